@@ -1,0 +1,1 @@
+//! The failure digest, the lint and the CI gate of rlit.

@@ -1,0 +1,1 @@
+//! A reference AMDGPU compiler for integer multiplies.

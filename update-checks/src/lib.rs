@@ -1,0 +1,1 @@
+//! Rewrites the CHECK lines of generated tests from a compiler's output.
