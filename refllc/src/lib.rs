@@ -1,1 +1,4 @@
 //! A reference AMDGPU compiler for integer multiplies.
+
+pub mod error;
+pub mod ir;
