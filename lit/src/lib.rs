@@ -1,1 +1,5 @@
 //! Finds and runs lit tests.
+
+pub mod config;
+pub mod result;
+pub mod test;

@@ -1,0 +1,122 @@
+//! A suite's settings, resolved: what is left once `lit.toml` or a Python config has been read.
+//!
+//! Nothing after this stage knows which kind of file a setting came from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A tree of tests with one root config.
+#[derive(Debug)]
+pub struct Suite {
+    pub name: String,
+    /// The absolute folder that holds the tests.
+    pub source_root: PathBuf,
+    /// The absolute folder under which tests run and write, laid out like the sources.
+    pub exec_root: PathBuf,
+    /// The root config's file.
+    pub config_file: PathBuf,
+    /// The root config, before any local one.
+    pub config: Arc<Config>,
+}
+
+/// The settings of one directory. Directories with no local config share their parent's.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// A file is a test if its name ends in one of these.
+    pub suffixes: Vec<String>,
+    /// Names of files and folders that hold no test.
+    pub excludes: BTreeSet<String>,
+    /// Tests are run only when named, never found by a search.
+    pub standalone_tests: bool,
+    /// Why no test here can run.
+    pub unsupported: Option<String>,
+    pub features: Arc<BTreeSet<String>>,
+    /// If not empty, only tests that require one of these run.
+    pub limit_to_features: BTreeSet<String>,
+    /// Applied in order, before the built-in ones. Directories that change none share one list.
+    pub substitutions: Arc<[Substitution]>,
+    /// How many more times substitutions are applied to their own results.
+    pub recursive_expansion_limit: Option<u32>,
+    /// The whole environment of a test's commands.
+    pub environment: Arc<Environment>,
+    /// The program that a command name means: a name, in-process or on PATH, or an absolute path.
+    pub tools: BTreeMap<String, PathBuf>,
+    /// A pipeline fails when any of its commands does.
+    pub pipefail: bool,
+    /// RUN lines go to bash, not to the internal shell.
+    pub external_shell: bool,
+    /// Commands that run before each test's RUN lines.
+    pub preamble: Vec<String>,
+    /// How often a failed test runs again, unless it has an `ALLOW_RETRIES:` line.
+    pub retries: u32,
+    pub timeout: Option<Duration>,
+    /// Whether independent RUN lines run at once, and the tools known to write no file.
+    pub side_by_side: ToolSet,
+    /// Whether tools are kept warm, and the ones for which that is safe.
+    pub warm: ToolSet,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            suffixes: Vec::new(),
+            excludes: BTreeSet::new(),
+            standalone_tests: false,
+            unsupported: None,
+            features: Arc::default(),
+            limit_to_features: BTreeSet::new(),
+            substitutions: Arc::default(),
+            recursive_expansion_limit: None,
+            environment: Arc::default(),
+            tools: BTreeMap::new(),
+            pipefail: true,
+            external_shell: false,
+            preamble: Vec::new(),
+            retries: 0,
+            timeout: None,
+            side_by_side: ToolSet::default(),
+            warm: ToolSet::default(),
+        }
+    }
+}
+
+pub type Environment = BTreeMap<OsString, OsString>;
+
+/// Text in a RUN line, and what replaces it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Substitution {
+    pub pattern: String,
+    pub replacement: String,
+    pub syntax: Syntax,
+}
+
+/// How a [`Substitution`] is to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Syntax {
+    /// Both sides are plain text, as in `lit.toml`.
+    Literal,
+    /// The pattern is a Python regular expression; the replacement is plain text.
+    Regex,
+    /// As `Regex`, and the replacement may refer to groups (lit's `SubstituteCaptures`).
+    RegexWithCaptures,
+}
+
+/// A speed-up that applies to a built-in list of tools, which a suite can extend or turn off.
+#[derive(Clone, Debug)]
+pub struct ToolSet {
+    pub enabled: bool,
+    /// File names of programs, beyond the built-in list.
+    pub extra: BTreeSet<String>,
+}
+
+impl Default for ToolSet {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            extra: BTreeSet::new(),
+        }
+    }
+}
