@@ -4,7 +4,9 @@
 //! first. Each distinct constant is an entry too, just ahead of its first user, so every operand
 //! is an earlier entry and one forward loop visits a function in dependency order.
 
+mod parse;
 mod types;
+mod verify;
 
 use std::ops::Index;
 
@@ -12,7 +14,14 @@ use num_bigint::BigUint;
 use smallvec::SmallVec;
 
 use crate::error::Location;
+pub use parse::parse;
 pub use types::{CONSTANT_SPACE, GLOBAL_SPACE, Type};
+
+/// The widest value, scalar or vector: four times what a function's argument registers hold.
+pub const MAX_BITS: u32 = 4096;
+/// The most arguments, constants and instructions in one function.
+pub const MAX_VALUES: usize = 10_000;
+pub const MAX_SOURCE_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
