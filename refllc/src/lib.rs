@@ -2,3 +2,5 @@
 
 pub mod error;
 pub mod ir;
+pub mod mir;
+pub mod target;
