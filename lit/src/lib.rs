@@ -2,4 +2,6 @@
 
 pub mod config;
 pub mod result;
+pub mod script;
+pub mod shell;
 pub mod test;

@@ -1,0 +1,112 @@
+//! The substitutions that every test has: its own paths, in several spellings.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::shell::{literal, real_path};
+
+/// What a substitution is about.
+#[derive(Clone, Copy)]
+enum Subject {
+    Source,
+    SourceDir,
+    Temp,
+    TempBase,
+    Text(&'static str),
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    Plain,
+    Name,
+    Stem,
+    Real,
+    /// Without the leading `/`.
+    Relative,
+    /// Fit for the right side of `sed s@a@b@`.
+    SedReplacement,
+}
+
+use Form::{Name, Plain, Real, Relative, SedReplacement, Stem};
+use Subject::{Source, SourceDir, Temp, TempBase, Text};
+
+/// The spellings with a `/` ask for forward slashes, which Unix paths have anyway.
+#[rustfmt::skip]
+const BUILT_IN: &[(&[&str], Subject, Form)] = &[
+    (&["%s", "%/s"], Source, Plain),
+    (&["%S", "%/S", "%p", "%/p"], SourceDir, Plain),
+    (&["%t", "%/t", "%/et"], Temp, Plain),
+    (&["%:s"], Source, Relative),
+    (&["%:S", "%:p"], SourceDir, Relative),
+    (&["%:t"], Temp, Relative),
+    (&["%{s:real}", "%{/s:real}"], Source, Real),
+    (&["%{S:real}", "%{/S:real}", "%{p:real}", "%{/p:real}"], SourceDir, Real),
+    (&["%{t:real}", "%{/t:real}"], Temp, Real),
+    (&["%{/s:regex_replacement}"], Source, SedReplacement),
+    (&["%{/S:regex_replacement}", "%{/p:regex_replacement}"], SourceDir, SedReplacement),
+    (&["%{/t:regex_replacement}"], Temp, SedReplacement),
+    (&["%{s:basename}"], Source, Name),
+    (&["%{s:stem}"], Source, Stem),
+    (&["%basename_t", "%{t:stem}"], TempBase, Name),
+    (&["%{pathsep}"], Text(":"), Plain),
+    (&["%{fs-src-root}", "%{fs-tmp-root}", "%{fs-sep}"], Text("/"), Plain),
+];
+
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.iter().any(|(names, ..)| names.contains(&name))
+}
+
+/// `line` with the built-in substitutions made, and whether one of them named a scratch file.
+pub fn substitute(line: &str, source: &Path, temp_base: &Path) -> (String, bool) {
+    let mut result = String::with_capacity(line.len() + source.as_os_str().len());
+    let mut uses_temp = false;
+    let mut rest = line;
+    while let Some(index) = rest.find('%') {
+        result.push_str(&rest[..index]);
+        rest = &rest[index..];
+        let found = BUILT_IN.iter().find_map(|&(names, subject, form)| {
+            let after = names.iter().find_map(|name| rest.strip_prefix(name))?;
+            Some((after, subject, form))
+        });
+        let Some((after, subject, form)) = found else {
+            result.push('%');
+            rest = &rest[1..];
+            continue;
+        };
+        uses_temp |= matches!(subject, Temp | TempBase);
+        let path = match subject {
+            Source => Cow::Borrowed(source),
+            SourceDir => Cow::Borrowed(source.parent().unwrap_or(source)),
+            Temp => Cow::Owned(temp_base.with_added_extension("tmp")),
+            TempBase => Cow::Borrowed(temp_base),
+            Text(text) => Cow::Owned(PathBuf::from(text)),
+        };
+        result.push_str(&literal::protect(&spell(&path, form)));
+        rest = after;
+    }
+    result.push_str(rest);
+    (result, uses_temp)
+}
+
+fn spell(path: &Path, form: Form) -> Cow<'_, [u8]> {
+    let bytes = path.as_os_str().as_bytes();
+    match form {
+        Plain => bytes.into(),
+        Name => path.file_name().map_or(bytes, OsStr::as_bytes).into(),
+        Stem => path.file_stem().map_or(bytes, OsStr::as_bytes).into(),
+        Real => real_path(path).into_os_string().into_encoded_bytes().into(),
+        Relative => bytes.strip_prefix(b"/").unwrap_or(bytes).into(),
+        SedReplacement => {
+            let escape = |&byte: &u8| {
+                b"@&"
+                    .contains(&byte)
+                    .then_some(b'\\')
+                    .into_iter()
+                    .chain([byte])
+            };
+            bytes.iter().flat_map(escape).collect()
+        }
+    }
+}
