@@ -48,6 +48,8 @@ pub enum Encoding {
     /// The truth table of `v_bitop3_b32`.
     TruthTable(u8),
     Memory(Access),
+    /// Issued together with a second operation, whose result and sources follow the first's.
+    Dual(Opcode),
 }
 
 /// Sub-dword addressing: a part of each source and of the result. The rest of the result is zero.
@@ -86,6 +88,20 @@ pub struct Access {
     pub offset: i32,
     /// No store changes this memory, as with a kernel's arguments.
     pub invariant: bool,
+    /// Without it, the access may overlap any other.
+    pub origin: Option<Origin>,
+}
+
+/// Where an address comes from in the IR. It decides which accesses may overlap, and which are
+/// likely to be near each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// Any number that stands for the pointer left after stripping every `getelementptr`.
+    pub object: u32,
+    /// The distance of the first byte from that pointer, if it is constant.
+    pub offset: Option<i32>,
+    /// The pointer is a `noalias` parameter.
+    pub noalias: bool,
 }
 
 /// A register that an instruction is held to touch without naming it, after allocation. It keeps
@@ -105,6 +121,11 @@ pub struct Inst {
     /// The first result must not share a register with a source.
     pub early_clobber: bool,
     pub implicit: Vec<Implicit>,
+    /// For each source, the halves whose contents don't matter. Empty in SSA form.
+    pub undefined: [u32; 3],
+    /// The instructions that once stood just before this one. The allocator's measure of distance
+    /// counts them, as LLVM's does.
+    pub gap: u32,
 }
 
 impl Inst {
@@ -116,6 +137,8 @@ impl Inst {
             srcs: SmallVec::from_slice(srcs),
             early_clobber: false,
             implicit: Vec::new(),
+            undefined: [0; 3],
+            gap: 0,
         }
     }
 

@@ -10,7 +10,7 @@ mod reg;
 
 use std::fmt;
 
-pub use inst::{Access, Encoding, Implicit, Inst, Operand, Packed, Sdwa, Select};
+pub use inst::{Access, Encoding, Implicit, Inst, Operand, Origin, Packed, Sdwa, Select};
 pub use reg::{Bank, Base, Class, Reg, VReg};
 
 #[derive(Clone, Debug, Default)]
