@@ -1,0 +1,162 @@
+//! The rules, what they find, and the comments that silence them.
+
+use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use bstr::ByteSlice;
+use serde::{Serialize, Serializer};
+
+use crate::report::printable;
+
+/// Silences the rules that follow it on the next line.
+const ALLOW: &str = "rlit-allow:";
+/// Silences the rules that follow it in the whole file.
+const ALLOW_IN_FILE: &str = "rlit-allow-file:";
+/// How much of a long line is kept on each side of a finding.
+const MARGIN: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Rule {
+    MisspelledDirective,
+    UnusedPrefix,
+    MisspelledKeyword,
+    LetterEscape,
+    PrefixClash,
+    StubOnly,
+    UncheckedFunction,
+    UnknownFeature,
+    LostChecks,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Rule::MisspelledDirective => "misspelled-directive",
+            Rule::UnusedPrefix => "unused-prefix",
+            Rule::MisspelledKeyword => "misspelled-keyword",
+            Rule::LetterEscape => "letter-escape",
+            Rule::PrefixClash => "prefix-clash",
+            Rule::StubOnly => "stub-only",
+            Rule::UncheckedFunction => "unchecked-function",
+            Rule::UnknownFeature => "unknown-feature",
+            Rule::LostChecks => "lost-checks",
+        }
+    }
+}
+
+impl Serialize for Rule {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// What a rule reports, before it is placed in a file.
+#[derive(Debug)]
+pub struct Flaw {
+    pub rule: Rule,
+    /// Bytes of the file. Only the part on the first line is shown.
+    pub span: Range<usize>,
+    pub message: String,
+    pub fix: String,
+    /// What the flaw is about, in words that survive edits elsewhere in the file. A flaw is old
+    /// if the base revision had all of these.
+    pub subjects: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub rule: Rule,
+    pub path: String,
+    pub line: usize,
+    pub message: String,
+    pub fix: String,
+    /// The line, or as much of it as is worth showing.
+    pub source: String,
+    /// The offending bytes of `source`.
+    pub span: Range<usize>,
+    #[serde(skip)]
+    pub subjects: Vec<String>,
+}
+
+/// The `rlit-allow` comments of one file.
+pub struct Allowances<'a> {
+    text: &'a [u8],
+    in_file: Vec<&'a [u8]>,
+}
+
+impl<'a> Allowances<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        let comments = text
+            .find_iter(ALLOW_IN_FILE)
+            .filter_map(|at| text[at..].lines().next());
+        Self {
+            text,
+            in_file: comments.collect(),
+        }
+    }
+
+    /// Whether `rule` is silenced on the line that holds the byte at `offset`.
+    pub fn allow(&self, rule: Rule, offset: usize) -> bool {
+        let above = self.text[..line_start(self.text, offset)]
+            .rsplit_str("\n")
+            .skip(1);
+        let above = above.map_while(|line| Some(&line[line.find(ALLOW)?..]));
+        let mut comments = above.chain(self.in_file.iter().copied());
+        comments.any(|comment| comment.contains_str(rule.name()))
+    }
+}
+
+pub fn line_start(text: &[u8], offset: usize) -> usize {
+    text[..offset].rfind_byte(b'\n').map_or(0, |end| end + 1)
+}
+
+/// Puts the flaws of one file in order and gives each its line.
+pub fn place(path: &str, text: &[u8], mut flaws: Vec<Flaw>) -> Vec<Finding> {
+    flaws.sort_by_key(|flaw| flaw.span.start);
+    let (mut line, mut counted) = (1, 0);
+    let findings = flaws.into_iter().map(|flaw| {
+        let start = flaw.span.start;
+        line += memchr::memchr_iter(b'\n', &text[counted..start]).count();
+        counted = start;
+        let before = &text[line_start(text, start).max(start.saturating_sub(MARGIN))..start];
+        let rest = text[start..].lines().next().unwrap_or_default();
+        let (culprit, after) = rest.split_at(flaw.span.len().min(rest.len()).min(2 * MARGIN));
+        let after = &after[..after.len().min(MARGIN)];
+        let [before, culprit, after] = [before, culprit, after].map(printable);
+        Finding {
+            rule: flaw.rule,
+            path: path.into(),
+            line,
+            message: printable(flaw.message),
+            fix: printable(flaw.fix),
+            span: before.len()..before.len() + culprit.len(),
+            source: before + &culprit + &after,
+            subjects: flaw.subjects,
+        }
+    });
+    findings.collect()
+}
+
+impl Finding {
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.path, self.line)
+    }
+}
+
+/// Displays with colours, as a compiler would.
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let snippet = Snippet::source(&self.source)
+            .path(&self.path)
+            .line_start(self.line)
+            .annotation(AnnotationKind::Primary.span(self.span.clone()));
+        let title = Level::ERROR
+            .primary_title(&self.message)
+            .id(self.rule.name());
+        let group = title
+            .element(snippet)
+            .element(Level::HELP.message(&self.fix));
+        f.write_str(&Renderer::styled().render(&[group]))
+    }
+}

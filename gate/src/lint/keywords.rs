@@ -1,0 +1,77 @@
+//! Lines that lit passes over because their keyword is spelled wrongly.
+
+use bstr::ByteSlice;
+
+use super::finding::{Flaw, Rule};
+use super::heads::Head;
+use super::near::is_near;
+
+struct Keyword {
+    name: &'static str,
+    /// Whether the rest of a line is what this keyword takes.
+    fits: fn(&[u8]) -> bool,
+    consequence: &'static str,
+}
+
+const KEYWORDS: [Keyword; 4] = [
+    Keyword {
+        name: "RUN",
+        fits: is_command,
+        consequence: "this command never runs",
+    },
+    Keyword {
+        name: "REQUIRES",
+        fits: is_condition,
+        consequence: "the test runs everywhere",
+    },
+    Keyword {
+        name: "UNSUPPORTED",
+        fits: is_condition,
+        consequence: "the test runs everywhere",
+    },
+    Keyword {
+        name: "XFAIL",
+        fits: is_condition,
+        consequence: "the test is expected to pass",
+    },
+];
+
+pub fn misspelled(head: &Head) -> Option<Flaw> {
+    let keyword = KEYWORDS
+        .iter()
+        .find(|keyword| is_near(head.word, keyword.name))?;
+    let blanks = head.rest.len() - head.rest.trim_ascii_start().len();
+    let more = match &head.rest[blanks..] {
+        [b':' | b';', ..] => blanks + 1,
+        _ if blanks > 0 => 0,
+        _ => return None,
+    };
+    let wrong = format!("{}{}", head.word, head.rest[..more].as_bstr());
+    let right = format!("{}:", keyword.name);
+    // `Run llc on %s` and `Requires: asserts` are how people write notes.
+    let is_note = head.word.contains(|c: char| c.is_ascii_lowercase())
+        && (keyword.name != "RUN" || more == 0);
+    // lit finds its keywords inside longer words too.
+    if wrong.ends_with(&right) || is_note || !(keyword.fits)(head.rest[more..].trim_ascii()) {
+        return None;
+    }
+    Some(Flaw {
+        rule: Rule::MisspelledKeyword,
+        span: head.span(more),
+        message: format!("lit doesn't know `{wrong}`, so {}", keyword.consequence),
+        fix: format!("write `{right}`"),
+        subjects: vec![format!("{}{}", head.word, head.rest.as_bstr())],
+    })
+}
+
+fn is_command(text: &[u8]) -> bool {
+    ["%s", "%t", "%S", "| ", " \\"]
+        .iter()
+        .any(|sign| text.contains_str(sign))
+}
+
+/// Feature names with an operator or a comma between each two.
+fn is_condition(text: &[u8]) -> bool {
+    let mut operands = text.split(|byte| b",&|".contains(byte));
+    !text.is_empty() && operands.all(|operand| operand.fields().count() <= 1)
+}

@@ -1,0 +1,233 @@
+//! Finds checks that check less than they seem to, without running a test.
+//!
+//! Each file is read once, with lit's own script parser and FileCheck's own directive scanner, so
+//! that the lint sees exactly the directives that a run would. The rules then look at what those
+//! two passed over. A rule reports only on evidence that a line was meant as a directive, because a
+//! lint that objects to prose gets switched off.
+
+mod features;
+mod finding;
+mod heads;
+mod keywords;
+mod lost;
+mod near;
+mod patterns;
+mod source;
+mod spelling;
+mod unused;
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rlit_lit::config::Config;
+use rlit_lit::script::Substitutions;
+use rlit_lit::test::OUTPUT_DIR;
+use walkdir::WalkDir;
+
+pub use finding::{Allowances, Finding, Rule};
+
+use crate::base::{Base, Before};
+use finding::Flaw;
+use source::{Source, Usage};
+
+/// A test to be linted.
+pub struct File {
+    /// Absolute.
+    pub path: PathBuf,
+    pub config: Arc<Config>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {}: {cause}", path.display())]
+pub struct ReadError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+/// Every file that could be a test, for a tree whose config doesn't load.
+pub fn walk(paths: &[PathBuf]) -> Result<Vec<File>, ReadError> {
+    let config = Arc::new(Config::default());
+    let mut files = Vec::new();
+    for path in paths {
+        let error = |cause| ReadError {
+            path: path.clone(),
+            cause,
+        };
+        let entries = WalkDir::new(path.canonicalize().map_err(error)?).sort_by_file_name();
+        let entries = entries.into_iter().filter_entry(|entry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0 || !(name.starts_with('.') || name == "Inputs" || name == OUTPUT_DIR)
+        });
+        for entry in entries {
+            let entry = entry.map_err(|cause| error(cause.into()))?;
+            if entry.file_type().is_file() {
+                files.push(File {
+                    path: entry.into_path(),
+                    config: config.clone(),
+                });
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// The findings in `files`, in order; with a `base`, only those that it didn't have. `show` gives
+/// the path by which a finding names its file.
+pub fn lint(
+    files: &[File],
+    base: Option<&Base>,
+    show: &(dyn Fn(&Path) -> String + Sync),
+) -> Result<Vec<Finding>, ReadError> {
+    let mut substitutions = HashMap::new();
+    let key = |file: &File| Arc::as_ptr(&file.config.substitutions).addr();
+    for file in files {
+        substitutions
+            .entry(key(file))
+            .or_insert_with(|| Substitutions::new(&file.config.substitutions));
+    }
+    let linted = files.par_iter().map_init(Vec::new, |text, file| {
+        // One buffer serves many files, since fresh pages cost more than the reading.
+        text.clear();
+        let read = fs::File::open(&file.path).and_then(|mut opened| opened.read_to_end(text));
+        read.map_err(|cause| ReadError {
+            path: file.path.clone(),
+            cause,
+        })?;
+        let linter = Linter {
+            file,
+            substitutions: &substitutions[&key(file)],
+        };
+        Ok(linter.lint(text, base.and_then(|base| base.of(&file.path)), show))
+    });
+    let linted: Vec<Linted> = linted.collect::<Result<_, _>>()?;
+
+    // A prefix is in use too if another test checks against this file with it.
+    let mut borrowed: HashMap<PathBuf, Vec<&String>> = HashMap::new();
+    for (file, prefixes) in linted.iter().flat_map(|linted| &linted.lent) {
+        if let Ok(file) = file.canonicalize() {
+            borrowed.entry(file).or_default().extend(prefixes);
+        }
+    }
+    let is_borrowed = |file: &File, finding: &Finding| {
+        let prefixes = || borrowed.get(&file.path.canonicalize().ok()?);
+        finding.rule == Rule::UnusedPrefix
+            && prefixes().is_some_and(|p| p.contains(&&finding.subjects[0]))
+    };
+    let findings = files.iter().zip(&linted).flat_map(|(file, linted)| {
+        linted
+            .findings
+            .iter()
+            .filter(|finding| !is_borrowed(file, finding))
+    });
+    Ok(findings.cloned().collect())
+}
+
+#[derive(Default)]
+struct Linted {
+    findings: Vec<Finding>,
+    lent: Vec<(PathBuf, Vec<String>)>,
+}
+
+struct Linter<'a> {
+    file: &'a File,
+    substitutions: &'a Substitutions,
+}
+
+impl Linter<'_> {
+    fn lint(&self, text: &[u8], before: Option<&Before>, show: &dyn Fn(&Path) -> String) -> Linted {
+        let usage = self.usage(text);
+        let mut flaws = match before {
+            None => self.flaws(&Source::new(text, &usage)),
+            Some(Before::Same) => Vec::new(),
+            Some(Before::Different(old)) => self.new_flaws(
+                &Source::new(old, &self.usage(old)),
+                &Source::new(text, &usage),
+            ),
+        };
+        if !flaws.is_empty() {
+            let allowances = Allowances::new(text);
+            flaws.retain(|flaw| !allowances.allow(flaw.rule, flaw.span.start));
+        }
+        Linted {
+            findings: finding::place(&show(&self.file.path), text, flaws),
+            lent: usage.lent,
+        }
+    }
+
+    fn usage(&self, text: &[u8]) -> Usage {
+        let File { path, config } = self.file;
+        Usage::new(
+            path,
+            text,
+            self.substitutions,
+            config.recursive_expansion_limit,
+        )
+    }
+
+    fn flaws(&self, source: &Source) -> Vec<Flaw> {
+        let mut flaws = Vec::new();
+        let mut heads = heads::heads(source);
+        let idle = unused::idle_prefixes(source, &heads);
+        // A word that is a known one misspelled is not also an unused prefix.
+        heads.retain(|head| {
+            let directive =
+                || spelling::misspelled(source, head).filter(|_| !idle.contains(head.word));
+            keywords::misspelled(head)
+                .or_else(directive)
+                .map(|flaw| flaws.push(flaw))
+                .is_none()
+        });
+        if source.usage.is_test {
+            flaws.extend(
+                source
+                    .malformed
+                    .iter()
+                    .map(|found| spelling::malformed(source, found)),
+            );
+            flaws.extend(unused::unused_prefixes(source, &heads));
+            flaws.extend(patterns::letter_escapes(source));
+            flaws.extend(patterns::prefix_clashes(source));
+            flaws.extend(patterns::hidden_suffixes(source, &heads));
+            flaws.extend(patterns::stub_only_runs(source));
+            flaws.extend(features::unknown_features(
+                source,
+                &self.file.config.features,
+            ));
+        }
+        // FileCheck's own complaint and ours can be about the same word.
+        let mut seen = HashSet::new();
+        flaws.retain(|flaw| seen.insert((flaw.rule, flaw.span.start)));
+        flaws
+    }
+
+    fn new_flaws(&self, old: &Source, new: &Source) -> Vec<Flaw> {
+        let mut excuses: HashMap<(Rule, String), usize> = HashMap::new();
+        for Flaw { rule, subjects, .. } in self.flaws(old) {
+            for subject in subjects {
+                *excuses.entry((rule, subject)).or_default() += 1;
+            }
+        }
+        let mut is_excused = |rule, subject: &String| {
+            let left = excuses
+                .get_mut(&(rule, subject.clone()))
+                .filter(|left| **left > 0);
+            left.map(|left| *left -= 1).is_some()
+        };
+        let mut flaws = self.flaws(new);
+        flaws.retain(|flaw| {
+            !flaw
+                .subjects
+                .iter()
+                .all(|subject| is_excused(flaw.rule, subject))
+        });
+        flaws.extend(lost::lost_checks(old, new));
+        flaws
+    }
+}
+
+#[cfg(test)]
+mod tests;

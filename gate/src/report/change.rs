@@ -1,0 +1,265 @@
+//! One test's changes, as a grid of functions by RUN line.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::count;
+use super::diff::Diff;
+
+#[derive(Debug, Serialize)]
+pub struct Grid {
+    pub test: String,
+    pub path: String,
+    /// How many functions the test has, changed or not.
+    pub functions: usize,
+    #[serde(rename = "run_lines")]
+    pub columns: Vec<Column>,
+    /// A function's changes are adjacent.
+    pub changes: Vec<Change>,
+}
+
+/// One RUN line.
+#[derive(Debug, Clone, Serialize)]
+pub struct Column {
+    pub line: usize,
+    /// The value of `-mcpu`, or failing that whatever else names the configuration.
+    pub target: String,
+    /// The FileCheck prefix that best tells this RUN line from the others.
+    pub prefix: String,
+    pub state: ColumnState,
+    /// The file that holds the compiler's output.
+    pub saved: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ColumnState {
+    /// FileCheck accepted the output, which doesn't mean that it is unchanged.
+    Passed,
+    Failed,
+    /// The compiler failed, so there is nothing to compare.
+    Broken,
+    NotRun,
+}
+
+/// One function under one RUN line.
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub function: String,
+    /// An index into the grid's columns.
+    #[serde(rename = "run_line")]
+    pub column: usize,
+    /// The line of the test at which the difference starts.
+    pub line: usize,
+    pub kind: Kind,
+    pub instructions_before: usize,
+    pub instructions_after: usize,
+    pub diff: Diff,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Changed,
+    /// The function is printed, and had no checks.
+    New,
+    /// The function had checks, and is not printed.
+    Gone,
+}
+
+/// A function's lines, or `None` where it has none.
+pub type Listing<'a> = Option<&'a [String]>;
+
+impl Change {
+    /// `line` is where the function's checks start.
+    pub fn new(
+        function: String,
+        column: usize,
+        line: usize,
+        before: Listing,
+        after: Listing,
+    ) -> Self {
+        let kind = match (before, after) {
+            (None, _) => Kind::New,
+            (_, None) => Kind::Gone,
+            _ => Kind::Changed,
+        };
+        let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+        let instructions = |lines: &[String]| lines.iter().filter(|l| is_instruction(l)).count();
+        let diff = Diff::new(before, after);
+        Self {
+            function,
+            column,
+            line: line + diff.first_change().min(before.len().saturating_sub(1)),
+            kind,
+            instructions_before: instructions(before),
+            instructions_after: instructions(after),
+            diff,
+        }
+    }
+
+    /// Instructions gained. A function with only one side has nothing to be measured against.
+    pub fn growth(&self) -> isize {
+        match self.kind {
+            Kind::Changed => self.instructions_after as isize - self.instructions_before as isize,
+            Kind::New | Kind::Gone => 0,
+        }
+    }
+
+    /// What stands in this change's cell of the grid.
+    pub fn mark(&self) -> String {
+        match (self.kind, self.growth()) {
+            (Kind::New, _) => "new".into(),
+            (Kind::Gone, _) => "gone".into(),
+            (Kind::Changed, 0) => "~".into(),
+            (Kind::Changed, growth) => format!("{growth:+}"),
+        }
+    }
+
+    /// `12 -> 13 instructions`.
+    pub fn describe(&self) -> String {
+        let after = count(self.instructions_after, "instruction");
+        match self.kind {
+            Kind::Changed if self.growth() == 0 => format!("still {after}"),
+            Kind::Changed => format!("{} -> {after}", self.instructions_before),
+            Kind::New => format!("{after} that had no checks"),
+            Kind::Gone => "checked but not printed".into(),
+        }
+    }
+}
+
+/// Whether a line of assembly, IR or MIR is an instruction, and not a label, a comment or a
+/// directive.
+fn is_instruction(line: &str) -> bool {
+    let first = line.split_whitespace().next().unwrap_or_default();
+    let is_block = first.ends_with(':') || first.starts_with("bb.");
+    let has_result = first.starts_with(['%', '$', '[']) && line.contains(" = ");
+    !is_block && (has_result || first.starts_with(|c: char| c.is_ascii_alphabetic()))
+}
+
+impl Column {
+    /// `gfx1100 (GFX11-TRUE16)`.
+    pub fn name(&self) -> String {
+        format!("{} ({})", self.target, self.prefix)
+    }
+
+    /// What stands in a cell that holds no change.
+    pub fn blank(&self) -> &'static str {
+        match self.state {
+            ColumnState::Passed | ColumnState::Failed => ".",
+            ColumnState::Broken => "error",
+            ColumnState::NotRun => "?",
+        }
+    }
+}
+
+/// A changed function, with its change under each RUN line.
+pub struct Row<'a> {
+    pub function: &'a str,
+    pub cells: Vec<Option<&'a Change>>,
+}
+
+impl Grid {
+    /// The changed functions, largest regression first and otherwise in the test's order.
+    pub fn rows(&self) -> Vec<Row<'_>> {
+        let mut functions: Vec<&[Change]> = self
+            .changes
+            .chunk_by(|a, b| a.function == b.function)
+            .collect();
+        functions.sort_by_key(|changes| Reverse(changes.iter().map(Change::growth).max()));
+        let rows = functions.into_iter().map(|changes| {
+            let mut cells = vec![None; self.columns.len()];
+            for change in changes {
+                cells[change.column] = Some(change);
+            }
+            let function = &changes[0].function;
+            Row { function, cells }
+        });
+        rows.collect()
+    }
+
+    pub fn has_changes_in(&self, column: usize) -> bool {
+        self.changes.iter().any(|change| change.column == column)
+    }
+
+    /// The RUN lines whose output differs from the checks although FileCheck accepts it.
+    pub fn missed_by_filecheck(&self) -> Vec<String> {
+        let columns = self.columns.iter().enumerate();
+        columns
+            .filter(|(index, c)| c.state == ColumnState::Passed && self.has_changes_in(*index))
+            .map(|(_, column)| column.name())
+            .collect()
+    }
+
+    /// `38 changes in 6 of 23 functions, under 8 of 8 RUN lines`.
+    pub fn describe(&self) -> String {
+        let columns = (0..self.columns.len()).filter(|&column| self.has_changes_in(column));
+        format!(
+            "{} in {} of {}, under {} of {}",
+            count(self.changes.len(), "change"),
+            self.rows().len(),
+            count(self.functions, "function"),
+            columns.count(),
+            count(self.columns.len(), "RUN line"),
+        )
+    }
+}
+
+/// A change together with where it is.
+#[derive(Clone, Copy)]
+pub struct Located<'a> {
+    pub grid: &'a Grid,
+    pub change: &'a Change,
+}
+
+impl<'a> Located<'a> {
+    pub fn all(grids: &'a [Grid]) -> impl Iterator<Item = Self> {
+        let changes = |grid: &'a Grid| grid.changes.iter().map(move |change| Self { grid, change });
+        grids.iter().flat_map(changes)
+    }
+
+    pub fn column(self) -> &'a Column {
+        &self.grid.columns[self.change.column]
+    }
+
+    /// `mul.ll:120`.
+    pub fn place(self) -> String {
+        format!("{}:{}", self.grid.path, self.change.line)
+    }
+
+    /// `v_mul_i32 on gfx900 (GFX9)`.
+    pub fn name(self) -> String {
+        format!("{} on {}", self.change.function, self.column().name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_comments_and_directives_are_not_instructions() {
+        let instructions = [
+            "s_nop 0",
+            "[[TMP1:%.*]] = add i32 %a, 1",
+            "$vgpr0 = COPY [[MUL]](s32)",
+            "ret void",
+        ];
+        let others = [
+            "; %bb.0:",
+            "; kill: def $vgpr0 = x",
+            "# %bb.1: # %exit",
+            ".LBB0_1:",
+            ".cfi_def_cfa_offset 16",
+            "entry:",
+            "[[ENTRY:.*:]]",
+            "bb.0 (%ir-block.0):",
+            "liveins: $vgpr0",
+            "{{  $}}",
+            "",
+        ];
+        assert_eq!(instructions.map(is_instruction), [true; 4]);
+        assert_eq!(others.map(is_instruction), [false; 11]);
+    }
+}

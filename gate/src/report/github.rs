@@ -1,0 +1,137 @@
+//! Workflow commands for GitHub Actions, which it shows as notes on the lines of a pull request.
+
+use std::fmt::{self, Display, Formatter};
+use std::hash::{BuildHasher, RandomState};
+use std::path::Path;
+
+use super::Report;
+use super::groups::{group_changes, group_errors};
+use super::words::{clip, count, some_of};
+
+/// GitHub shows this many errors from a step and silently drops the rest.
+const MOST: usize = 10;
+const DIFF_LINES: usize = 20;
+const WIDTH: usize = 200;
+
+/// Two lines between which the log holds no commands, whatever a test prints.
+pub fn quoted_section() -> (String, String) {
+    let token = format!("rlit-{:016x}", RandomState::new().hash_one(()));
+    (format!("::stop-commands::{token}"), format!("::{token}::"))
+}
+
+pub struct Annotations<'a> {
+    pub report: &'a Report,
+    /// Turns a path in the report into one from the repository's root.
+    pub locate: &'a dyn Fn(&Path) -> String,
+}
+
+struct Note<'a> {
+    path: &'a str,
+    line: Option<usize>,
+    title: String,
+    message: String,
+}
+
+impl Display for Annotations<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut kinds = [
+            changes(self.report),
+            errors(self.report),
+            findings(self.report),
+        ];
+        let total = kinds.iter().map(Vec::len).sum::<usize>();
+        // The longest list gives way first, so that one kind of failure doesn't hide another.
+        for _ in MOST..total {
+            kinds
+                .iter_mut()
+                .max_by_key(|notes| notes.len())
+                .and_then(Vec::pop);
+        }
+        for note in kinds.iter().flatten() {
+            write!(
+                f,
+                "::error file={}",
+                property(&(self.locate)(note.path.as_ref()))
+            )?;
+            if let Some(line) = note.line {
+                write!(f, ",line={line}")?;
+            }
+            writeln!(
+                f,
+                ",title={}::{}",
+                property(&clip(&note.title, WIDTH)),
+                data(&note.message)
+            )?;
+        }
+        if total > MOST {
+            writeln!(
+                f,
+                "::notice::The step summary has {}.",
+                count(total - MOST, "more problem")
+            )?;
+        }
+        for reason in &self.report.incomplete {
+            writeln!(f, "::warning title=Incomplete run::{}", data(reason))?;
+        }
+        Ok(())
+    }
+}
+
+/// One note for each group of like changes.
+fn changes(report: &Report) -> Vec<Note<'_>> {
+    let notes = group_changes(&report.stale).into_iter().map(|group| {
+        let example = group.example();
+        let mut lines = vec![format!("{}: {}", example.name(), example.change.describe())];
+        let diff = example.change.diff.unified().into_iter().take(DIFF_LINES);
+        lines.extend(diff.map(|(sign, line)| format!("{sign} {}", clip(line, WIDTH))));
+        if group.members.len() > 1 {
+            let (functions, targets) =
+                (some_of(&group.functions(), 5), some_of(&group.targets(), 8));
+            lines.push(format!("The same in {functions}, on {targets}."));
+        }
+        let title = group.title(|text| format!("`{text}`"));
+        Note {
+            path: &example.grid.path,
+            line: Some(example.change.line),
+            title: format!("{}: {title}", count(group.members.len(), "change")),
+            message: lines.join("\n"),
+        }
+    });
+    notes.collect()
+}
+
+fn errors(report: &Report) -> Vec<Note<'_>> {
+    let notes = group_errors(&report.errors).into_iter().map(|group| {
+        let error = group[0];
+        let details = error
+            .details()
+            .map(|(caption, text)| format!("\n{caption}: {}", clip(text, WIDTH)));
+        Note {
+            path: &error.path,
+            line: error.line,
+            title: format!("{} failed", error.test),
+            message: format!("{}{}", error.message, String::from_iter(details)),
+        }
+    });
+    notes.collect()
+}
+
+fn findings(report: &Report) -> Vec<Note<'_>> {
+    let notes = report.findings.iter().map(|finding| Note {
+        path: &finding.path,
+        line: Some(finding.line),
+        title: finding.rule.name().into(),
+        message: format!("{}\n{}", finding.message, finding.fix),
+    });
+    notes.collect()
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,145 @@
+//! What a run found, and its renderings.
+//!
+//! A [`Report`] is plain data. The terminal digest, the Markdown summary, the HTML page and GitHub's
+//! annotations only read it, so they cannot disagree. Text that comes from a test or a compiler
+//! passes through [`printable`] on its way in, and each rendering escapes it on its way out.
+
+mod change;
+mod diff;
+pub mod digest;
+pub mod github;
+mod groups;
+pub mod html;
+pub mod markdown;
+mod words;
+
+use serde::Serialize;
+
+pub use change::{Change, Column, ColumnState, Grid, Kind, Listing};
+pub use groups::gather;
+pub use words::{count, printable, some_of};
+
+use crate::lint::Finding;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub passed: bool,
+    /// Every test that was found, whatever became of it.
+    pub tests: Vec<Verdict>,
+    /// Why the run does not cover everything that was asked for.
+    pub incomplete: Vec<String>,
+    /// Generated tests whose checks don't say what the compiler prints.
+    pub stale: Vec<Grid>,
+    /// Failures that no function's diff explains.
+    pub errors: Vec<Error>,
+    pub findings: Vec<Finding>,
+    /// The git revision that `updated` and `findings` are relative to.
+    pub base: Option<String>,
+    /// Generated tests whose checks have changed since `base`.
+    pub updated: Vec<Grid>,
+    /// The command that runs the failed tests again.
+    pub rerun: Option<String>,
+    /// The command that regenerates the stale tests.
+    pub update: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Verdict {
+    pub name: String,
+    /// lit's result code, such as `PASS`.
+    pub code: String,
+    pub failed: bool,
+    pub ran: bool,
+    pub seconds: f64,
+}
+
+/// The first thing that went wrong in a RUN line, or in a test as a whole.
+#[derive(Debug, Default, Serialize)]
+pub struct Error {
+    pub test: String,
+    pub path: String,
+    /// The line of the failed check, or else of the RUN line.
+    pub line: Option<usize>,
+    pub command: Option<String>,
+    pub message: String,
+    /// The failed check, as the test spells it.
+    pub check: Option<String>,
+    /// The line of output that the check matched or came nearest to.
+    pub nearest: Option<String>,
+    /// The pattern of the LABEL directive that the failed check comes under.
+    pub label: Option<String>,
+    /// The file that holds FileCheck's input.
+    pub saved: Option<String>,
+}
+
+impl Error {
+    /// The path, with the line if there is one.
+    fn place(&self) -> String {
+        match self.line {
+            Some(line) => format!("{}:{line}", self.path),
+            None => self.path.clone(),
+        }
+    }
+
+    /// The details that this error has, each with its caption.
+    fn details(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let details = [
+            ("under", &self.label),
+            ("check", &self.check),
+            ("output", &self.nearest),
+            ("command", &self.command),
+            ("saved", &self.saved),
+        ];
+        details
+            .into_iter()
+            .filter_map(|(caption, text)| Some((caption, text.as_deref()?)))
+    }
+}
+
+impl Report {
+    /// The whole run in one line, such as `2 of 40 tests failed, 1 lint finding`.
+    pub fn headline(&self) -> String {
+        let ran = self.tests.iter().filter(|test| test.ran).count();
+        let mut parts = vec![match self.tests.iter().filter(|test| test.failed).count() {
+            0 => format!("{} passed", count(ran, "test")),
+            failed => format!("{failed} of {} failed", count(ran, "test")),
+        }];
+        if ran < self.tests.len() {
+            parts.push(format!("{} not run", self.tests.len() - ran));
+        }
+        if !self.findings.is_empty() {
+            parts.push(count(self.findings.len(), "lint finding"));
+        }
+        if !self.incomplete.is_empty() {
+            parts.push("the run is incomplete".into());
+        }
+        parts.join(", ")
+    }
+
+    fn title(&self) -> &'static str {
+        if self.passed { "Passed" } else { "Failed" }
+    }
+
+    /// The two kinds of change, each with its heading. An empty one is left out.
+    fn sections(&self) -> impl Iterator<Item = (String, &[Grid])> {
+        let base = self.base.as_deref().unwrap_or_default();
+        let sections = [
+            (
+                "Output that differs from the checks".into(),
+                &self.stale[..],
+            ),
+            (format!("Checks updated since {base}"), &self.updated[..]),
+        ];
+        sections.into_iter().filter(|(_, grids)| !grids.is_empty())
+    }
+
+    /// The commands to try next, each with its caption.
+    fn commands(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        [("Rerun", &self.rerun), ("Update", &self.update)]
+            .into_iter()
+            .filter_map(|(caption, command)| Some((caption, command.as_deref()?)))
+    }
+}
+
+#[cfg(test)]
+mod tests;
