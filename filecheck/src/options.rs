@@ -1,5 +1,7 @@
 //! What to check, and how to report it.
 
+use crate::syntax::Kind;
+
 /// The options that decide a verdict. Each field is the command-line option of the same name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -19,6 +21,21 @@ pub struct Options {
     pub strict_whitespace: bool,
 }
 
+impl Options {
+    /// Whether a pattern of this kind must match a whole line.
+    pub(crate) fn covers_line(&self, kind: Kind) -> bool {
+        self.match_full_lines && kind != Kind::Not
+    }
+}
+
+/// Which searches are reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verbosity {
+    Failures,
+    Matches,
+    Everything,
+}
+
 /// The options that only change what the program prints.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ReportOptions {
@@ -28,6 +45,16 @@ pub(crate) struct ReportOptions {
     pub dump: Option<Dump>,
     pub dump_filter: Option<DumpFilter>,
     pub dump_context: Option<u32>,
+}
+
+impl ReportOptions {
+    pub fn verbosity(&self) -> Verbosity {
+        match (self.very_verbose, self.verbose) {
+            (true, _) => Verbosity::Everything,
+            (false, true) => Verbosity::Matches,
+            (false, false) => Verbosity::Failures,
+        }
+    }
 }
 
 /// When to print the annotated input. Of several, the greatest wins.

@@ -244,7 +244,7 @@ impl<'a> Iterator for Directives<'a, '_> {
     }
 }
 
-pub(crate) fn is_blank(byte: u8) -> bool {
+fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
 

@@ -10,3 +10,5 @@ mod prefixes;
 pub use directive::{Directive, Directives, Kind, Malformed, Problem, Suffix, is_word_byte};
 pub use piece::{Piece, PieceError, Pieces, pieces};
 pub use prefixes::{PrefixError, Prefixes};
+
+pub(crate) use directive::trim_blanks;

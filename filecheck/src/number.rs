@@ -1,0 +1,142 @@
+//! Numeric formats and expressions, on integers of any size.
+
+use std::fmt;
+
+use num_bigint::{BigInt, Sign};
+use num_traits::CheckedDiv;
+
+/// The most bits in a product. Without a limit, a few dozen squarings would exhaust memory.
+const PRODUCT_BITS_LIMIT: u64 = 1 << 20;
+
+/// How a number is written: `%u`, `%d`, `%x` or `%X`, with `#` and `.precision`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Format {
+    /// One of `udxX`.
+    pub conversion: u8,
+    /// The least number of digits.
+    pub precision: u16,
+    /// Whether it starts with `0x`.
+    pub prefixed: bool,
+}
+
+impl Format {
+    pub const UNSIGNED: Self = Self {
+        conversion: b'u',
+        precision: 0,
+        prefixed: false,
+    };
+
+    pub fn is_hex(self) -> bool {
+        self.conversion.eq_ignore_ascii_case(&b'x')
+    }
+
+    fn radix(self) -> u32 {
+        if self.is_hex() { 16 } else { 10 }
+    }
+
+    fn prefix(self) -> &'static str {
+        if self.prefixed { "0x" } else { "" }
+    }
+
+    /// A regex for any number in this format.
+    pub fn wildcard(self) -> String {
+        let (lead, letters) = match self.conversion {
+            b'd' => ("-?", ""),
+            b'x' => (self.prefix(), "a-f"),
+            b'X' => (self.prefix(), "A-F"),
+            _ => ("", ""),
+        };
+        match self.precision {
+            0 => format!("{lead}[0-9{letters}]+"),
+            n => format!("{lead}([1-9{letters}][0-9{letters}]*)?[0-9{letters}]{{{n}}}"),
+        }
+    }
+
+    /// `None` if the value is negative and the format has no sign.
+    pub fn write(self, value: &BigInt) -> Option<String> {
+        let sign = match value.sign() {
+            Sign::Minus if self.conversion != b'd' => return None,
+            Sign::Minus => "-",
+            _ => "",
+        };
+        let mut digits = value.magnitude().to_str_radix(self.radix());
+        if self.conversion == b'X' {
+            digits.make_ascii_uppercase();
+        }
+        let zeros = "0".repeat(usize::from(self.precision).saturating_sub(digits.len()));
+        Some([sign, self.prefix(), &zeros, &digits].concat())
+    }
+
+    /// Reads text that [`Self::wildcard`] matched or [`Self::write`] wrote.
+    pub fn read(self, text: &[u8]) -> Option<BigInt> {
+        BigInt::parse_bytes(text.get(self.prefix().len()..)?, self.radix())
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", char::from(self.conversion))
+    }
+}
+
+/// `None` is an overflow or a division by zero.
+pub(crate) type Operator = fn(BigInt, BigInt) -> Option<BigInt>;
+
+pub(crate) const ADD: Operator = |a, b| Some(a + b);
+pub(crate) const SUB: Operator = |a, b| Some(a - b);
+
+pub(crate) const FUNCTIONS: [(&str, Operator); 6] = [
+    ("add", ADD),
+    ("sub", SUB),
+    ("mul", |a, b| {
+        (a.bits() + b.bits() <= PRODUCT_BITS_LIMIT).then(|| a * b)
+    }),
+    ("div", |a, b| CheckedDiv::checked_div(&a, &b)),
+    ("max", |a, b| Some(a.max(b))),
+    ("min", |a, b| Some(a.min(b))),
+];
+
+#[derive(Debug)]
+pub(crate) enum Term {
+    Constant(BigInt),
+    /// A variable, and where the script names it.
+    Variable(usize, usize),
+    Apply(Operator),
+}
+
+/// Terms in postfix order, so that a long sum needs no recursion.
+#[derive(Debug, Default)]
+pub(crate) struct Expression(pub Vec<Term>);
+
+/// Why an expression has no value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fault {
+    /// A variable, and where the script names it.
+    Undefined(usize, usize),
+    Overflow,
+}
+
+impl Expression {
+    /// Gives the value, or every fault from left to right.
+    pub fn evaluate<'v>(
+        &self,
+        value_of: impl Fn(usize) -> Option<&'v BigInt>,
+    ) -> Result<BigInt, Vec<Fault>> {
+        let mut stack: Vec<Option<BigInt>> = Vec::new();
+        let mut faults = Vec::new();
+        for term in &self.0 {
+            let value = match *term {
+                Term::Constant(ref value) => Ok(value.clone()),
+                Term::Variable(id, at) => {
+                    value_of(id).cloned().ok_or(Some(Fault::Undefined(id, at)))
+                }
+                Term::Apply(operator) => match (stack.pop().flatten(), stack.pop().flatten()) {
+                    (Some(right), Some(left)) => operator(left, right).ok_or(Some(Fault::Overflow)),
+                    _ => Err(None),
+                },
+            };
+            stack.push(value.map_err(|fault| faults.extend(fault)).ok());
+        }
+        stack.pop().flatten().ok_or(faults)
+    }
+}

@@ -1,0 +1,43 @@
+//! Remembers at which positions each step of a program has been tried.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+/// Forgetting only costs time, so memory stays bounded.
+const CAPACITY: usize = 1 << 20;
+
+/// Disjoint intervals, since one `.*` covers a whole line at once.
+#[derive(Debug, Default)]
+pub(super) struct Visited {
+    /// From a step and an interval's last position to its first.
+    intervals: BTreeMap<(usize, usize), usize>,
+}
+
+impl Visited {
+    pub fn clear(&mut self) {
+        if !self.intervals.is_empty() {
+            self.intervals.clear();
+        }
+    }
+
+    /// The first position from `position` on at which `step` has been tried.
+    pub fn next(&self, step: usize, position: usize) -> Option<usize> {
+        let (&(found, _), &first) = self.intervals.range((step, position)..).next()?;
+        (found == step).then_some(first.max(position))
+    }
+
+    /// Adds positions, none of which has been tried.
+    pub fn insert(&mut self, step: usize, positions: RangeInclusive<usize>) {
+        if self.intervals.len() == CAPACITY {
+            self.intervals.clear();
+        }
+        let (mut first, last) = positions.into_inner();
+        if let Some(before) = first.checked_sub(1) {
+            first = self.intervals.remove(&(step, before)).unwrap_or(first);
+        }
+        match self.intervals.range_mut((step, last)..).next() {
+            Some((key, next)) if key.0 == step && *next == last + 1 => *next = first,
+            _ => _ = self.intervals.insert((step, last), first),
+        }
+    }
+}
