@@ -57,6 +57,8 @@ pub struct Config {
     pub side_by_side: ToolSet,
     /// Whether tools are kept warm, and the ones for which that is safe.
     pub warm: ToolSet,
+    /// Each RUN line gets a profile file of its own.
+    pub per_test_coverage: bool,
 }
 
 impl Default for Config {
@@ -79,6 +81,7 @@ impl Default for Config {
             timeout: None,
             side_by_side: ToolSet::default(),
             warm: ToolSet::default(),
+            per_test_coverage: false,
         }
     }
 }

@@ -30,7 +30,7 @@ pub struct Error {
 
 impl Error {
     /// `cause`, followed by where it was found.
-    fn in_directive(keyword: Keyword, line: usize, cause: &str) -> Self {
+    pub(crate) fn in_directive(keyword: Keyword, line: usize, cause: &str) -> Self {
         let message = format!("{cause}\nin {keyword} directive on test line {line}");
         Self { line, message }
     }

@@ -17,7 +17,7 @@ pub const PERCENT: &str = "\u{10FF25}";
 /// `bytes` as text that stays one word, exactly as it is.
 pub fn protect(bytes: &[u8]) -> Cow<'_, str> {
     encode(bytes, |c| {
-        c.is_whitespace() || "|&;<>'\"\\*?[]%".contains(c)
+        c.is_whitespace() || "|&;<>'\"\\*?[]%$`(){}#".contains(c)
     })
 }
 

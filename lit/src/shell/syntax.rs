@@ -66,9 +66,8 @@ pub struct Call<'a> {
 pub enum Wrapper<'a> {
     /// `env`, with its options and assignments.
     Env(&'a [Word]),
-    /// `not`, or `not --crash`. `program` is how it is spelled: it may be a path.
+    /// `not`, or `not --crash`.
     Not {
-        program: &'a Word,
         crash: bool,
     },
     Bang,
@@ -94,13 +93,13 @@ impl CommandList {
 }
 
 impl Command {
+    /// Also sees through `/path/to/not`, which the shell itself runs like any other program.
     pub fn call(&self) -> Call<'_> {
-        Call::new(&self.words, |_| true)
+        Call::new(&self.words, |word| word.file_name() == "not")
     }
 }
 
 impl<'a> Call<'a> {
-    /// `is_not` says whether a path that ends in `/not` is LLVM's program of that name.
     pub(crate) fn new(mut words: &'a [Word], is_not: impl Fn(&Word) -> bool) -> Self {
         let mut wrappers = Vec::new();
         while let Some((first, rest)) = words.split_first() {
@@ -110,10 +109,9 @@ impl<'a> Call<'a> {
                     (Wrapper::Env(&rest[..count]), count)
                 }
                 b"!" => (Wrapper::Bang, 0),
-                text if text == b"not" || (text.ends_with(b"/not") && is_not(first)) => {
+                _ if is_not(first) => {
                     let crash = rest.first().is_some_and(|word| word.text == "--crash");
-                    let program = first;
-                    (Wrapper::Not { program, crash }, usize::from(crash))
+                    (Wrapper::Not { crash }, usize::from(crash))
                 }
                 _ => break,
             };

@@ -1,0 +1,222 @@
+//! Runs a test's lines, as often as it may be retried, and gives the verdict.
+
+use super::log::{self, Detail};
+use super::scratch::{Needs, Scratch};
+use super::side_by_side::{self, Step};
+use super::{Executor, Options, external, independent, unresolved};
+use crate::result::{ResultCode, TestResult};
+use crate::script::RunLine;
+use crate::shell::{Context, Launcher, Reason, Shell, Stop, Trace};
+use crate::test::Test;
+
+/// How many bytes of the external shell's output the log keeps at each end.
+const EXTERNAL_LOG_BYTES: usize = 512 << 10;
+
+/// A test that is ready to run.
+pub struct Attempt<'a> {
+    executor: &'a Executor,
+    test: &'a Test,
+    lines: &'a [RunLine],
+    /// The lines for the internal shell; empty if they go to the external one.
+    steps: Vec<Step<'a>>,
+    options: &'a Options<'a>,
+    stop: &'a Stop,
+    _scratch: Scratch,
+}
+
+/// What one attempt did.
+enum Record {
+    /// For each line, in order.
+    Internal(Vec<Option<Trace>>),
+    External(Trace),
+}
+
+impl<'a> Attempt<'a> {
+    pub fn prepare(
+        executor: &'a Executor,
+        test: &'a Test,
+        lines: &'a [RunLine],
+        options: &'a Options,
+        stop: &'a Stop,
+    ) -> Result<Self, Box<TestResult>> {
+        if lines.is_empty() {
+            return Err(TestResult::new(ResultCode::Excluded, "No RUN line was selected").into());
+        }
+        let config = &test.config;
+        let mut steps = Vec::new();
+        for line in lines.iter().filter(|_| !config.external_shell) {
+            let commands = line
+                .commands
+                .as_ref()
+                .map_err(|error| unresolved(log::syntax_error(line, error)))?;
+            let is_independent = !line.uses_temp && independent::is_independent(commands, test);
+            steps.push(Step {
+                commands,
+                is_independent,
+            });
+        }
+        let needs = if config.external_shell || lines.iter().any(|line| line.uses_temp) {
+            Needs::Lock
+        } else if steps.iter().all(|step| step.is_independent) {
+            Needs::WorkingDir
+        } else {
+            Needs::OutputDir
+        };
+        let cannot_write = |error| {
+            unresolved(format!(
+                "cannot write in {}: {error}",
+                test.exec_dir().display()
+            ))
+        };
+        let scratch = Scratch::claim(test, needs, stop).map_err(cannot_write)?;
+        if config.external_shell {
+            external::write_script(test, lines).map_err(cannot_write)?;
+        }
+        Ok(Self {
+            executor,
+            test,
+            lines,
+            steps,
+            options,
+            stop,
+            _scratch: scratch,
+        })
+    }
+
+    /// The verdict, and the last attempt's trace of each line.
+    pub fn run_with_retries(&self, retries: u32) -> (TestResult, Vec<Option<Trace>>) {
+        let max_attempts = retries.saturating_add(1);
+        let (mut attempts, mut earlier, mut warnings) = (0, String::new(), Vec::new());
+        let (record, code) = loop {
+            attempts += 1;
+            let record = self.run_once(&Launcher::default());
+            warnings.extend(self.leaks(&record));
+            let code = self.verdict(&record);
+            if code != ResultCode::Fail || attempts == max_attempts {
+                break (record, code);
+            }
+            earlier += &format!("\nFailed attempt {attempts} of {max_attempts}:\n");
+            earlier += &self.log(&record, Detail::Brief);
+        };
+        let code = if code == ResultCode::Pass && attempts > 1 {
+            ResultCode::FlakyPass
+        } else {
+            code
+        };
+        let result = TestResult {
+            attempts,
+            max_attempts,
+            warnings,
+            ..TestResult::new(code, self.log(&record, Detail::Full) + &earlier)
+        };
+        match record {
+            Record::Internal(traces) => (result, traces),
+            Record::External(_) => (result, Vec::new()),
+        }
+    }
+
+    fn run_once(&self, launcher: &Launcher) -> Record {
+        let (config, settings) = (&*self.test.config, &self.executor.settings);
+        let context = Context {
+            config,
+            programs: self.executor.programs(config),
+            launcher,
+            stop: self.stop,
+            // A character has at most four bytes.
+            log_bytes: if config.external_shell {
+                EXTERNAL_LOG_BYTES
+            } else {
+                settings.output_limit.saturating_mul(4)
+            },
+            keep_checks: self.options.keep_checks,
+            skip_checks: self.options.skip_checks,
+        };
+        let shell = Shell::new(context, self.test.exec_dir(), &self.test.name());
+        let record = if config.external_shell {
+            Record::External(external::run(shell, self.test, &settings.valgrind))
+        } else {
+            Record::Internal(side_by_side::run(
+                shell,
+                &self.steps,
+                self.options.keep_going,
+            ))
+        };
+        self.stop.clean_up();
+        record
+    }
+
+    fn verdict(&self, record: &Record) -> ResultCode {
+        let Some(failed) = record.failure() else {
+            return ResultCode::Pass;
+        };
+        match self.stopped_by(failed) {
+            Some(Reason::Timeout(_)) => ResultCode::Timeout,
+            Some(Reason::Interrupt) => ResultCode::Skipped,
+            None if failed.unresolved => ResultCode::Unresolved,
+            None => ResultCode::Fail,
+        }
+    }
+
+    /// Lines that run on after a failure may be stopped too, which changes nothing.
+    fn stopped_by(&self, failed: &Trace) -> Option<Reason> {
+        self.stop.reason().filter(|_| failed.was_stopped())
+    }
+
+    fn log(&self, record: &Record, detail: Detail) -> String {
+        let failure = record.failure();
+        let (stdout, stderr) = match record {
+            Record::Internal(traces) => {
+                let style = log::Style {
+                    detail,
+                    output_limit: self.executor.settings.output_limit,
+                    has_timeout: self.test.config.timeout.is_some(),
+                };
+                (log::trace(self.lines, traces, style), String::new())
+            }
+            Record::External(trace) => external::output(trace),
+        };
+        let stopped_by = failure.and_then(|failed| self.stopped_by(failed));
+        log::whole(
+            failure.map_or(0, |failed| failed.status),
+            stopped_by,
+            &stdout,
+            &stderr,
+        )
+    }
+
+    fn leaks(&self, record: &Record) -> Vec<String> {
+        let leaked = |who: String| {
+            format!("{who} left a process behind that held its output open; it was killed")
+        };
+        match record {
+            Record::External(trace) => trace
+                .leaks
+                .iter()
+                .map(|_| leaked("the script".into()))
+                .collect(),
+            Record::Internal(traces) => {
+                let ran = self
+                    .lines
+                    .iter()
+                    .zip(traces)
+                    .filter_map(|(line, trace)| Some((line, trace.as_ref()?)));
+                let leaks = ran.flat_map(|(line, trace)| {
+                    trace.leaks.iter().map(move |command| (line, command))
+                });
+                leaks
+                    .map(|(line, command)| leaked(format!("{}: `{command}`", line.label())))
+                    .collect()
+            }
+        }
+    }
+}
+
+impl Record {
+    /// The trace of the first line that failed.
+    fn failure(&self) -> Option<&Trace> {
+        match self {
+            Self::Internal(traces) => traces.iter().flatten().find(|trace| trace.status != 0),
+            Self::External(trace) => Some(trace).filter(|trace| trace.status != 0),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! A test's log, in lit's format: people read it, but scripts and lit's own tests parse it.
+
+use std::borrow::Cow;
+
+use crate::script::{self, RunLine};
+use crate::shell::{Capture, CommandResult, Reason, SyntaxError, Trace};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Full,
+    /// Without the commands that succeeded and printed nothing.
+    Brief,
+}
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub detail: Detail,
+    /// How many characters of each output to show.
+    pub output_limit: usize,
+    pub has_timeout: bool,
+}
+
+pub fn whole(status: i32, stopped_by: Option<Reason>, stdout: &str, stderr: &str) -> String {
+    let mut log = format!("Exit Code: {status}\n");
+    if let Some(Reason::Timeout(limit)) = stopped_by {
+        log += &format!(
+            "Timeout: Reached timeout of {} seconds\n",
+            limit.as_secs_f64()
+        );
+    }
+    log.push('\n');
+    for (name, text) in [("stdout", stdout), ("stderr", stderr)] {
+        if !text.is_empty() {
+            log.extend(["Command Output (", name, "):\n--\n", text, "\n--\n"]);
+        }
+    }
+    log
+}
+
+pub fn syntax_error(line: &RunLine, error: &SyntaxError) -> String {
+    let text = format!(
+        "# shell parser error on {}: {}\n# {error}\n",
+        line.label(),
+        line.text()
+    );
+    whole(1, None, &text, "")
+}
+
+/// lit reports these as Python exceptions, by a name that tests of test suites match.
+pub fn expansion_error(error: &script::Error) -> String {
+    format!("Exception during script execution:\nValueError: {error}\n")
+}
+
+/// The lines up to the first that failed, each with what its commands did.
+pub fn trace(lines: &[RunLine], traces: &[Option<Trace>], style: Style) -> String {
+    let mut log = String::new();
+    for (line, trace) in lines.iter().zip(traces.iter().flatten()) {
+        match &*line.text() {
+            "" => log.extend(["# ", &line.label(), " has no command after substitutions\n"]),
+            text => log.extend(["# ", &line.label(), "\n", text, "\n"]),
+        }
+        trace
+            .commands
+            .iter()
+            .for_each(|result| command(&mut log, result, style));
+        if trace.status != 0 {
+            break;
+        }
+    }
+    log
+}
+
+fn command(log: &mut String, result: &CommandResult, style: Style) {
+    let is_silent = result.stdout.is_blank() && result.stderr.is_blank();
+    let is_dull = is_silent && result.status == 0;
+    if is_dull && style.detail == Detail::Brief {
+        return;
+    }
+    log.extend(["# executed command: ", &result.command, "\n"]);
+    if is_dull && !style.has_timeout {
+        return;
+    }
+    for (name, contents) in &result.redirected {
+        frame(
+            log,
+            &format!("redirected output from '{name}'"),
+            contents,
+            style.output_limit,
+        );
+    }
+    frame(log, "command stdout", &result.stdout, style.output_limit);
+    frame(log, "command stderr", &result.stderr, style.output_limit);
+    if is_silent {
+        log.push_str("# note: command had no output on stdout or stderr\n");
+    }
+    if result.status != 0 {
+        log.push_str(&format!(
+            "# error: command failed with exit status: {}\n",
+            result.status
+        ));
+    }
+    if result.stopped && style.has_timeout {
+        log.push_str("# error: command reached timeout: True\n");
+    }
+}
+
+const RESET_COLOR: &str = "\x1b[0m";
+
+/// Draws a box around `output`. The box's edge takes no colour from the text, nor breaks one.
+fn frame(log: &mut String, title: &str, output: &Capture, limit: usize) {
+    if output.is_blank() {
+        return;
+    }
+    let mut text = output.text();
+    let mut footer = String::new();
+    if let Some((end, _)) = text.char_indices().nth(limit) {
+        footer = format!(
+            "data was truncated ({limit}/{}) (change limit with -D output_limit=N)",
+            output.written()
+        );
+        text = Cow::Owned([&text[..end], "\n...\n"].concat());
+    }
+    log.push_str(&format!("# .---{title:-<26}\n"));
+    let mut color = None;
+    for line in text.lines().flat_map(|line| line.split('\r')) {
+        match color {
+            Some(color) => log.extend([RESET_COLOR, "# | ", color, line, "\n"]),
+            None => log.extend(["# | ", line, "\n"]),
+        }
+        color = last_color(line)
+            .or(color)
+            .filter(|&color| color != RESET_COLOR && color != "\x1b[m");
+    }
+    log.extend(color.map(|_| RESET_COLOR));
+    log.push_str(&format!("# `---{footer:-<26}\n"));
+}
+
+fn last_color(line: &str) -> Option<&str> {
+    let from_escape = &line[line.rfind("\x1b[")?..];
+    Some(&from_escape[..=from_escape.find('m')?])
+}

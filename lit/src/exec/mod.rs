@@ -1,0 +1,273 @@
+//! Runs one test: reads its script, decides whether it applies, runs its lines, and judges it.
+//!
+//! The updater and the gate use the same [`Executor`], with [`Options`] that choose lines and keep
+//! what FileCheck reads.
+
+mod applicability;
+mod attempt;
+mod external;
+mod independent;
+mod log;
+mod scratch;
+mod side_by_side;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rlit_tool::Tool;
+
+use self::attempt::Attempt;
+use crate::config::{Config, Substitution};
+use crate::result::{ResultCode, TestResult};
+use crate::script::{self, Keyword, RunLine, Script, Substitutions};
+use crate::shell::{Program, Programs, Stop, Trace, literal};
+use crate::test::Test;
+
+/// What holds for every test of a run.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Tools to call in place of starting a program of that name. FileCheck is there anyway.
+    pub in_process: BTreeMap<String, Tool>,
+    /// Start the suite's own FileCheck, `count` and `split-file`, where it has them.
+    pub own_filecheck: bool,
+    /// A test that applies passes without running.
+    pub no_execute: bool,
+    /// The command, if any, that the external shell runs under.
+    pub valgrind: Vec<String>,
+    /// How many characters of each output the log shows.
+    pub output_limit: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            in_process: BTreeMap::new(),
+            own_filecheck: false,
+            no_execute: false,
+            valgrind: Vec::new(),
+            output_limit: 10240,
+        }
+    }
+}
+
+/// What a caller wants of one test, beyond what lit does.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Fill in [`Trace::checks`].
+    pub keep_checks: bool,
+    /// As `keep_checks`, but FileCheck succeeds without running.
+    pub skip_checks: bool,
+    /// After a line fails, still run the independent ones. Verdict and log are not affected.
+    pub keep_going: bool,
+    /// Run only the lines that this accepts. A test with none is excluded.
+    pub filter: Option<&'a (dyn Fn(&RunLine) -> bool + Sync)>,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub result: TestResult,
+    /// The lines that were to run, as the last attempt left them.
+    pub lines: Vec<LineResult>,
+    /// How many more lines the filter turned down.
+    pub filtered_lines: usize,
+}
+
+#[derive(Debug)]
+pub struct LineResult {
+    pub line: RunLine,
+    /// `None` if the line did not run, or ran in the external shell.
+    pub trace: Option<Trace>,
+}
+
+impl From<TestResult> for Outcome {
+    fn from(result: TestResult) -> Self {
+        Self {
+            result,
+            lines: Vec::new(),
+            filtered_lines: 0,
+        }
+    }
+}
+
+/// Runs tests, from any number of threads.
+///
+/// Called on a thread of a rayon pool, it lets the pool's idle threads take a test's independent
+/// lines.
+#[derive(Debug, Default)]
+pub struct Executor {
+    settings: Settings,
+    /// By the address of the config's list, which is kept so that the address stays taken.
+    substitutions: Mutex<BTreeMap<usize, (Arc<[Substitution]>, Arc<Substitutions>)>>,
+}
+
+impl Executor {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            ..Self::default()
+        }
+    }
+
+    /// Runs `test` as lit would. If `stop` is fired by an interrupt, the test counts as skipped.
+    pub fn run(&self, test: &Test, options: &Options, stop: &Stop) -> Outcome {
+        self.run_if_applicable(test, options, stop)
+            .unwrap_or_else(|result| (*result).into())
+    }
+
+    fn run_if_applicable(
+        &self,
+        test: &Test,
+        options: &Options,
+        stop: &Stop,
+    ) -> Result<Outcome, Box<TestResult>> {
+        if let Some(reason) = &test.config.unsupported {
+            return Err(TestResult::new(ResultCode::Unsupported, reason).into());
+        }
+        let script = read_script(test).map_err(unresolved)?;
+        let expects_failure = applicability::check(test, &script)?;
+        let mut outcome = if self.settings.no_execute {
+            TestResult::new(ResultCode::Pass, "").into()
+        } else {
+            let lines = self
+                .expand(test, &script)
+                .map_err(|error| unresolved(log::expansion_error(&error)))?;
+            self.run_with_retries(
+                test,
+                lines,
+                script.retries.unwrap_or(test.config.retries),
+                options,
+                stop,
+            )
+        };
+        match outcome.result.code {
+            ResultCode::Pass if expects_failure => outcome.result.code = ResultCode::XPass,
+            ResultCode::Fail if expects_failure => outcome.result.code = ResultCode::XFail,
+            _ => {}
+        }
+        Ok(outcome)
+    }
+
+    /// The lines of `script` as `test` would run them. This has no side effects.
+    pub fn expand(&self, test: &Test, script: &Script) -> Result<Vec<RunLine>, script::Error> {
+        let config = &test.config;
+        let lines = script.expand(&script::Context {
+            source: &test.source_path(),
+            temp_base: &test.temp_base(),
+            substitutions: &self.substitutions(config),
+            recursion_limit: config.recursive_expansion_limit,
+            holds: &|condition| script::evaluate(condition, &config.features),
+            preamble: &config.preamble,
+        })?;
+        if !config.per_test_coverage {
+            return Ok(lines);
+        }
+        Ok(lines
+            .into_iter()
+            .enumerate()
+            .map(|(index, line)| with_own_profile(test, index, &line))
+            .collect())
+    }
+
+    /// Runs `lines` once, whatever the test requires or expects.
+    pub fn run_lines(
+        &self,
+        test: &Test,
+        lines: Vec<RunLine>,
+        options: &Options,
+        stop: &Stop,
+    ) -> Outcome {
+        self.run_with_retries(test, lines, 0, options, stop)
+    }
+
+    /// What the command `name` means in `test`.
+    pub fn resolve(&self, test: &Test, name: &str) -> Option<Program> {
+        self.programs(&test.config).resolve(
+            name.as_ref(),
+            &test.config.environment,
+            &test.exec_dir(),
+        )
+    }
+
+    fn run_with_retries(
+        &self,
+        test: &Test,
+        mut lines: Vec<RunLine>,
+        retries: u32,
+        options: &Options,
+        stop: &Stop,
+    ) -> Outcome {
+        let all_lines = lines.len();
+        lines.retain(|line| options.filter.is_none_or(|accepts| accepts(line)));
+        let (result, traces) = match Attempt::prepare(self, test, &lines, options, stop) {
+            Ok(attempt) => attempt.run_with_retries(retries),
+            Err(result) => (*result, Vec::new()),
+        };
+        let mut traces = traces.into_iter();
+        let with_trace = |line| LineResult {
+            line,
+            trace: traces.next().flatten(),
+        };
+        Outcome {
+            result,
+            filtered_lines: all_lines - lines.len(),
+            lines: lines.into_iter().map(with_trace).collect(),
+        }
+    }
+
+    fn programs<'a>(&'a self, config: &'a Config) -> Programs<'a> {
+        Programs {
+            aliases: &config.tools,
+            in_process: &self.settings.in_process,
+            prefer_own: self.settings.own_filecheck,
+        }
+    }
+
+    fn substitutions(&self, config: &Config) -> Arc<Substitutions> {
+        let list = &config.substitutions;
+        let mut cache = self
+            .substitutions
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let prepare = || (Arc::clone(list), Arc::new(Substitutions::new(list)));
+        Arc::clone(
+            &cache
+                .entry(Arc::as_ptr(list).addr())
+                .or_insert_with(prepare)
+                .1,
+        )
+    }
+}
+
+fn unresolved(message: String) -> Box<TestResult> {
+    TestResult::new(ResultCode::Unresolved, message).into()
+}
+
+fn read_script(test: &Test) -> Result<Script, String> {
+    let path = test.source_path();
+    let source =
+        fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let script = Script::parse(&source).map_err(|error| error.message)?;
+    if script.all(Keyword::Run).next().is_some() || !test.config.preamble.is_empty() {
+        return Ok(script);
+    }
+    let is_utf16 = matches!(source[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    let hint = if is_utf16 {
+        "\nThe file is in UTF-16; save it as UTF-8."
+    } else {
+        ""
+    };
+    Err(format!("Test has no 'RUN:' line{hint}"))
+}
+
+/// Makes instrumented programs write their coverage to a file named after the test and the line.
+fn with_own_profile(test: &Test, index: usize, line: &RunLine) -> RunLine {
+    let name = test.path_in_suite.to_string_lossy().replace('/', "_");
+    let name = literal::protect(name.as_bytes());
+    let export = format!("export LLVM_PROFILE_FILE={name}-%p-%m{index}.profraw");
+    let text = match line.protected.as_str() {
+        "" => export,
+        command => format!("{export}; {command}"),
+    };
+    RunLine::new(line.number, text, line.uses_temp)
+}

@@ -1,0 +1,94 @@
+//! The shell's state, and the running of one line in it.
+
+use std::path::PathBuf;
+
+use super::environment::Environment;
+use super::process::Limits;
+use super::results::Abort;
+use super::{
+    Capture, Command, CommandList, CommandResult, KILLED, Launcher, Programs, Runs, Stop, Trace,
+};
+use crate::config::Config;
+
+/// What stays the same through one attempt at a test.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub config: &'a Config,
+    pub programs: Programs<'a>,
+    pub launcher: &'a Launcher,
+    pub stop: &'a Stop,
+    /// How many bytes a log keeps at each end of an output.
+    pub log_bytes: usize,
+    /// Record each call of FileCheck.
+    pub keep_checks: bool,
+    /// Record each call of FileCheck, and let it succeed without running.
+    pub skip_checks: bool,
+}
+
+/// Everything that one line can change for the next.
+#[derive(Clone)]
+pub struct Shell<'a> {
+    pub context: Context<'a>,
+    pub(super) cwd: PathBuf,
+    /// Where `popd` returns to.
+    pub(super) saved_dirs: Vec<PathBuf>,
+    pub(super) env: Environment<'a>,
+    pub(super) limits: Limits,
+}
+
+impl<'a> Shell<'a> {
+    pub fn new(context: Context<'a>, cwd: PathBuf, test_name: &str) -> Self {
+        let mut env = Environment::new(&context.config.environment);
+        env.set("LIT_CURRENT_TESTCASE", test_name);
+        Self {
+            context,
+            cwd,
+            saved_dirs: Vec::new(),
+            env,
+            limits: Limits::default(),
+        }
+    }
+
+    pub fn run(&mut self, list: &CommandList) -> Trace {
+        let mut trace = Trace::default();
+        for pipeline in &list.pipelines {
+            let is_due = match pipeline.runs {
+                Runs::Always => true,
+                Runs::OnSuccess => trace.status == 0,
+                Runs::OnFailure => trace.status != 0,
+            };
+            if !is_due {
+                continue;
+            }
+            if let Err((command, abort)) = self.run_pipeline(&pipeline.commands, &mut trace) {
+                self.record_abort(command, abort, &mut trace);
+                break;
+            }
+            // Neither `not` nor `||` may turn being stopped into a success.
+            if trace.was_stopped() {
+                trace.status = KILLED;
+                break;
+            }
+        }
+        trace
+    }
+
+    fn record_abort(&self, command: &Command, abort: Abort, trace: &mut Trace) {
+        trace.status = 127;
+        trace.unresolved = matches!(abort, Abort::Unresolved(_));
+        let (Abort::Failed(message) | Abort::Unresolved(message)) = abort;
+        let mut result = self.blank_result(command);
+        result.status = trace.status;
+        result.stderr.push(message.as_bytes());
+        trace.commands.push(result);
+    }
+
+    pub(super) fn blank_result(&self, command: &Command) -> CommandResult {
+        CommandResult {
+            command: command.to_string(),
+            stdout: Capture::new(self.context.log_bytes),
+            stderr: Capture::new(self.context.log_bytes),
+            ..CommandResult::default()
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Starts processes. Every program that a test runs comes through here.
+//!
+//! No code runs between fork and exec, so the standard library uses `posix_spawn`, whose cost does
+//! not grow with rlit's memory. Each process leads a new process group.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{self, Command};
+use std::time::Duration;
+
+use rustix::process::Pid;
+
+use super::environment::Environment;
+
+/// Everything that a process is started with.
+pub struct Request<'a> {
+    /// Absolute.
+    pub program: &'a Path,
+    /// Starting with the program's name as the test wrote it.
+    pub args: &'a [OsString],
+    pub env: &'a Environment<'a>,
+    pub cwd: &'a Path,
+    /// Standard input, output and error.
+    pub stdio: [OwnedFd; 3],
+    pub limits: &'a Limits,
+}
+
+/// What `ulimit` and `umask` have changed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// By the letter of the option of `sh`'s `ulimit`, in its units. `None` is unlimited.
+    pub resources: BTreeMap<char, Option<u64>>,
+    pub umask: Option<u32>,
+}
+
+impl Limits {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// A script that applies the limits and then becomes the program in its arguments.
+    fn script(&self) -> String {
+        let resources = self.resources.iter().map(|(option, limit)| match limit {
+            Some(limit) => format!("ulimit -{option} {limit} && "),
+            None => format!("ulimit -{option} unlimited && "),
+        });
+        let umask = self.umask.map(|mask| format!("umask {mask:o} && "));
+        resources.chain(umask).collect::<String>() + r#"exec "$0" "$@""#
+    }
+}
+
+/// Starts the processes of one attempt at a test.
+#[derive(Debug, Default)]
+pub struct Launcher {}
+
+impl Launcher {
+    pub fn spawn(&self, request: Request) -> io::Result<Child> {
+        let mut command = if request.limits.is_empty() {
+            let mut command = Command::new(request.program);
+            command.arg0(&request.args[0]);
+            command
+        } else {
+            let mut command = Command::new("/bin/sh");
+            command
+                .arg("-c")
+                .arg(request.limits.script())
+                .arg(request.program);
+            command
+        };
+        let [stdin, stdout, stderr] = request.stdio;
+        command
+            .args(&request.args[1..])
+            .env_clear()
+            .envs(request.env.iter());
+        command.current_dir(request.cwd).process_group(0);
+        command.stdin(stdin).stdout(stdout).stderr(stderr);
+        let process = spawn_when_not_busy(&mut command)?;
+        let exit = exit_descriptor(Pid::from_child(&process));
+        Ok(Child { process, exit })
+    }
+}
+
+/// A script that a test has just written may still be open for writing in a process that another
+/// thread is starting. That passes within moments.
+fn spawn_when_not_busy(command: &mut Command) -> io::Result<process::Child> {
+    for _ in 0..100 {
+        match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            result => return result,
+        }
+    }
+    command.spawn()
+}
+
+#[cfg(target_os = "linux")]
+fn exit_descriptor(pid: Pid) -> Option<OwnedFd> {
+    rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exit_descriptor(_: Pid) -> Option<OwnedFd> {
+    None
+}
+
+/// A running process. To kill it, signal the group with its [`Child::pid`].
+pub struct Child {
+    process: process::Child,
+    exit: Option<OwnedFd>,
+}
+
+impl Child {
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.process)
+    }
+
+    /// Becomes readable when the process ends. Not every system has such a thing.
+    pub fn exit_descriptor(&self) -> Option<BorrowedFd<'_>> {
+        self.exit.as_ref().map(AsFd::as_fd)
+    }
+
+    /// Whether [`Self::wait`] would return at once. Only for a child with no exit descriptor.
+    pub fn has_ended(&mut self) -> io::Result<bool> {
+        Ok(self.process.try_wait()?.is_some())
+    }
+
+    pub fn wait(&mut self) -> io::Result<process::ExitStatus> {
+        self.process.wait()
+    }
+}
+
+/// The exit code, or minus the number of the signal.
+pub fn status_code(status: process::ExitStatus) -> i32 {
+    status
+        .code()
+        .unwrap_or_else(|| -status.signal().unwrap_or_default())
+}

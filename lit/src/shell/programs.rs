@@ -1,0 +1,162 @@
+//! Decides what a command's name means: a file to start, or a function to call.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rlit_tool::Tool;
+
+use super::builtins::{cat, count, diff, echo, split_file};
+use super::environment::Environment;
+
+/// The search path when the environment has none.
+const DEFAULT_PATH: &str = "/bin:/usr/bin";
+
+#[derive(Clone, Debug)]
+pub enum Program {
+    InProcess { name: String, tool: Tool },
+    File(PathBuf),
+}
+
+/// A program of which rlit has its own version.
+struct StandIn {
+    name: &'static str,
+    tool: Tool,
+    replaces: Replaces,
+    /// Whether ours does what the real one would with these arguments.
+    understands: fn(&Lookup) -> bool,
+}
+
+#[derive(PartialEq)]
+enum Replaces {
+    /// Whatever the bare name would find. The same program by its path is left alone.
+    BareName,
+    /// The program wherever it is, unless the test is about that program.
+    Anywhere,
+    /// As `Anywhere`, but the name is too common: only a program beside a FileCheck is LLVM's.
+    BesideFileCheck,
+}
+
+const fn stand_in(name: &'static str, tool: Tool, replaces: Replaces) -> StandIn {
+    StandIn {
+        name,
+        tool,
+        replaces,
+        understands: |_| true,
+    }
+}
+
+const STAND_INS: [StandIn; 8] = [
+    StandIn {
+        understands: filecheck_understands,
+        ..stand_in("FileCheck", rlit_filecheck::run, Replaces::Anywhere)
+    },
+    StandIn {
+        understands: |lookup| echo::is_plain(lookup.args),
+        ..stand_in("echo", echo::run, Replaces::BareName)
+    },
+    stand_in("cat", cat::run, Replaces::BareName),
+    stand_in("diff", diff::run, Replaces::BareName),
+    stand_in("true", |_| 0, Replaces::BareName),
+    stand_in("false", |_| 1, Replaces::BareName),
+    stand_in("count", count::run, Replaces::BesideFileCheck),
+    StandIn {
+        understands: |lookup| split_file::understands(lookup.args),
+        ..stand_in("split-file", split_file::run, Replaces::BesideFileCheck)
+    },
+];
+
+fn filecheck_understands(lookup: &Lookup) -> bool {
+    let env = |name: &str| lookup.env.get(name).map(OsStr::to_owned);
+    rlit_filecheck::understands(lookup.args, &env, lookup.cwd)
+}
+
+/// What names mean in one config.
+#[derive(Clone, Copy)]
+pub struct Programs<'a> {
+    /// The config's own meanings.
+    pub aliases: &'a BTreeMap<String, PathBuf>,
+    pub in_process: &'a BTreeMap<String, Tool>,
+    /// The user wants LLVM's FileCheck, `count` and `split-file` wherever the suite has them.
+    pub prefer_own: bool,
+}
+
+/// A command whose program is wanted.
+pub struct Lookup<'a> {
+    pub args: &'a [OsString],
+    pub env: &'a Environment<'a>,
+    pub search_path: Option<&'a OsStr>,
+    pub cwd: &'a Path,
+    /// The test looks at more than whether the command succeeds.
+    pub is_observed: bool,
+}
+
+impl Programs<'_> {
+    pub(super) fn find(&self, lookup: &Lookup) -> Option<Program> {
+        let written = &lookup.args[0];
+        let alias = written.to_str().and_then(|name| self.aliases.get(name));
+        let name = alias.map_or(Path::new(written), PathBuf::as_path);
+        let in_process = |name: &str, tool| Program::InProcess {
+            name: name.to_owned(),
+            tool,
+        };
+        if let Some((name, &tool)) = name
+            .to_str()
+            .and_then(|name| self.in_process.get_key_value(name))
+        {
+            return Some(in_process(name, tool));
+        }
+        let file = || which(name, lookup.search_path, lookup.cwd);
+        let is_bare = !name.as_os_str().as_bytes().contains(&b'/');
+        let stands_in =
+            |s: &&StandIn| name.ends_with(s.name) && (is_bare || s.replaces != Replaces::BareName);
+        let Some(stand_in) = STAND_INS.iter().find(stands_in) else {
+            return file().map(Program::File);
+        };
+        let ours = in_process(stand_in.name, stand_in.tool);
+        let wants_own = !(stand_in.understands)(lookup)
+            || (stand_in.replaces != Replaces::BareName && (self.prefer_own || lookup.is_observed));
+        let must_be_llvms = stand_in.replaces == Replaces::BesideFileCheck;
+        if is_bare && !wants_own && !must_be_llvms {
+            return Some(ours);
+        }
+        match file() {
+            Some(file)
+                if wants_own || (must_be_llvms && !file.with_file_name("FileCheck").exists()) =>
+            {
+                Some(Program::File(file))
+            }
+            None if !is_bare => None,
+            _ => Some(ours),
+        }
+    }
+
+    /// What `name` means as a plain command in `env`.
+    pub fn resolve(
+        &self,
+        name: &OsStr,
+        env: &crate::config::Environment,
+        cwd: &Path,
+    ) -> Option<Program> {
+        let env = Environment::new(env);
+        self.find(&Lookup {
+            args: &[name.to_owned()],
+            search_path: env.get("PATH"),
+            env: &env,
+            cwd,
+            is_observed: false,
+        })
+    }
+}
+
+/// Finds a program as lit does, which also looks for `folder/name` on the search path.
+pub fn which(name: &Path, search_path: Option<&OsStr>, cwd: &Path) -> Option<PathBuf> {
+    let bytes = name.as_os_str().as_bytes();
+    let here = (bytes.contains(&b'/') || bytes.starts_with(b".")).then(|| cwd.join(name));
+    let search_path = search_path
+        .filter(|path| !path.is_empty())
+        .unwrap_or(DEFAULT_PATH.as_ref());
+    let on_path = std::env::split_paths(search_path).map(|folder| cwd.join(folder).join(name));
+    here.into_iter().chain(on_path).find(|path| path.is_file())
+}

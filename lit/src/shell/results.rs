@@ -1,0 +1,66 @@
+//! What running a command line leaves behind.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::Capture;
+
+/// One run of one line.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The line's exit status. Minus the signal's number, if one ended it.
+    pub status: i32,
+    /// The line could not be run as written, which makes its test unresolved, not failed.
+    pub unresolved: bool,
+    pub commands: Vec<CommandResult>,
+    /// Empty unless they were asked for.
+    pub checks: Vec<Check>,
+    /// The commands that ended while something they had started still held their output open.
+    pub leaks: Vec<String>,
+}
+
+impl Trace {
+    /// Whether a [`Stop`](super::Stop) cut the line short.
+    pub fn was_stopped(&self) -> bool {
+        self.commands.last().is_some_and(|command| command.stopped)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CommandResult {
+    /// The words, quoted.
+    pub command: String,
+    /// The program's file, if a process was started.
+    pub program: Option<PathBuf>,
+    /// With `not` applied.
+    pub status: i32,
+    /// What went neither to a file nor to a command that read it.
+    pub stdout: Capture,
+    pub stderr: Capture,
+    /// If the command failed, the names and contents of the files that its pipeline wrote to.
+    pub redirected: Vec<(String, Capture)>,
+    /// The test was stopped before the command's pipeline ended.
+    pub stopped: bool,
+}
+
+/// One call of FileCheck.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// Starting with the program's name.
+    pub args: Vec<OsString>,
+    pub cwd: PathBuf,
+    /// What it read, from a pipe or a file. `None` if that is unreadable or over 64 MiB.
+    pub input: Option<Vec<u8>>,
+    /// With `not` applied. 0 if checks are skipped.
+    pub status: i32,
+    /// Whether every command before it in its pipeline succeeded.
+    pub upstream_ok: bool,
+}
+
+/// Ends a line at once, whatever operator follows.
+#[derive(Debug)]
+pub enum Abort {
+    /// The test fails, with exit status 127.
+    Failed(String),
+    Unresolved(String),
+}

@@ -1,0 +1,180 @@
+//! Prepares one command of a pipeline: its arguments, environment, files and program.
+
+use std::borrow::Cow;
+use std::ffi::OsString;
+
+use rustix::process::{Resource, getrlimit};
+
+use super::builtins::{self, Builtin};
+use super::environment::Environment;
+use super::negation::Negations;
+use super::process::Limits;
+use super::programs::Lookup;
+use super::redirect::Streams;
+use super::results::Abort;
+use super::{Call, Command, Program, Shell, Word, Wrapper, files};
+use crate::script::python;
+
+pub enum Prepared<'s> {
+    /// One of the shell's own commands, with the words after its name.
+    Builtin(&'static Builtin, Vec<Word>, Negations),
+    Stage(Box<Stage<'s>>),
+}
+
+/// A command that is ready to run.
+pub struct Stage<'s> {
+    pub program: Program,
+    pub args: Vec<OsString>,
+    pub env: Cow<'s, Environment<'s>>,
+    pub limits: Limits,
+    pub streams: Streams,
+    pub negations: Negations,
+    pub is_filecheck: bool,
+}
+
+/// Where a command stands in its pipeline.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub is_alone: bool,
+    pub is_last: bool,
+}
+
+impl Shell<'_> {
+    pub(super) fn prepare(
+        &self,
+        command: &Command,
+        position: Position,
+    ) -> Result<Prepared<'_>, Abort> {
+        let words = files::read_files(&command.words, &self.cwd)?;
+        let call = Call::new(&words, |word| word.text == "not");
+        let negations = Negations::new(&call.wrappers);
+        if let Some(builtin) = find_builtin(&call, &negations, position)? {
+            return Ok(Prepared::Builtin(
+                builtin,
+                call.arguments().to_vec(),
+                negations,
+            ));
+        }
+        let (env, limits) = self.surroundings(&call, &negations);
+        let streams = Streams::open(&command.redirects, &self.cwd)?;
+        let mut args: Vec<_> = call
+            .words
+            .iter()
+            .flat_map(|word| files::expand(word, &self.cwd))
+            .collect();
+        if args.is_empty() {
+            // With no command to run, `env` prints the environment.
+            args.push("env".into());
+        }
+        let redirects_output = command.redirects.iter().any(|r| r.operator != "<");
+        let lookup = Lookup {
+            args: &args,
+            env: &env,
+            search_path: env.get("PATH").or(self.env.get("PATH")),
+            cwd: &self.cwd,
+            is_observed: !negations.is_empty() || !position.is_last || redirects_output,
+        };
+        let program = self
+            .context
+            .programs
+            .find(&lookup)
+            .ok_or_else(|| not_found(&args[0]))?;
+        Ok(Prepared::Stage(Box::new(Stage {
+            program,
+            args,
+            env,
+            limits,
+            streams,
+            negations,
+            is_filecheck: call.is_filecheck(),
+        })))
+    }
+
+    fn surroundings(
+        &self,
+        call: &Call,
+        negations: &Negations,
+    ) -> (Cow<'_, Environment<'_>>, Limits) {
+        let (mut env, mut limits) = (Cow::Borrowed(&self.env), self.limits.clone());
+        for wrapper in &call.wrappers {
+            if let Wrapper::Env(arguments) = wrapper {
+                env.to_mut().update(arguments);
+            }
+        }
+        // An expected crash should cost no time on a stack trace or a core file.
+        if negations.expects_crash() {
+            for name in ["LLVM_DISABLE_CRASH_REPORT", "LLVM_DISABLE_SYMBOLIZATION"] {
+                if env.get(name).is_none() {
+                    env.to_mut().set(name, "1");
+                }
+            }
+            if getrlimit(Resource::Core).current != Some(0) {
+                limits.resources.insert('c', Some(0));
+            }
+        }
+        (env, limits)
+    }
+}
+
+fn find_builtin(
+    call: &Call,
+    negations: &Negations,
+    position: Position,
+) -> Result<Option<&'static Builtin>, Abort> {
+    let refuse = |message: String| Err(Abort::Failed(message));
+    let Some(first) = call.words.first() else {
+        return match call.wrappers.last() {
+            Some(Wrapper::Not { .. }) => refuse("Error: 'not' requires a subcommand".to_owned()),
+            Some(Wrapper::Bang) => refuse("Error: '!' requires a subcommand".to_owned()),
+            _ => Ok(None),
+        };
+    };
+    // In a pipeline, `echo` is the system's.
+    let is_builtin = |builtin: &&Builtin| position.is_alone || builtin.name != "echo";
+    let Some(builtin) = builtins::find(first).filter(is_builtin) else {
+        return Ok(None);
+    };
+    let name = builtin.name;
+    if call
+        .wrappers
+        .iter()
+        .any(|wrapper| matches!(wrapper, Wrapper::Env(_)))
+    {
+        refuse(format!("Error: 'env' cannot call '{name}'"))
+    } else if negations.expects_crash() {
+        refuse(format!("Error: 'not --crash' cannot call '{name}'"))
+    } else if !position.is_alone {
+        refuse(format!(
+            "Unsupported: '{name}' cannot be part of a pipeline"
+        ))
+    } else {
+        Ok(Some(builtin))
+    }
+}
+
+fn not_found(name: &OsString) -> Abort {
+    let name = name.to_string_lossy();
+    let mut message = format!("{}: command not found", python::repr(&name));
+    if let Some(syntax) = foreign_syntax(&name) {
+        message += &format!("\nThe internal shell has no {syntax}.");
+    }
+    Abort::Failed(message)
+}
+
+/// The feature of a POSIX shell that a command's first word reaches for.
+fn foreign_syntax(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "for" | "while" | "until" => "loops",
+        "if" | "case" | "[[" => "conditional statements; see %if",
+        "{" => "command groups ('{ ...; }')",
+        _ if word.starts_with('(') => "subshells ('( ... )')",
+        _ if word.starts_with("$(") || word.starts_with('`') => {
+            "command substitution; see %{readfile:FILE}"
+        }
+        _ if word.starts_with('$') => "variables; see DEFINE:",
+        _ if word.starts_with('#') => "comments",
+        _ if word.starts_with('%') => "such substitution; see DEFINE:",
+        _ if word.contains('=') => "assignments; write 'env NAME=VALUE COMMAND'",
+        _ => return None,
+    })
+}

@@ -1,0 +1,137 @@
+//! Ends a test from another thread.
+
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+/// The exit status of a command that was stopped.
+pub const KILLED: i32 = -Signal::KILL.as_raw();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The test has run for as long as it may.
+    Timeout(Duration),
+    /// Its result is no longer wanted.
+    Interrupt,
+}
+
+/// The handle by which a time-out or an interrupt ends one test. Making one costs no system call.
+#[derive(Debug, Default)]
+pub struct Stop {
+    flag: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    reason: Option<Reason>,
+    /// The leaders of the process groups that may have members.
+    groups: Vec<Pid>,
+    branches: Vec<Arc<Stop>>,
+    waited: Duration,
+}
+
+impl Stop {
+    /// Kills the test's processes, now and from now on, and tells its in-process tools to end.
+    pub fn fire(&self, reason: Reason) {
+        let mut state = self.state();
+        state.reason.get_or_insert(reason);
+        self.flag.store(true, Ordering::Relaxed);
+        state.groups.iter().copied().for_each(kill_family);
+        state.branches.iter().for_each(|branch| branch.fire(reason));
+    }
+
+    /// Why it was first fired.
+    pub fn reason(&self) -> Option<Reason> {
+        self.state().reason
+    }
+
+    pub fn is_fired(&self) -> bool {
+        self.flag.load(Ordering::Relaxed)
+    }
+
+    /// How long the test has waited for another run to finish with its scratch files. This does
+    /// not count towards its time-out.
+    pub fn waited(&self) -> Duration {
+        self.state().waited
+    }
+
+    pub(crate) fn add_wait(&self, time: Duration) {
+        self.state().waited += time;
+    }
+
+    pub(crate) fn flag(&self) -> &AtomicBool {
+        &self.flag
+    }
+
+    /// Makes firing kill the process group that `leader` leads.
+    pub(crate) fn watch(&self, leader: Pid) {
+        let mut state = self.state();
+        state.groups.push(leader);
+        if state.reason.is_some() {
+            kill_family(leader);
+        }
+    }
+
+    /// Undoes [`Self::watch`], before the number can pass to another process.
+    pub(crate) fn forget(&self, leader: Pid) {
+        self.state().groups.retain(|&group| group != leader);
+    }
+
+    /// A handle that fires with this one, and can also be fired alone.
+    pub(crate) fn branch(&self) -> Arc<Stop> {
+        let branch = Arc::new(Stop::default());
+        let mut state = self.state();
+        if let Some(reason) = state.reason {
+            branch.fire(reason);
+        }
+        state.branches.push(Arc::clone(&branch));
+        branch
+    }
+
+    /// Kills what the test's commands have left running in the background.
+    pub(crate) fn clean_up(&self) {
+        let mut state = self.state();
+        state.groups.drain(..).for_each(kill_family);
+        state
+            .branches
+            .drain(..)
+            .for_each(|branch| branch.clean_up());
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Kills the group that `leader` leads, and those of its descendants that have left the group.
+pub fn kill_family(leader: Pid) {
+    // Descendants can be found only while their parents live, so list them all first.
+    let mut family = vec![leader];
+    let mut next = 0;
+    while let Some(&parent) = family.get(next) {
+        family.extend(children(parent));
+        next += 1;
+    }
+    for member in family {
+        // Either fails only if there is nothing to kill.
+        let _ = kill_process_group(member, Signal::KILL);
+        let _ = kill_process(member, Signal::KILL);
+    }
+}
+
+/// Empty on a system with no `/proc`.
+fn children(parent: Pid) -> Vec<Pid> {
+    let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero()));
+    let threads = threads.into_iter().flatten().flatten();
+    let lists =
+        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
+    let numbers = lists.collect::<Vec<_>>().join(" ");
+    let pids = numbers
+        .split_whitespace()
+        .map(|number| Pid::from_raw(number.parse().ok()?));
+    pids.flatten().collect()
+}
