@@ -6,3 +6,4 @@ pub mod result;
 pub mod script;
 pub mod shell;
 pub mod test;
+mod warm;

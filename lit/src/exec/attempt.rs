@@ -1,5 +1,7 @@
 //! Runs a test's lines, as often as it may be retried, and gives the verdict.
 
+use std::time::Instant;
+
 use super::log::{self, Detail};
 use super::scratch::{Needs, Scratch};
 use super::side_by_side::{self, Step};
@@ -89,7 +91,11 @@ impl<'a> Attempt<'a> {
         let (mut attempts, mut earlier, mut warnings) = (0, String::new(), Vec::new());
         let (record, code) = loop {
             attempts += 1;
-            let record = self.run_once(&Launcher::default());
+            let record = if attempts == 1 && self.executor.settings.warm {
+                self.run_warm_then_cold(&mut warnings, &mut earlier)
+            } else {
+                self.run_once(&Launcher::default(), self.options.keep_going)
+            };
             warnings.extend(self.leaks(&record));
             let code = self.verdict(&record);
             if code != ResultCode::Fail || attempts == max_attempts {
@@ -115,7 +121,28 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    fn run_once(&self, launcher: &Launcher) -> Record {
+    /// A failure with warm tools counts only if it happens with cold ones too.
+    fn run_warm_then_cold(&self, warnings: &mut Vec<String>, log: &mut String) -> Record {
+        let start = Instant::now();
+        let launcher = Launcher::warm(&self.executor.warm, &self.test.config.warm);
+        let warm = self.run_once(&launcher, self.options.keep_going);
+        if !launcher.used_warm() || self.verdict(&warm) != ResultCode::Fail || self.stop.is_fired()
+        {
+            return warm;
+        }
+        self.stop.add_wait(start.elapsed());
+        let cold = self.run_once(&Launcher::default(), false);
+        if self.verdict(&cold) == ResultCode::Pass {
+            warnings.push(
+                "failed with warm tools but passed with cold ones, whose verdict stands".into(),
+            );
+            *log += "\nFailed attempt with warm tools:\n";
+            *log += &self.log(&warm, Detail::Brief);
+        }
+        cold.with_later_lines_of(warm)
+    }
+
+    fn run_once(&self, launcher: &Launcher, keep_going: bool) -> Record {
         let (config, settings) = (&*self.test.config, &self.executor.settings);
         let context = Context {
             config,
@@ -135,11 +162,7 @@ impl<'a> Attempt<'a> {
         let record = if config.external_shell {
             Record::External(external::run(shell, self.test, &settings.valgrind))
         } else {
-            Record::Internal(side_by_side::run(
-                shell,
-                &self.steps,
-                self.options.keep_going,
-            ))
+            Record::Internal(side_by_side::run(shell, &self.steps, keep_going))
         };
         self.stop.clean_up();
         record
@@ -212,6 +235,15 @@ impl<'a> Attempt<'a> {
 }
 
 impl Record {
+    /// Takes from `other` the lines that it ran and this attempt did not reach.
+    fn with_later_lines_of(mut self, other: Self) -> Self {
+        if let (Self::Internal(traces), Self::Internal(others)) = (&mut self, other) {
+            traces.truncate(traces.iter().take_while(|trace| trace.is_some()).count());
+            traces.extend(others.into_iter().skip(traces.len()));
+        }
+        self
+    }
+
     /// The trace of the first line that failed.
     fn failure(&self) -> Option<&Trace> {
         match self {

@@ -23,6 +23,7 @@ use crate::result::{ResultCode, TestResult};
 use crate::script::{self, Keyword, RunLine, Script, Substitutions};
 use crate::shell::{Program, Programs, Stop, Trace, literal};
 use crate::test::Test;
+use crate::warm;
 
 /// What holds for every test of a run.
 #[derive(Clone, Debug)]
@@ -37,6 +38,8 @@ pub struct Settings {
     pub valgrind: Vec<String>,
     /// How many characters of each output the log shows.
     pub output_limit: usize,
+    /// Fork compilers from warm processes, where the config allows it.
+    pub warm: bool,
 }
 
 impl Default for Settings {
@@ -47,6 +50,7 @@ impl Default for Settings {
             no_execute: false,
             valgrind: Vec::new(),
             output_limit: 10240,
+            warm: true,
         }
     }
 }
@@ -97,6 +101,7 @@ impl From<TestResult> for Outcome {
 #[derive(Debug, Default)]
 pub struct Executor {
     settings: Settings,
+    warm: warm::Pool,
     /// By the address of the config's list, which is kept so that the address stays taken.
     substitutions: Mutex<BTreeMap<usize, (Arc<[Substitution]>, Arc<Substitutions>)>>,
 }

@@ -15,7 +15,7 @@ use crate::config::Config;
 pub struct Context<'a> {
     pub config: &'a Config,
     pub programs: Programs<'a>,
-    pub launcher: &'a Launcher,
+    pub launcher: &'a Launcher<'a>,
     pub stop: &'a Stop,
     /// How many bytes a log keeps at each end of an output.
     pub log_bytes: usize,

@@ -10,11 +10,14 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{self, Command};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::process::Pid;
 
 use super::environment::Environment;
+use crate::config::ToolSet;
+use crate::warm;
 
 /// Everything that a process is started with.
 pub struct Request<'a> {
@@ -55,10 +58,44 @@ impl Limits {
 
 /// Starts the processes of one attempt at a test.
 #[derive(Debug, Default)]
-pub struct Launcher {}
+pub struct Launcher<'a> {
+    /// `None` for a cold attempt.
+    warm: Option<(&'a warm::Pool, &'a ToolSet)>,
+    used_warm: AtomicBool,
+}
 
-impl Launcher {
+impl<'a> Launcher<'a> {
+    /// A launcher that forks `tools` from the pool's warm processes where it can.
+    pub fn warm(pool: &'a warm::Pool, tools: &'a ToolSet) -> Self {
+        Self {
+            warm: Some((pool, tools)),
+            used_warm: AtomicBool::new(false),
+        }
+    }
+
+    pub fn used_warm(&self) -> bool {
+        self.used_warm.load(Ordering::Relaxed)
+    }
+
+    fn fork(&self, request: &Request) -> Option<warm::Fork> {
+        let (pool, tools) = self.warm?;
+        if !request.limits.is_empty() || !warm::is_allowed(request.program, tools) {
+            return None;
+        }
+        pool.fork(&warm::Request {
+            program: request.program,
+            args: request.args,
+            env: &request.env.iter().collect::<Vec<_>>(),
+            cwd: request.cwd,
+            stdio: request.stdio.each_ref().map(AsFd::as_fd),
+        })
+    }
+
     pub fn spawn(&self, request: Request) -> io::Result<Child> {
+        if let Some(fork) = self.fork(&request) {
+            self.used_warm.store(true, Ordering::Relaxed);
+            return Ok(Child::Forked(fork));
+        }
         let mut command = if request.limits.is_empty() {
             let mut command = Command::new(request.program);
             command.arg0(&request.args[0]);
@@ -80,7 +117,7 @@ impl Launcher {
         command.stdin(stdin).stdout(stdout).stderr(stderr);
         let process = spawn_when_not_busy(&mut command)?;
         let exit = exit_descriptor(Pid::from_child(&process));
-        Ok(Child { process, exit })
+        Ok(Child::Spawned { process, exit })
     }
 }
 
@@ -109,28 +146,43 @@ fn exit_descriptor(_: Pid) -> Option<OwnedFd> {
 }
 
 /// A running process. To kill it, signal the group with its [`Child::pid`].
-pub struct Child {
-    process: process::Child,
-    exit: Option<OwnedFd>,
+pub enum Child {
+    Spawned {
+        process: process::Child,
+        exit: Option<OwnedFd>,
+    },
+    Forked(warm::Fork),
 }
 
 impl Child {
     pub fn pid(&self) -> Pid {
-        Pid::from_child(&self.process)
+        match self {
+            Self::Spawned { process, .. } => Pid::from_child(process),
+            Self::Forked(fork) => fork.pid(),
+        }
     }
 
     /// Becomes readable when the process ends. Not every system has such a thing.
     pub fn exit_descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.exit.as_ref().map(AsFd::as_fd)
+        match self {
+            Self::Spawned { exit, .. } => exit.as_ref().map(AsFd::as_fd),
+            Self::Forked(fork) => Some(fork.as_fd()),
+        }
     }
 
     /// Whether [`Self::wait`] would return at once. Only for a child with no exit descriptor.
     pub fn has_ended(&mut self) -> io::Result<bool> {
-        Ok(self.process.try_wait()?.is_some())
+        match self {
+            Self::Spawned { process, .. } => Ok(process.try_wait()?.is_some()),
+            Self::Forked(_) => Ok(false),
+        }
     }
 
     pub fn wait(&mut self) -> io::Result<process::ExitStatus> {
-        self.process.wait()
+        match self {
+            Self::Spawned { process, .. } => process.wait(),
+            Self::Forked(fork) => fork.wait(),
+        }
     }
 }
 

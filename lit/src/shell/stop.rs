@@ -53,8 +53,8 @@ impl Stop {
         self.flag.load(Ordering::Relaxed)
     }
 
-    /// How long the test has waited for another run to finish with its scratch files. This does
-    /// not count towards its time-out.
+    /// How long the test has waited for another run to finish with its scratch files, or spent on a
+    /// failed attempt with warm tools. This does not count towards its time-out.
     pub fn waited(&self) -> Duration {
         self.state().waited
     }

@@ -8,3 +8,5 @@ mod pipelines;
 mod side_by_side;
 mod tools;
 mod verdicts;
+#[cfg(warm_tools)]
+mod warm;

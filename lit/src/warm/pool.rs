@@ -1,0 +1,155 @@
+//! The warm processes of one run, and the choice of which requests they serve.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use super::Request;
+use super::process::{Fork, WarmProcess};
+use super::sources::{Moment, Sources};
+
+const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/warm_server.so"));
+
+/// Past this many, the process that was used longest ago ends.
+const MOST_PROCESSES: usize = 16;
+
+/// Starts warm processes as they are needed, and ends them when it is dropped.
+#[derive(Debug)]
+pub struct Pool {
+    created: Moment,
+    server: OnceLock<Option<ServerFile>>,
+    /// Most recently used first.
+    slots: Mutex<Vec<Arc<Slot>>>,
+}
+
+/// Everything that can reach a tool before `main`, apart from its files.
+#[derive(Debug)]
+struct Identity {
+    program: PathBuf,
+    name: OsString,
+    variables: Vec<(OsString, OsString)>,
+}
+
+#[derive(Debug)]
+struct Slot {
+    identity: Identity,
+    /// `None` when the tool can't be kept warm.
+    warm: OnceLock<Option<(Arc<WarmProcess>, Sources)>>,
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self {
+            created: Moment::now(),
+            server: OnceLock::new(),
+            slots: Mutex::default(),
+        }
+    }
+}
+
+impl Pool {
+    /// Runs the request in a fork of a warm process. `None` means that it must be spawned.
+    pub fn fork(&self, request: &Request) -> Option<Fork> {
+        if request
+            .env
+            .iter()
+            .any(|(name, _)| needs_fresh_process(name.as_bytes()))
+        {
+            return None;
+        }
+        let slot = self.slot_for(request);
+        let (process, sources) = slot.warm.get_or_init(|| self.start(request)).as_ref()?;
+        if !sources.are_unchanged(request.cwd) {
+            return None;
+        }
+        Arc::clone(process).fork(request)
+    }
+
+    fn slot_for(&self, request: &Request) -> Arc<Slot> {
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = match slots.iter().position(|slot| slot.identity.matches(request)) {
+            Some(index) => slots.remove(index),
+            None => Arc::new(Slot {
+                identity: Identity::of(request),
+                warm: OnceLock::new(),
+            }),
+        };
+        slots.insert(0, Arc::clone(&slot));
+        slots.truncate(MOST_PROCESSES);
+        slot
+    }
+
+    /// Only files from before the run are kept warm: a test may make a copy and then overwrite it.
+    fn start(&self, request: &Request) -> Option<(Arc<WarmProcess>, Sources)> {
+        let server = self
+            .server
+            .get_or_init(|| ServerFile::new().ok())
+            .as_ref()?;
+        let (process, libraries) = WarmProcess::start(request, &server.path).ok()?;
+        let sources = Sources::of(request, libraries);
+        sources
+            .predate(self.created)
+            .then(|| (Arc::new(process), sources))
+    }
+}
+
+impl Request<'_> {
+    /// The environment without the one variable that changes for every test. A fork gets that too.
+    pub(super) fn shared_variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.env
+            .iter()
+            .copied()
+            .filter(|(name, _)| *name != "LIT_CURRENT_TESTCASE")
+    }
+}
+
+impl Identity {
+    fn of(request: &Request) -> Self {
+        let variables = request
+            .shared_variables()
+            .map(|(name, value)| (name.into(), value.into()));
+        Self {
+            program: request.program.into(),
+            name: request.args[0].clone(),
+            variables: variables.collect(),
+        }
+    }
+
+    fn matches(&self, request: &Request) -> bool {
+        let variables = self
+            .variables
+            .iter()
+            .map(|(name, value)| (&**name, &**value));
+        self.program == request.program
+            && self.name == request.args[0]
+            && variables.eq(request.shared_variables())
+    }
+}
+
+/// Loader settings would clash with ours, and a coverage runtime names its file before `main`.
+fn needs_fresh_process(variable: &[u8]) -> bool {
+    (variable.starts_with(b"LD_") && variable != b"LD_LIBRARY_PATH")
+        || variable == b"LLVM_PROFILE_FILE"
+}
+
+/// The server library as a file in memory, which only this user's processes can open.
+#[derive(Debug)]
+struct ServerFile {
+    _file: File,
+    path: PathBuf,
+}
+
+impl ServerFile {
+    fn new() -> io::Result<Self> {
+        let mut file = File::from(memfd_create("rlit-warm-server", MemfdFlags::CLOEXEC)?);
+        file.write_all(SERVER)?;
+        let path = fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
+        Ok(Self { _file: file, path })
+    }
+}

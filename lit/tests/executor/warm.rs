@@ -1,0 +1,218 @@
+//! Warm tools, with a small C program in the compiler's place.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rlit_lit::exec::Options;
+use rlit_lit::result::ResultCode;
+
+use crate::fixture::Fixture;
+
+/// A suite whose `llc` is the C program, compiled with `flags`.
+fn suite(flags: &[&str]) -> Fixture {
+    let suite = Fixture::new();
+    compile(&suite, "bin/llc", include_str!("warm_tool.c"), flags);
+    suite
+}
+
+fn compile(suite: &Fixture, output: &str, source: &str, flags: &[&str]) {
+    let source = suite.write("source.c", source);
+    let mut cc = Command::new("cc");
+    cc.current_dir(&suite.root)
+        .arg(source)
+        .args(["-pthread", "-o", output])
+        .args(flags);
+    assert!(cc.status().unwrap().success());
+    // Only a file from an earlier tick of the clock is kept warm.
+    std::thread::sleep(Duration::from_millis(20));
+}
+
+fn set_variable(suite: &mut Fixture, name: &str, value: &str) {
+    Arc::make_mut(&mut suite.config.environment).insert(name.into(), value.into());
+}
+
+/// The test must pass at the first try: a second, cold one would hide a fault.
+#[track_caller]
+fn passes_at_once(suite: &Fixture, source: &str) {
+    assert_eq!(suite.passes(source).warnings, [""; 0]);
+}
+
+#[test]
+fn only_listed_tools_are_warm_and_both_switches_turn_that_off() {
+    let mut suite = suite(&[]);
+    for name in ["llc-22", "mine"] {
+        std::os::unix::fs::symlink("llc", suite.root.join("bin").join(name)).unwrap();
+    }
+    assert_eq!(suite.stdout("llc how"), "warm\n");
+    assert_eq!(suite.stdout("llc-22 how"), "warm\n");
+    assert_eq!(suite.stdout("mine how"), "cold\n");
+    suite.config.warm.extra.insert("mine".into());
+    assert_eq!(suite.stdout("mine how"), "warm\n");
+    suite.settings.warm = false;
+    assert_eq!(suite.stdout("llc how"), "cold\n");
+    (suite.settings.warm, suite.config.warm.enabled) = (true, false);
+    assert_eq!(suite.stdout("llc how"), "cold\n");
+}
+
+#[test]
+fn a_fork_has_the_surroundings_of_a_new_process() {
+    let mut suite = suite(&[]);
+    let line = "llc how && cd bin && echo x | llc surroundings 'a b' '' é 2>&1";
+    let warm = suite.stdout(line);
+    suite.settings.warm = false;
+    let sorted = |text: &str| {
+        let mut lines: Vec<_> = text.lines().map(String::from).collect();
+        lines.sort();
+        lines
+    };
+    assert!(warm.contains("[a b]\n[]\n[é]\n"), "{warm}");
+    assert!(
+        warm.contains("LIT_CURRENT_TESTCASE=suite :: a.test"),
+        "{warm}"
+    );
+    assert_eq!(sorted(&warm), sorted(&suite.stdout(line)));
+}
+
+#[test]
+fn statuses_and_crashes_come_through() {
+    let suite = suite(&[]);
+    passes_at_once(
+        &suite,
+        "RUN: not llc exit 3\nRUN: not --crash llc abort\nRUN: llc how | grep warm",
+    );
+    suite.fails("RUN: llc exit 7", "Exit Code: 7");
+    suite.fails("RUN: llc abort", "Exit Code: -6");
+}
+
+#[test]
+fn each_environment_has_its_own_process() {
+    passes_at_once(
+        &suite(&[]),
+        "RUN: env COLOUR=red llc colour | grep red\nRUN: env COLOUR=blue llc colour | grep blue",
+    );
+}
+
+#[test]
+fn limits_loader_settings_and_long_commands_mean_a_spawn() {
+    let suite = suite(&[]);
+    for line in [
+        "ulimit -n 100 && llc how".to_owned(),
+        "umask 077 && llc how".to_owned(),
+        "env LD_PRELOAD= llc how".to_owned(),
+        "env LLVM_PROFILE_FILE=x llc how".to_owned(),
+        format!("llc how{}", " x".repeat(500)),
+        format!("llc how {}", "x".repeat(50_000)),
+    ] {
+        assert_eq!(suite.stdout(&line), "cold\n", "{line}");
+    }
+}
+
+#[test]
+fn a_tool_that_is_unsafe_to_fork_is_spawned() {
+    for flags in [
+        &["-static"][..],
+        &["-DBEFORE_MAIN=pthread_t t; pthread_create(&t, 0, sleep_forever, 0)"],
+        &[r#"-DBEFORE_MAIN=open("/dev/zero", O_RDONLY)"#],
+        &["-DBEFORE_MAIN=mmap(0, 1, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)"],
+        &[r#"-DBEFORE_MAIN=fputs("early", stderr)"#],
+        &["-Dsleep_forever=__sanitizer_set_report_path", "-rdynamic"],
+    ] {
+        assert_eq!(suite(flags).stdout("llc how"), "cold\n", "{flags:?}");
+    }
+}
+
+#[test]
+fn a_script_is_spawned_and_runs_once() {
+    let suite = suite(&[]);
+    suite.program("opt", "echo ran >> runs; exec llc \"$@\"");
+    std::thread::sleep(Duration::from_millis(20));
+    assert_eq!(suite.stdout("opt how"), "cold\n");
+    assert_eq!(suite.read("runs"), "ran\n");
+}
+
+#[test]
+fn a_rebuilt_tool_is_not_served_from_the_old_one() {
+    let suite = suite(&[]);
+    compile(
+        &suite,
+        "new",
+        include_str!("warm_tool.c"),
+        &[r#"-DVERSION="two""#],
+    );
+    passes_at_once(
+        &suite,
+        "RUN: llc how | grep warm\nRUN: mv new bin/llc\nRUN: llc version | grep two",
+    );
+}
+
+#[test]
+fn a_rebuilt_or_shadowed_library_is_noticed() {
+    for place in ["late/libv.so", "early/libv.so"] {
+        let mut suite = Fixture::new();
+        for (file, version) in [("late/libv.so", "old"), ("early/new", "new")] {
+            suite.write(file, "");
+            let source = format!("const char *library_version(void) {{ return \"{version}\"; }}");
+            compile(&suite, file, &source, &["-shared", "-fPIC"]);
+        }
+        let flags = ["-Llate", "-Wl,--no-as-needed", "-lv"];
+        compile(&suite, "bin/llc", include_str!("warm_tool.c"), &flags);
+        set_variable(&mut suite, "LD_LIBRARY_PATH", "early:late");
+        let source = format!(
+            "RUN: llc how | grep warm\nRUN: llc version | grep old\nRUN: mv early/new {place}\nRUN: llc version | grep new"
+        );
+        passes_at_once(&suite, &source);
+    }
+}
+
+#[test]
+fn a_tool_is_whole_after_its_move_to_huge_pages() {
+    passes_at_once(&suite(&[]), &"RUN: llc table\n".repeat(520));
+}
+
+#[test]
+fn the_cold_verdict_stands_and_the_difference_is_reported() {
+    let suite = suite(&[]);
+    let result = suite.expect(
+        "RUN: llc cold-only",
+        ResultCode::Pass,
+        &["Failed attempt with warm tools"],
+    );
+    assert!(result.warnings[0].contains("failed with warm tools"));
+    suite.expect("XFAIL: *\nRUN: llc cold-only", ResultCode::XPass, &[]);
+    assert!(
+        suite
+            .fails("RUN: llc exit 1", "Exit Code: 1")
+            .warnings
+            .is_empty()
+    );
+}
+
+#[test]
+fn lines_after_a_failure_keep_their_warm_results() {
+    let options = Options {
+        keep_going: true,
+        ..Options::default()
+    };
+    let outcome = suite(&[]).run_with("RUN: llc how\nRUN: llc exit 1\nRUN: llc how", &options);
+    let printed = |line: usize| {
+        outcome.lines[line].trace.as_ref().unwrap().commands[0]
+            .stdout
+            .text()
+    };
+    assert_eq!([printed(0), printed(2)], ["cold\n", "warm\n"]);
+}
+
+#[test]
+fn a_time_out_ends_the_fork_and_the_end_of_the_run_ends_the_warm_process() {
+    let mut suite = suite(&[]);
+    suite.config.timeout = Some(Duration::from_secs(2));
+    suite.expect("RUN: llc hang > both", ResultCode::Timeout, &[]);
+    let both = suite.read("both");
+    let (fork, warm) = both.trim().split_once(' ').unwrap();
+    assert_ne!(fork, warm);
+    for process in [fork, warm] {
+        suite.write("process", process);
+        suite.assert_ended("process");
+    }
+}
