@@ -4,36 +4,52 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 /// Turns CRLF into LF and, unless `strict_whitespace`, each run of spaces and tabs into one space.
+///
+/// On a large input this is most of the work, so it takes a word of eight bytes at a time.
 pub(crate) fn canonicalize(text: &mut Vec<u8>, strict_whitespace: bool) {
-    const CHUNK: usize = 16;
-    // Whether a byte is dropped or changed depends only on the byte after it. The operators don't
-    // short-circuit, so that whole chunks compile to vector instructions.
-    let is_blank = |byte: u8| !strict_whitespace & ((byte == b' ') | (byte == b'\t'));
-    let is_dropped =
-        |byte, next| (is_blank(byte) & is_blank(next)) | ((byte == b'\r') & (next == b'\n'));
-    let changed = |byte| if is_blank(byte) { b' ' } else { byte };
-
-    let len = text.len();
-    text.resize(len + CHUNK, 0);
-    let mut kept = 0;
-    for start in (0..len).step_by(CHUNK) {
-        let window: [u8; CHUNK + 1] = *text[start..].first_chunk().expect("the text is padded");
-        let bytes: [u8; CHUNK] = std::array::from_fn(|i| changed(window[i]));
-        let dropped: [bool; CHUNK] = std::array::from_fn(|i| is_dropped(window[i], window[i + 1]));
-        let out = &mut text[kept..kept + CHUNK];
-        if dropped == [false; CHUNK] {
-            out.copy_from_slice(&bytes);
-            kept += CHUNK;
-        } else {
-            let mut count = 0;
-            for (byte, dropped) in bytes.into_iter().zip(dropped) {
-                out[count % CHUNK] = byte;
-                count += usize::from(!dropped);
-            }
-            kept += count;
+    let has_returns = memchr::memchr(b'\r', text).is_some();
+    if strict_whitespace && !has_returns {
+        return;
+    }
+    if !strict_whitespace && let Some(first_tab) = memchr::memchr(b'\t', text) {
+        for byte in &mut text[first_tab..] {
+            *byte = if *byte == b'\t' { b' ' } else { *byte };
         }
     }
-    text.truncate(kept - (len.next_multiple_of(CHUNK) - len));
+    let len = text.len();
+    text.resize(len + WORD, 0);
+    let text_mut = &mut text[..];
+    let mut kept = 0;
+    for start in (0..len).step_by(WORD) {
+        let load = |at: usize| u64::from_le_bytes(*text_mut[at..].first_chunk().expect("padded"));
+        let (mut word, next) = (load(start), load(start + 1));
+        let pairs = |a: u8, b: u8| zero_bytes((word ^ splat(a)) | (next ^ splat(b)));
+        let mut dropped = if strict_whitespace { 0 } else { pairs(b' ', b' ') };
+        if has_returns {
+            dropped |= pairs(b'\r', b'\n');
+        }
+        let mut count = WORD;
+        while dropped != 0 {
+            let below = (1 << (dropped.ilog2() - 7)) - 1;
+            word = (word & below) | ((word >> 8) & !below);
+            dropped &= below;
+            count -= 1;
+        }
+        text_mut[kept..kept + WORD].copy_from_slice(&word.to_le_bytes());
+        kept += count;
+    }
+    text.truncate(kept - (len.next_multiple_of(WORD) - len));
+}
+
+const WORD: usize = size_of::<u64>();
+
+fn splat(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; WORD])
+}
+
+/// The top bit of each byte of `word` that is zero.
+fn zero_bytes(word: u64) -> u64 {
+    !(((word & splat(0x7f)) + splat(0x7f)) | word | splat(0x7f))
 }
 
 /// A named text that messages point into.

@@ -160,7 +160,7 @@ impl<'a, 'v> ExpressionParser<'a, 'v> {
             }
             (a, b) => a.and_then(|a| Ok(a.or(b?))),
         };
-        let span = start..self.rest.start;
+        let span = trim_blanks(self.text, start..self.rest.start);
         Operand { span, format }
     }
 
@@ -275,7 +275,9 @@ impl<'a, 'v> ExpressionParser<'a, 'v> {
             digits @ [b'0', ..] => (8, digits),
             digits => (10, digits),
         };
-        let Some((value, len)) = leading_integer(digits, radix) else {
+        // LLVM reads a lone `0x` as zero if anything follows it.
+        let lone_prefix = || (radix != 10 && !digits.is_empty()).then(Default::default);
+        let Some((value, len)) = leading_integer(digits, radix).or_else(lone_prefix) else {
             let constraint = self.constraint_at == Some(self.rest.start);
             let or = if constraint {
                 "matching constraint or "

@@ -27,16 +27,7 @@ impl NumericBlock {
         line: Option<usize>,
         variables: &mut Variables<'a>,
     ) -> Result<Self, Rejection> {
-        let (mut explicit, mut default) = (None, Format::UNSIGNED);
-        // A comma after a parenthesis separates a function's arguments.
-        if let Some(comma) = text[span.clone()]
-            .find_byteset(b",(")
-            .map(|at| span.start + at)
-            && text[comma] == b','
-        {
-            (explicit, default.precision) = parse_format(text, span.start..comma)?;
-            span.start = comma + 1;
-        }
+        let (explicit, precision) = take_format(text, &mut span)?;
         let name = text[span.clone()]
             .find_byte(b':')
             .map(|len| span.start..span.start + len);
@@ -45,7 +36,7 @@ impl NumericBlock {
         let (expression, implicit) = ExpressionParser::new(text, span, line, variables).parse()?;
         let format = match explicit {
             Some(format) => format,
-            None => implicit?.unwrap_or(default),
+            None => implicit?.unwrap_or(Format { precision, ..Format::UNSIGNED }),
         };
         let defines = name.map(|name| define(text, name, format, line, variables));
         Ok(Self {
@@ -58,10 +49,12 @@ impl NumericBlock {
     /// Parses the old form `[[@LINE+1]]`.
     pub fn parse_line_offset<'a>(
         text: &'a [u8],
-        span: Range<usize>,
+        mut span: Range<usize>,
         line: Option<usize>,
         variables: &mut Variables<'a>,
     ) -> Result<Self, Rejection> {
+        // No format starts with `@`, so this only reports a stray comma.
+        take_format(text, &mut span)?;
         let parser = ExpressionParser::new(text, span, line, variables);
         Ok(Self {
             format: Format::UNSIGNED,
@@ -71,8 +64,23 @@ impl NumericBlock {
     }
 }
 
-/// Returns the format, if it has a conversion letter, and its precision.
-fn parse_format(text: &[u8], span: Range<usize>) -> Result<(Option<Format>, u16), Diagnostic> {
+/// A format, if a conversion letter was given, and a precision.
+type Specifier = (Option<Format>, u16);
+
+/// Moves `span` past its format and comma, if it has them.
+fn take_format(text: &[u8], span: &mut Range<usize>) -> Result<Specifier, Diagnostic> {
+    let start = span.start;
+    // A comma after a parenthesis separates a function's arguments.
+    match text[span.clone()].find_byteset(b",(") {
+        Some(len) if text[start + len] == b',' => {
+            span.start += len + 1;
+            parse_format(text, start..start + len)
+        }
+        _ => Ok((None, 0)),
+    }
+}
+
+fn parse_format(text: &[u8], span: Range<usize>) -> Result<Specifier, Diagnostic> {
     let span = trim_blanks(text, span);
     let fail = |rest: &[u8], message| Err(Diagnostic::new(span.end - rest.len(), message));
     let whole = &text[span.clone()];

@@ -66,11 +66,10 @@ pub(crate) struct Program {
     pub(super) first_bytes: ByteSet,
     pub(super) can_be_empty: bool,
     pub(super) multiline: bool,
-    /// Set by a `\1` whose group is still open. LLVM then reports no match.
-    pub(super) impossible: bool,
     /// Whether a regex has a `\1` of its own, so that plain parentheses must be saved too.
     pub(super) numbered_groups: bool,
     ignore_case: bool,
+    refers_to_open_group: bool,
     group_count: usize,
     /// The closed groups that a back-reference can name, each with its last step.
     closed: Vec<(Group, usize)>,
@@ -91,7 +90,7 @@ impl Program {
         self.first_bytes = ByteSet::default();
         (self.slots, self.captures_end, self.group_count, self.label) = (0, 0, 0, 0);
         (self.can_be_empty, self.on_spine) = (true, true);
-        (self.multiline, self.impossible) = (false, false);
+        (self.multiline, self.refers_to_open_group) = (false, false);
         (self.ignore_case, self.numbered_groups) = (ignore_case, numbered_groups);
     }
 
@@ -155,7 +154,7 @@ impl Program {
 
     pub fn backref(&mut self, number: usize) {
         let Some((group, end)) = self.closed_group(number).cloned() else {
-            self.impossible = true;
+            self.refers_to_open_group = true;
             return;
         };
         self.references.push(Reference {
@@ -307,6 +306,12 @@ impl Program {
     fn point_here(&mut self, placeholder: usize, step: fn(usize) -> Step) {
         self.label = self.steps.len();
         self.steps[placeholder] = step(self.label);
+    }
+
+    /// Pieces that are each valid can add up to a regex that is not, such as an empty variable on
+    /// its own. LLVM then finds no match.
+    pub(super) fn is_invalid(&self) -> bool {
+        self.refers_to_open_group || (self.steps.is_empty() && self.group_count == 0)
     }
 
     /// The longest text that every match holds, and its place among the required literals.

@@ -23,7 +23,7 @@ impl Searcher {
         range: Range<usize>,
         stop: &AtomicBool,
     ) -> Result<Option<Range<usize>>, Halt> {
-        if program.impossible {
+        if program.is_invalid() {
             return Ok(None);
         }
         if let (1, Some(literal)) = (program.steps.len(), program.literal_at(0)) {
