@@ -1,0 +1,197 @@
+//! Loads and stores, and the parts of an address that each kind of instruction adds for itself.
+//!
+//! gfx7 reaches global memory through a buffer descriptor, gfx8 through a flat vector address, and
+//! later generations through a vector address or a scalar address plus a vector offset.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Selector;
+use crate::generic::{Access, Extension, Op, Value};
+use crate::mir::{self, Bank, Class, Encoding, Operand, Origin, Reg};
+use crate::target::{Feature, Generation, Opcode};
+
+/// The last word of a descriptor for raw global memory.
+const DESCRIPTOR_FORMAT: i64 = 0xf000;
+/// The offsets that a buffer instruction holds.
+const BUFFER_OFFSETS: std::ops::Range<i64> = 0..1 << 12;
+/// The offsets that a scalar load holds on every generation.
+const SCALAR_OFFSETS: std::ops::Range<i64> = 0..1 << 20;
+
+/// The operands that name an address, and the offset to add.
+struct Address {
+    srcs: SmallVec<[Operand; 4]>,
+    offset: i64,
+}
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, value: Value, def: Reg, access: Access) {
+        let pointer = self.f.operand(value, 0);
+        let (opcode, address) = if self.is_scalar(value) {
+            let is_held = |offset| SCALAR_OFFSETS.contains(&offset) && offset % 4 == 0;
+            let (base, offset) = self.split_offset(pointer, is_held);
+            (
+                Opcode::SLoad,
+                Address {
+                    srcs: smallvec![self.reg(base).into()],
+                    offset,
+                },
+            )
+        } else {
+            let ([load, _], address) = self.vector_address(pointer);
+            (load, address)
+        };
+        // A load that is replayed after writing part of its result must find its address intact.
+        let may_be_partial = opcode == Opcode::SLoad && access.bytes > access.align.max(4);
+        let early_clobber = may_be_partial && self.target.has(Feature::Xnack);
+        let encoding = self.encoding(access, pointer, address.offset);
+        let inst = self.emit(opcode, &[def], &address.srcs);
+        (inst.encoding, inst.early_clobber) = (encoding, early_clobber);
+    }
+
+    pub(super) fn store(&mut self, value: Value, access: Access) {
+        let (data, pointer) = (self.f.operand(value, 0), self.f.operand(value, 1));
+        let ([_, opcode], mut address) = self.vector_address(pointer);
+        let position = usize::from(opcode != Opcode::BufferStore);
+        address.srcs.insert(position, self.reg(data).into());
+        let encoding = self.encoding(access, pointer, address.offset);
+        self.emit(opcode, &[], &address.srcs).encoding = encoding;
+    }
+
+    fn encoding(&self, access: Access, pointer: Value, offset: i64) -> Encoding {
+        let (mut object, mut distance) = (self.f.behind_copies(pointer), Some(0_i32));
+        while let Some((base, step)) = self.f.as_binary(object, Op::PtrAdd) {
+            let step = self
+                .f
+                .small(step)
+                .and_then(|step| i32::try_from(step as i64).ok());
+            distance = distance
+                .zip(step)
+                .and_then(|(sum, step)| sum.checked_add(step));
+            object = self.f.behind_copies(base);
+        }
+        Encoding::Memory(mir::Access {
+            bytes: access.bytes as u8,
+            signed: access.bytes < 4 && access.extension == Some(Extension::Sign),
+            offset: offset as i32,
+            invariant: access.invariant,
+            origin: Some(Origin {
+                object: object.index() as u32,
+                offset: distance,
+                noalias: access.noalias,
+            }),
+        })
+    }
+
+    /// Takes a constant off `pointer`, if the instruction can hold it.
+    fn split_offset(&self, pointer: Value, is_held: impl Fn(i64) -> bool) -> (Value, i64) {
+        let (base, offset) = self.f.base_and_offset(pointer);
+        if is_held(offset) {
+            (base, offset)
+        } else {
+            (pointer, 0)
+        }
+    }
+
+    /// The opcodes of the load and the store, and their address.
+    fn vector_address(&mut self, pointer: Value) -> ([Opcode; 2], Address) {
+        match self.target.generation {
+            Generation::Gfx7 => (
+                [Opcode::BufferLoad, Opcode::BufferStore],
+                self.buffer_address(pointer),
+            ),
+            Generation::Gfx8 => {
+                let srcs = smallvec![self.reg(pointer).into()];
+                (
+                    [Opcode::FlatLoad, Opcode::FlatStore],
+                    Address { srcs, offset: 0 },
+                )
+            }
+            _ => (
+                [Opcode::GlobalLoad, Opcode::GlobalStore],
+                self.global_address(pointer),
+            ),
+        }
+    }
+
+    /// The scalar base and the vector index of an address that is their sum.
+    fn scalar_plus_vector(&self, pointer: Value) -> Option<(Value, Value)> {
+        let (base, index) = self
+            .f
+            .as_binary(self.f.behind_copies(pointer), Op::PtrAdd)?;
+        let (base, index) = (self.f.behind_copies(base), self.f.behind_copies(index));
+        (self.is_scalar(base) && !self.is_scalar(index)).then_some((base, index))
+    }
+
+    fn global_address(&mut self, pointer: Value) -> Address {
+        let offset_bits = match self.target.generation {
+            Generation::Gfx10 => 12,
+            Generation::Gfx9 | Generation::Gfx11 => 13,
+            _ => 24,
+        };
+        let limit = 1 << (offset_bits - 1);
+        let (pointer, offset) =
+            self.split_offset(pointer, |offset| (-limit..limit).contains(&offset));
+        let uniform = self.f.behind_copies(pointer);
+        let indexed = self.scalar_plus_vector(pointer);
+        let srcs = match indexed.and_then(|(base, index)| Some((base, self.word_index(index)?))) {
+            Some((base, index)) => smallvec![self.reg(index).into(), self.reg(base).into()],
+            None if self.is_scalar(uniform) && !self.f[uniform].op.is_constant() => {
+                let zero = self.emit_new(
+                    Class::new(Bank::Vgpr, 1),
+                    Opcode::VMovB32,
+                    &[Operand::Imm(0)],
+                );
+                smallvec![zero.into(), self.reg(uniform).into()]
+            }
+            None => smallvec![self.reg(pointer).into()],
+        };
+        Address { srcs, offset }
+    }
+
+    /// The 32-bit value of which `index` is the extension that the hardware makes.
+    fn word_index(&self, index: Value) -> Option<Value> {
+        let (Op::Merge, &[low, high]) = (self.f[index].op, &self.f[index].operands[..]) else {
+            return None;
+        };
+        let is_zero_extended = self.f.small(high) == Some(0);
+        let fits = if self.target.since(Generation::Gfx1250) {
+            self.f.as_shift(high, Op::AShr) == Some((low, 31))
+                || (is_zero_extended && self.f.fits(low, Extension::Zero, 31))
+        } else {
+            is_zero_extended
+        };
+        fits.then_some(low)
+    }
+
+    fn buffer_address(&mut self, pointer: Value) -> Address {
+        let (pointer, offset) =
+            self.split_offset(pointer, |offset| BUFFER_OFFSETS.contains(&offset));
+        let (base, index) = match self.scalar_plus_vector(pointer) {
+            Some((base, index)) => (Some(base), Some(index)),
+            None if self.is_scalar(pointer) => (Some(pointer), None),
+            None => (None, Some(pointer)),
+        };
+        // Without a vector address, the descriptor's size is checked, so it is the largest.
+        let descriptor = self.descriptor(base, if index.is_some() { 0 } else { -1 });
+        let index = index.map(|index| self.reg(index).into());
+        let srcs = index
+            .into_iter()
+            .chain([descriptor.into(), Operand::Imm(0)])
+            .collect();
+        Address { srcs, offset }
+    }
+
+    fn descriptor(&mut self, base: Option<Value>, size: i64) -> Reg {
+        let scalars = |dwords| Class::new(Bank::Sgpr, dwords);
+        let words = [size, DESCRIPTOR_FORMAT].map(|word| {
+            self.emit_new(scalars(1), Opcode::SMovB32, &[Operand::Imm(word)])
+                .into()
+        });
+        let high = self.emit_new(scalars(2), Opcode::RegSequence, &words);
+        let low = match base {
+            Some(base) => self.reg(base),
+            None => self.emit_new(scalars(2), Opcode::SMovB64, &[Operand::Imm(0)]),
+        };
+        self.emit_new(scalars(4), Opcode::RegSequence, &[low.into(), high.into()])
+    }
+}

@@ -1,0 +1,316 @@
+//! From IR to optimised machine code in SSA form: the front half of the compiler.
+//!
+//! Selection itself walks the generic code backwards, and selects a node only if something already
+//! selected has asked for its register. A pattern that covers several nodes asks only for its
+//! leaves, so the inner nodes disappear. Arithmetic comes from the table in [`rules`]; copies,
+//! carries and memory accesses, which have no choices to make or need more than a tree, are code.
+
+mod memory;
+mod pattern;
+mod rules;
+
+use std::fmt::Display;
+
+use smallvec::SmallVec;
+
+use crate::error::{Error, Result};
+use crate::generic::{self, Bank, Extension, Op, Value, sign_extend};
+use crate::mir::{self, Class, Encoding, Inst, Operand, Reg};
+use crate::target::{Feature, Generation, Opcode, Subtarget};
+use crate::{ir, ssa};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub target: Subtarget,
+    /// Whether to choose as `llc -global-isel` does.
+    pub global_isel: bool,
+}
+
+/// Receives the name of each stage, and the code after it.
+pub type Trace<'a> = &'a mut dyn FnMut(&str, &dyn Display);
+
+type GenericPass = fn(&mut generic::Function, &Subtarget);
+
+const GENERIC_PASSES: &[(&str, GenericPass)] = &[
+    ("prepare", generic::prepare::prepare),
+    ("vectorize", |f, _| generic::vectorize::vectorize(f)),
+    ("combine", generic::combine::combine),
+    ("localize", |f, _| f.localize_constants()),
+    ("legalize", |f, target| {
+        *f = generic::legalize::legalize(f, target)
+    }),
+    ("combine-legal", generic::combine::combine),
+    ("banks", generic::banks::assign_banks),
+    ("combine-banked", generic::combine::combine),
+];
+
+pub fn compile(
+    source: &ir::Function,
+    options: &Options,
+    trace: Trace<'_>,
+) -> Result<mir::Function> {
+    let target = &options.target;
+    let mut code = generic::translate::translate(source, target)?;
+    trace("translate", &code);
+    for (name, pass) in GENERIC_PASSES {
+        pass(&mut code, target);
+        trace(name, &code);
+    }
+    let mut function = select(&code, options).map_err(|value| {
+        let (op, bits) = (code[value].op, code[value].bits);
+        let message = format!(
+            "{} has no instruction for {op:?} on {bits} bits",
+            target.name
+        );
+        Error::new(source.location, message)
+    })?;
+    trace("select", &function);
+    for (name, pass) in ssa::PASSES {
+        pass(&mut function, target);
+        trace(name, &function);
+    }
+    Ok(function)
+}
+
+struct Selector<'a> {
+    f: &'a generic::Function,
+    options: &'a Options,
+    target: &'a Subtarget,
+    out: mir::Function,
+    /// The register of each value that something selected reads.
+    regs: Vec<Option<Reg>>,
+    /// The physical registers that hold the function's result.
+    results: SmallVec<[Operand; 8]>,
+}
+
+/// Fails with a value for which there is no instruction.
+fn select(f: &generic::Function, options: &Options) -> std::result::Result<mir::Function, Value> {
+    let outputs = f.order().iter().filter_map(|&value| match f[value].op {
+        Op::Output(reg) => Some(Operand::Reg(reg)),
+        _ => None,
+    });
+    let mut selector = Selector {
+        f,
+        options,
+        target: &options.target,
+        out: mir::Function::default(),
+        regs: vec![None; f.value_count()],
+        results: outputs.collect(),
+    };
+    selector.out.insts.reserve(f.order().len() * 5 / 4);
+    for &value in f.order().iter().rev() {
+        if f[value].op.has_effect() || selector.regs[value.index()].is_some() {
+            let start = selector.out.insts.len();
+            selector.node(value).ok_or(value)?;
+            selector.out.insts[start..].reverse();
+        }
+    }
+    selector.out.insts.reverse();
+    Ok(selector.out)
+}
+
+impl Selector<'_> {
+    fn is_scalar(&self, value: Value) -> bool {
+        self.f[value].bank == Some(Bank::Scalar)
+    }
+
+    fn class(&self, value: Value) -> Class {
+        let dwords = self.f[value].bits.div_ceil(32) as u16;
+        match self.f[value].bank {
+            Some(Bank::Scalar) => Class::new(mir::Bank::Sgpr, dwords),
+            Some(Bank::Mask) => Class::lane_mask(self.target),
+            _ if self.f[value].bits == 16 && self.target.has(Feature::RealTrue16) => Class::VGPR_16,
+            _ => Class::new(mir::Bank::Vgpr, dwords),
+        }
+    }
+
+    /// The register that holds `value`, which is thereby marked for selection.
+    fn reg(&mut self, mut value: Value) -> Reg {
+        while let Some(&source) = self.f[value].operands.first() {
+            let is_free = match self.f[value].op {
+                Op::Assert(..) | Op::Trunc | Op::AnyExt => self.class(value) == self.class(source),
+                // A scalar carry is already 0 or 1.
+                Op::ZExt => self.f[source].bits == 1,
+                _ => false,
+            };
+            if !is_free {
+                break;
+            }
+            value = source;
+        }
+        let class = self.class(value);
+        *self.regs[value.index()].get_or_insert_with(|| self.out.new_reg(class))
+    }
+
+    fn operands(&mut self, value: Value) -> SmallVec<[Operand; 4]> {
+        let operands = self.f[value].operands.iter();
+        operands.map(|&operand| self.reg(operand).into()).collect()
+    }
+
+    fn emit(&mut self, opcode: Opcode, defs: &[Reg], srcs: &[Operand]) -> &mut Inst {
+        let mut inst = Inst::new(opcode, defs, srcs);
+        if opcode == Opcode::VMovB32 {
+            inst.encoding = Encoding::Short;
+        }
+        self.out.insts.push_mut(inst)
+    }
+
+    /// Emits an instruction into a new register.
+    fn emit_new(&mut self, class: Class, opcode: Opcode, srcs: &[Operand]) -> Reg {
+        let def = self.out.new_reg(class);
+        self.emit(opcode, &[def], srcs);
+        def
+    }
+
+    fn copy(&mut self, to: Reg, from: Reg) {
+        self.out.insts.push(Inst::copy(to, from));
+    }
+
+    fn new_mask(&mut self) -> Reg {
+        self.out.new_reg(Class::lane_mask(self.target))
+    }
+
+    fn node(&mut self, value: Value) -> Option<()> {
+        let node = &self.f[value];
+        match node.op {
+            Op::End(opcode) => self.out.insts.push(Inst::new(opcode, &[], &self.results)),
+            Op::Output(reg) => {
+                let source = self.reg(node.operands[0]);
+                self.copy(reg, source);
+            }
+            Op::Store(access) => self.store(value, access),
+            // Its producer writes it.
+            Op::Carry => _ = self.reg(node.operands[0]),
+            _ => {
+                let def = self.reg(value);
+                self.apply_rule(value, def)
+                    .or_else(|| self.define(value, def))?;
+            }
+        }
+        Some(())
+    }
+
+    /// Selects what the table has no row for.
+    fn define(&mut self, value: Value, def: Reg) -> Option<()> {
+        let node = &self.f[value];
+        match node.op {
+            Op::Input(reg) => self.copy(def, reg),
+            Op::Constant(number) => {
+                // A carry is 1 when set, not -1.
+                let number = sign_extend(number, node.bits.max(2));
+                self.out
+                    .insts
+                    .push(ssa::move_constant(&self.out, def, number, self.target));
+            }
+            Op::Undef => _ = self.emit(Opcode::ImplicitDef, &[def], &[]),
+            Op::Copy if node.bank == Some(Bank::Mask) => self.spread_carry(def, node.operands[0]),
+            Op::Copy => {
+                let source = self.reg(node.operands[0]);
+                self.copy(def, source);
+            }
+            Op::Trunc | Op::Extract(_) => {
+                let start = if let Op::Extract(offset) = node.op {
+                    offset / 16
+                } else {
+                    0
+                };
+                let source = self.reg(node.operands[0]);
+                self.copy(def, source.slice(start as u16, def.halves));
+            }
+            Op::Merge | Op::Machine(_) => {
+                let opcode = if let Op::Machine(opcode) = node.op {
+                    opcode
+                } else {
+                    Opcode::RegSequence
+                };
+                let srcs = self.operands(value);
+                self.emit(opcode, &[def], &srcs);
+            }
+            Op::AddCarry | Op::SubBorrow => self.with_carry(value, def),
+            Op::Mad(extension) => self.multiply_add(value, def, extension),
+            Op::Add | Op::Sub | Op::PtrAdd if node.bits == 64 => self.add_by_halves(value, def),
+            Op::Load(access) => self.load(value, def, access),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Makes a lane mask of a scalar carry.
+    fn spread_carry(&mut self, def: Reg, carry: Value) {
+        let srcs = [Operand::Imm(1), self.reg(carry).into()];
+        let bit = self.emit_new(Class::new(mir::Bank::Sgpr, 1), Opcode::SAndB32, &srcs);
+        self.emit(Opcode::VCmpNeU32, &[def], &[Operand::Imm(0), bit.into()]);
+    }
+
+    fn with_carry(&mut self, value: Value, def: Reg) {
+        let srcs = self.operands(value);
+        let carry_out = self.regs[value.carry().index()];
+        let opcode = carry_opcode(
+            self.f[value].op == Op::SubBorrow,
+            self.is_scalar(value),
+            srcs.len() == 3,
+        );
+        if !self.is_scalar(value) {
+            let carry_out = carry_out.unwrap_or_else(|| self.new_mask());
+            self.emit(opcode, &[def, carry_out], &srcs);
+            return;
+        }
+        if let Some(&Operand::Reg(carry_in)) = srcs.get(2) {
+            self.copy(Reg::SCC, carry_in);
+        }
+        self.emit(opcode, &[def], &srcs[..2]);
+        if let Some(carry_out) = carry_out {
+            self.copy(carry_out, Reg::SCC);
+        }
+    }
+
+    fn multiply_add(&mut self, value: Value, def: Reg, extension: Extension) {
+        let srcs = self.operands(value);
+        let [with_carry, without] = match extension {
+            Extension::Zero => [Opcode::VMadU64U32, Opcode::VMadNcU64U32],
+            Extension::Sign => [Opcode::VMadI64I32, Opcode::VMadNcI64I32],
+        };
+        let inst = match self.regs[value.carry().index()] {
+            None if self.target.since(Generation::Gfx1250) => self.emit(without, &[def], &srcs),
+            carry => {
+                let carry = carry.unwrap_or_else(|| self.new_mask());
+                self.emit(with_carry, &[def, carry], &srcs)
+            }
+        };
+        inst.early_clobber = true;
+    }
+
+    fn add_by_halves(&mut self, value: Value, def: Reg) {
+        let (subtracts, is_scalar) = (self.f[value].op == Op::Sub, self.is_scalar(value));
+        let word = Class::new(self.out.bank(def), 1);
+        let wholes = [0, 1].map(|index| self.reg(self.f.operand(value, index)));
+        let [lows, highs] = [0, 1].map(|half| {
+            wholes.map(|whole| {
+                self.emit_new(word, Opcode::Copy, &[whole.dword(half).into()])
+                    .into()
+            })
+        });
+        let [low, high] = [(); 2].map(|()| self.out.new_reg(word));
+        let [first, second] =
+            [false, true].map(|carry_in| carry_opcode(subtracts, is_scalar, carry_in));
+        if is_scalar {
+            self.emit(first, &[low], &lows);
+            self.emit(second, &[high], &highs);
+        } else {
+            let [carry, unused] = [(); 2].map(|()| self.new_mask());
+            self.emit(first, &[low, carry], &lows);
+            self.emit(second, &[high, unused], &[highs[0], highs[1], carry.into()]);
+        }
+        self.emit(Opcode::RegSequence, &[def], &[low.into(), high.into()]);
+    }
+}
+
+fn carry_opcode(subtracts: bool, is_scalar: bool, has_carry_in: bool) -> Opcode {
+    let pair = match (subtracts, is_scalar) {
+        (false, true) => [Opcode::SAddU32, Opcode::SAddcU32],
+        (true, true) => [Opcode::SSubU32, Opcode::SSubbU32],
+        (false, false) => [Opcode::VAddCoU32, Opcode::VAddcU32],
+        (true, false) => [Opcode::VSubCoU32, Opcode::VSubbU32],
+    };
+    pair[usize::from(has_carry_in)]
+}

@@ -1,0 +1,56 @@
+//! Removes instructions whose results are not needed, and the registers that they leave unused.
+
+use super::{reads_scc, writes_scc};
+use crate::mir::{Base, Function, Reg, VReg};
+
+pub fn remove(f: &mut Function) {
+    let mut is_read = vec![false; f.classes.len()];
+    let mut is_scc_read = false;
+    let mut needed = vec![false; f.insts.len()];
+    for (inst, needed) in f.insts.iter().zip(&mut needed).rev() {
+        let matters = |def: &Reg| {
+            def.as_virtual()
+                .map_or(*def != Reg::SCC, |vreg| is_read[vreg.index()])
+        };
+        *needed = inst.defs.iter().any(matters)
+            || (is_scc_read && writes_scc(inst))
+            || inst.opcode.stores()
+            || inst.opcode.ends_function();
+        if *needed {
+            is_scc_read = reads_scc(inst) || (is_scc_read && !writes_scc(inst));
+            for vreg in inst.src_regs().filter_map(Reg::as_virtual) {
+                is_read[vreg.index()] = true;
+            }
+        }
+    }
+    let mut needed = needed.into_iter();
+    f.insts.retain(|_| needed.next() == Some(true));
+}
+
+/// Numbers the virtual registers in the order of their definitions, without gaps.
+pub fn renumber(f: &mut Function) {
+    remove(f);
+    let mut numbers: Vec<Option<VReg>> = vec![None; f.classes.len()];
+    let mut classes = Vec::with_capacity(f.insts.len());
+    for inst in &mut f.insts {
+        let mut rename = |reg: &mut Reg| {
+            if let Base::Virtual(vreg) = &mut reg.base {
+                *vreg = *numbers[vreg.index()].get_or_insert_with(|| {
+                    classes.push(f.classes[vreg.index()]);
+                    VReg(classes.len() as u32 - 1)
+                });
+            }
+        };
+        inst.src_regs_mut().for_each(&mut rename);
+        inst.defs.iter_mut().for_each(&mut rename);
+    }
+    f.classes = classes;
+    f.hints.retain_mut(|(vreg, hint)| {
+        let rename = |vreg: &mut VReg| numbers[vreg.index()].map(|new| *vreg = new).is_some();
+        rename(vreg)
+            && match &mut hint.base {
+                Base::Virtual(other) => rename(other),
+                Base::Physical(_) => true,
+            }
+    });
+}

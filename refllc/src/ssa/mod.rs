@@ -1,0 +1,146 @@
+//! The optimisations of machine code in SSA form.
+//!
+//! The code is one block, so each pass is one sweep, with a table of where each register is
+//! defined and how often it is read.
+
+mod cse;
+mod dead;
+mod fold;
+mod merge_loads;
+mod operands;
+mod peephole;
+mod sdwa;
+pub mod shrink;
+
+use std::mem;
+
+use crate::mir::{Base, Function, Inst, Operand, Reg, VReg};
+use crate::target::{Opcode, Subtarget};
+
+pub use operands::move_constant;
+
+pub type Pass = fn(&mut Function, &Subtarget);
+
+pub const PASSES: &[(&str, Pass)] = &[
+    ("cse", cse::run),
+    ("peephole", peephole::run),
+    ("dead-code", |f, _| dead::remove(f)),
+    ("fold", fold::run),
+    ("merge-loads", merge_loads::run),
+    ("sdwa", sdwa::run),
+    ("cse", cse::run),
+    ("fold", fold::run),
+    ("shrink", shrink::before_allocation),
+    ("renumber", |f, _| dead::renumber(f)),
+];
+
+/// What a sweep knows of each virtual register.
+struct Registers {
+    /// The position of the instruction that writes it.
+    def: Vec<u32>,
+    /// How many operands read it.
+    uses: Vec<u32>,
+    /// The register that has taken its place, or itself.
+    renamed: Vec<VReg>,
+}
+
+impl Registers {
+    fn of(f: &Function) -> Registers {
+        let count = f.classes.len();
+        let mut registers = Registers {
+            def: vec![0; count],
+            uses: vec![0; count],
+            renamed: (0..count as u32).map(VReg).collect(),
+        };
+        for (position, inst) in (0..).zip(&f.insts) {
+            for vreg in inst.defs.iter().filter_map(|def| def.as_virtual()) {
+                registers.def[vreg.index()] = position;
+            }
+            for vreg in inst.src_regs().filter_map(Reg::as_virtual) {
+                registers.uses[vreg.index()] += 1;
+            }
+        }
+        registers
+    }
+
+    fn def(&self, reg: Reg) -> Option<usize> {
+        Some(self.def[reg.as_virtual()?.index()] as usize)
+    }
+
+    fn uses(&self, reg: Reg) -> u32 {
+        reg.as_virtual().map_or(0, |vreg| self.uses[vreg.index()])
+    }
+
+    /// The constant that `operand` is, or that its register was set to.
+    fn constant(&self, f: &Function, operand: Operand) -> Option<i64> {
+        let Operand::Reg(reg) = operand else {
+            return operand.imm();
+        };
+        let number = moved_constant(&f.insts[self.def(reg)?])?;
+        Some(match (f.is_part(reg), reg.halves) {
+            (false, _) => number,
+            (true, 1) => ((number >> (16 * reg.start)) as i16).into(),
+            (true, _) => ((number >> (16 * reg.start)) as i32).into(),
+        })
+    }
+
+    /// Makes the instructions still to be visited read `new` instead of `old`.
+    fn rename(&mut self, old: Reg, new: Reg) {
+        if let Some((old, new)) = old.as_virtual().zip(new.as_virtual()) {
+            self.renamed[old.index()] = new;
+            self.uses[new.index()] += mem::take(&mut self.uses[old.index()]);
+        }
+    }
+
+    /// Applies the renamings so far to `inst`.
+    fn visit(&self, inst: &mut Inst) {
+        for reg in inst.src_regs_mut() {
+            if let Base::Virtual(vreg) = &mut reg.base {
+                *vreg = self.renamed[vreg.index()];
+            }
+        }
+    }
+
+    /// Replaces a source, keeping count.
+    fn set_source(&mut self, src: &mut Operand, new: Operand) {
+        for (operand, change) in [(mem::replace(src, new), -1), (new, 1)] {
+            if let Some(vreg) = operand.reg().and_then(Reg::as_virtual) {
+                self.uses[vreg.index()] = self.uses[vreg.index()].wrapping_add_signed(change);
+            }
+        }
+    }
+
+    /// Leaves an instruction that does nothing, for [`dead::remove`] to drop.
+    fn erase(&mut self, inst: &mut Inst) {
+        for src in &mut inst.srcs {
+            self.set_source(src, Operand::Imm(0));
+        }
+        *inst = Inst::new(Opcode::ImplicitDef, &[], &[]);
+    }
+}
+
+/// The constant that `inst` moves into its result.
+fn moved_constant(inst: &Inst) -> Option<i64> {
+    use Opcode::*;
+    let is_move = matches!(
+        inst.opcode,
+        SMovB32 | SMovB64 | SMovB64Imm | VMovB16 | VMovB32 | VMovB64Pseudo
+    );
+    is_move.then(|| inst.srcs[0].imm())?
+}
+
+fn reads_scc(inst: &Inst) -> bool {
+    inst.opcode.reads_scc() || inst.as_copy().is_some_and(|(_, from)| from == Reg::SCC)
+}
+
+fn writes_scc(inst: &Inst) -> bool {
+    inst.opcode.writes_scc() || inst.defs.first() == Some(&Reg::SCC)
+}
+
+/// Whether anything reads the `scc` that the instruction at `position` leaves.
+fn is_scc_read_after(f: &Function, position: usize) -> bool {
+    let mut later = f.insts[position + 1..].iter();
+    later
+        .find(|inst| reads_scc(inst) || writes_scc(inst))
+        .is_some_and(reads_scc)
+}
