@@ -45,16 +45,25 @@ impl<'a> Attempt<'a> {
             return Err(TestResult::new(ResultCode::Excluded, "No RUN line was selected").into());
         }
         let config = &test.config;
+        let rules = independent::Rules {
+            extra_tools: &config.side_by_side.extra,
+            sources: &test.suite.source_root,
+        };
         let mut steps = Vec::new();
         for line in lines.iter().filter(|_| !config.external_shell) {
             let commands = line
                 .commands
                 .as_ref()
                 .map_err(|error| unresolved(log::syntax_error(line, error)))?;
-            let is_independent = !line.uses_temp && independent::is_independent(commands, test);
+            let is_independent = !line.uses_temp && rules.is_independent(commands);
+            let slow_rank = options
+                .slow_lines
+                .iter()
+                .position(|&number| number == line.number);
             steps.push(Step {
                 commands,
                 is_independent,
+                slow_rank,
             });
         }
         let needs = if config.external_shell || lines.iter().any(|line| line.uses_temp) {
@@ -247,8 +256,8 @@ impl Record {
     /// The trace of the first line that failed.
     fn failure(&self) -> Option<&Trace> {
         match self {
-            Self::Internal(traces) => traces.iter().flatten().find(|trace| trace.status != 0),
-            Self::External(trace) => Some(trace).filter(|trace| trace.status != 0),
+            Self::Internal(traces) => traces.iter().flatten().find(|trace| trace.has_failed()),
+            Self::External(trace) => Some(trace).filter(|trace| trace.has_failed()),
         }
     }
 }

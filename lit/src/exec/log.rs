@@ -63,7 +63,7 @@ pub fn trace(lines: &[RunLine], traces: &[Option<Trace>], style: Style) -> Strin
             .commands
             .iter()
             .for_each(|result| command(&mut log, result, style));
-        if trace.status != 0 {
+        if trace.has_failed() {
             break;
         }
     }

@@ -14,6 +14,7 @@ mod side_by_side;
 use std::collections::BTreeMap;
 use std::fs;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use rlit_tool::Tool;
 
@@ -24,6 +25,9 @@ use crate::script::{self, Keyword, RunLine, Script, Substitutions};
 use crate::shell::{Program, Programs, Stop, Trace, literal};
 use crate::test::Test;
 use crate::warm;
+
+/// The least difference between the times of two lines that is worth recording.
+const NOTICEABLE: Duration = Duration::from_millis(50);
 
 /// What holds for every test of a run.
 #[derive(Clone, Debug)]
@@ -64,6 +68,8 @@ pub struct Options<'a> {
     pub skip_checks: bool,
     /// After a line fails, still run the independent ones. Verdict and log are not affected.
     pub keep_going: bool,
+    /// What [`Outcome::slow_lines`] gave when the test last ran.
+    pub slow_lines: &'a [usize],
     /// Run only the lines that this accepts. A test with none is excluded.
     pub filter: Option<&'a (dyn Fn(&RunLine) -> bool + Sync)>,
 }
@@ -82,6 +88,22 @@ pub struct LineResult {
     pub line: RunLine,
     /// `None` if the line did not run, or ran in the external shell.
     pub trace: Option<Trace>,
+}
+
+impl Outcome {
+    /// The numbers of the lines worth starting early next time, the slowest first. Most tests have
+    /// none: their lines are quick, or take about as long as each other.
+    pub fn slow_lines(&self) -> Vec<usize> {
+        let timed =
+            |result: &LineResult| Some((result.trace.as_ref()?.elapsed, result.line.number));
+        let mut times: Vec<_> = self.lines.iter().filter_map(timed).collect();
+        times.sort_unstable_by(|a, b| b.cmp(a));
+        let quickest = times.last().map_or(Duration::ZERO, |&(time, _)| time);
+        let slow = times
+            .iter()
+            .take_while(|(time, _)| *time > quickest * 2 + NOTICEABLE);
+        slow.map(|&(_, number)| number).collect()
+    }
 }
 
 impl From<TestResult> for Outcome {

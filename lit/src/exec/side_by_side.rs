@@ -1,9 +1,11 @@
 //! Runs a test's lines in order, but lets neighbouring independent ones overlap.
 //!
-//! The thread that runs the test takes such lines from the front, one after another. Idle threads
-//! of its pool do the same, so nothing overlaps while there are other tests to run.
+//! The thread that runs the test takes such lines from the front, so it reaches the first failure
+//! no later than lit would. Idle threads of its pool take them too, the slowest first. Nothing
+//! overlaps while there are other tests to run.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -16,10 +18,17 @@ use crate::shell::{self, CommandList, Reason, Shell, Stop, Trace};
 const MIN_EXTRA_TIME: Duration = Duration::from_secs(10);
 const EXTRA_TIME_FACTOR: u32 = 3;
 
+thread_local! {
+    /// This thread is in the middle of a test, whose clock runs: it must take no other's lines.
+    static IS_BUSY: Cell<bool> = const { Cell::new(false) };
+}
+
 /// A line for the internal shell.
 pub struct Step<'a> {
     pub commands: &'a CommandList,
     pub is_independent: bool,
+    /// Its place among the lines known to be slow, the slowest first.
+    pub slow_rank: Option<usize>,
 }
 
 /// Each line's trace, as far as lines ran. None before the first failure is missing.
@@ -30,29 +39,21 @@ pub fn run(mut shell: Shell, steps: &[Step], keep_going: bool) -> Vec<Option<Tra
         let first = traces.len();
         match group {
             [step] => traces.push(Some(shell.run(step.commands))),
-            _ => traces.extend(Batch::new(&shell, group.iter(), start).run(keep_going, None)),
+            _ => traces.extend(Batch::new(&shell, group.iter(), start, keep_going).run(false)),
         }
-        if traces[first..]
-            .iter()
-            .flatten()
-            .any(|trace| trace.status != 0)
-        {
+        if traces[first..].iter().flatten().any(Trace::has_failed) {
             break;
         }
     }
     if keep_going && traces.len() < steps.len() {
         // What follows a `cd` or an `export` that may not have taken place can't be trusted.
         let keeps_shell = |step: &&Step| !step.commands.commands().any(shell::changes_shell);
-        let trusted = steps[traces.len() - 1..]
-            .iter()
-            .take_while(keeps_shell)
-            .skip(1);
-        let batch = Batch::new(
-            &shell,
-            trusted.clone().filter(|step| step.is_independent),
-            start,
-        );
-        let mut extra = batch.run(true, Some(0)).into_iter();
+        let from_failed = steps[traces.len() - 1..].iter();
+        let trusted = from_failed.take_while(keeps_shell).skip(1);
+        let independent = trusted.clone().filter(|step| step.is_independent);
+        let mut extra = Batch::new(&shell, independent, start, true)
+            .run(true)
+            .into_iter();
         traces.extend(trusted.map(|step| step.is_independent.then(|| extra.next()?).flatten()));
     }
     traces
@@ -64,96 +65,123 @@ struct Batch<'a> {
     lines: Vec<Line<'a>>,
     /// When the test started.
     start: Instant,
-    /// The first line that no thread has taken.
-    next: AtomicUsize,
+    keep_going: bool,
     /// The first line that a run in order would not reach.
     first_extra: AtomicUsize,
 }
 
 struct Line<'a> {
-    commands: &'a CommandList,
+    step: &'a Step<'a>,
     stop: Arc<Stop>,
+    is_taken: AtomicBool,
     trace: OnceLock<Trace>,
 }
 
+/// Is told that the lines from this index on are extra.
+type MarkExtra<'a> = &'a (dyn Fn(usize) + Sync);
+
 impl<'a> Batch<'a> {
-    fn new(shell: &'a Shell, steps: impl Iterator<Item = &'a Step<'a>>, start: Instant) -> Self {
-        let line = |step: &Step<'a>| Line {
-            commands: step.commands,
+    fn new(
+        shell: &'a Shell,
+        steps: impl Iterator<Item = &'a Step<'a>>,
+        start: Instant,
+        keep_going: bool,
+    ) -> Self {
+        let line = |step| Line {
+            step,
             stop: shell.context.stop.branch(),
+            is_taken: AtomicBool::new(false),
             trace: OnceLock::new(),
         };
         let lines: Vec<_> = steps.map(line).collect();
         Self {
             shell,
             start,
-            next: 0.into(),
+            keep_going,
             first_extra: lines.len().into(),
             lines,
         }
     }
 
-    /// `first_extra` is `Some(0)` if an earlier line has failed.
-    fn run(self, keep_going: bool, first_extra: Option<usize>) -> Vec<Option<Trace>> {
+    fn run(self, follows_failure: bool) -> Vec<Option<Trace>> {
         thread::scope(|threads| {
             // Dropped when every line has ended, which lets the timer go.
             let timer = OnceLock::new();
             let mark_extra = |first: usize| {
-                self.first_extra.fetch_min(first, Ordering::Relaxed);
-                if !keep_going {
-                    self.stop_extra_lines();
-                } else if first < self.lines.len() {
+                if self.first_extra.fetch_min(first, Ordering::Relaxed) <= first {
+                    return;
+                }
+                if self.keep_going {
                     timer.get_or_init(|| self.start_timer(threads));
+                } else {
+                    self.stop_extra_lines();
                 }
             };
-            first_extra.map(mark_extra);
-            self.share_out(&|| self.take_lines(&mark_extra));
+            if follows_failure {
+                mark_extra(0);
+            }
+            self.share_out(&mark_extra);
         });
+        let first_extra = self.first_extra.into_inner();
         let completed = |(index, line): (usize, Line)| {
-            let is_extra = index >= self.first_extra.load(Ordering::Relaxed);
-            line.trace
-                .into_inner()
-                .filter(|trace| !is_extra || (keep_going && !trace.was_stopped()))
+            let counts =
+                |trace: &Trace| index < first_extra || (self.keep_going && !trace.was_stopped());
+            line.trace.into_inner().filter(counts)
         };
         self.lines.into_iter().enumerate().map(completed).collect()
     }
 
-    /// Runs `work` here, and on each thread of the pool that is or becomes idle.
-    fn share_out(&self, work: &(dyn Fn() + Sync)) {
-        if !self.shell.context.config.side_by_side.enabled
-            || rayon::current_thread_index().is_none()
-        {
-            return work();
+    /// Runs the lines here, and on each thread of the pool that is or becomes idle.
+    fn share_out(&self, mark_extra: MarkExtra) {
+        let in_order = 0..self.lines.len();
+        let is_in_pool = rayon::current_thread_index().is_some();
+        if !(is_in_pool && self.shell.context.config.side_by_side.enabled) {
+            return self.take(in_order, mark_extra);
         }
-        rayon::in_place_scope(|scope| {
-            for _ in 1..rayon::current_num_threads().min(self.lines.len()) {
-                scope.spawn(|_| work());
+        let mut slowest_first: Vec<_> = in_order.clone().collect();
+        slowest_first.sort_by_key(|&index| self.lines[index].step.slow_rank.unwrap_or(usize::MAX));
+        let help = |_: &rayon::Scope| {
+            if !IS_BUSY.get() {
+                self.take(slowest_first.iter().copied(), mark_extra);
             }
-            work();
+        };
+        let was_busy = IS_BUSY.replace(true);
+        rayon::in_place_scope(|scope| {
+            let helpers = 1..rayon::current_num_threads().min(self.lines.len());
+            helpers.for_each(|_| scope.spawn(help));
+            self.take(in_order.clone(), mark_extra);
+            // Waiting here, not in rayon, leaves other tests' offers of work for idle threads.
+            in_order.for_each(|index| self.finish(index, mark_extra));
         });
+        IS_BUSY.set(was_busy);
     }
 
-    fn take_lines(&self, mark_extra: &dyn Fn(usize)) {
-        loop {
-            let index = self.next.fetch_add(1, Ordering::Relaxed);
-            let Some(line) = self.lines.get(index) else {
-                return;
-            };
+    /// Runs those of `indices` that no other thread has taken.
+    fn take(&self, indices: impl Iterator<Item = usize>, mark_extra: MarkExtra) {
+        let is_free = |&index: &usize| !self.lines[index].is_taken.swap(true, Ordering::Relaxed);
+        indices
+            .filter(is_free)
+            .for_each(|index| self.finish(index, mark_extra));
+    }
+
+    /// Runs a line, or waits for the thread that is running it.
+    fn finish(&self, index: usize, mark_extra: MarkExtra) {
+        let line = &self.lines[index];
+        let trace = line.trace.get_or_init(|| {
             let mut shell = self.shell.clone();
             shell.context.stop = &line.stop;
-            if line.trace.get_or_init(|| shell.run(line.commands)).status != 0
-                && index < self.first_extra.load(Ordering::Relaxed)
-            {
-                mark_extra(index + 1);
-            }
+            shell.run(line.step.commands)
+        });
+        if trace.has_failed() {
+            mark_extra(index + 1);
         }
     }
 
     /// Stops the extra lines when their time is up, unless the result is dropped first.
     fn start_timer<'s>(&'s self, threads: &'s thread::Scope<'s, '_>) -> mpsc::Sender<()> {
         let (sender, receiver) = mpsc::channel();
-        let patience =
-            MIN_EXTRA_TIME + self.start.elapsed() * EXTRA_TIME_FACTOR * self.lines.len() as u32;
+        let each = self.start.elapsed() * EXTRA_TIME_FACTOR;
+        let patience = MIN_EXTRA_TIME + each * self.lines.len() as u32;
         threads.spawn(move || {
             // A line that was still running may fail later, and make more lines extra.
             while receiver.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
@@ -164,9 +192,8 @@ impl<'a> Batch<'a> {
     }
 
     fn stop_extra_lines(&self) {
-        let extra = &self.lines[self.first_extra.load(Ordering::Relaxed)..];
-        extra
-            .iter()
-            .for_each(|line| line.stop.fire(Reason::Interrupt));
+        for line in &self.lines[self.first_extra.load(Ordering::Relaxed)..] {
+            line.stop.fire(Reason::Interrupt);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The shell's state, and the running of one line in it.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use super::environment::Environment;
 use super::process::Limits;
@@ -50,7 +51,7 @@ impl<'a> Shell<'a> {
     }
 
     pub fn run(&mut self, list: &CommandList) -> Trace {
-        let mut trace = Trace::default();
+        let (start, mut trace) = (Instant::now(), Trace::default());
         for pipeline in &list.pipelines {
             let is_due = match pipeline.runs {
                 Runs::Always => true,
@@ -70,6 +71,7 @@ impl<'a> Shell<'a> {
                 break;
             }
         }
+        trace.elapsed = start.elapsed();
         trace
     }
 
@@ -80,6 +82,7 @@ impl<'a> Shell<'a> {
         let mut result = self.blank_result(command);
         result.status = trace.status;
         result.stderr.push(message.as_bytes());
+        result.stopped = self.context.stop.is_fired();
         trace.commands.push(result);
     }
 

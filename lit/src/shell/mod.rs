@@ -7,6 +7,7 @@
 mod builtins;
 mod capture;
 mod environment;
+mod fifos;
 mod files;
 mod in_process;
 mod interpreter;

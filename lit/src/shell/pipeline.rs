@@ -7,10 +7,12 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use rlit_filecheck::CommandLine;
 
 use super::capture::Spool;
+use super::fifos::Mentioned;
 use super::results::Abort;
 use super::stage::{Position, Prepared, Stage};
 use super::supervisor::Supervisor;
@@ -30,6 +32,8 @@ impl Shell<'_> {
         trace: &mut Trace,
     ) -> Result<(), (&'c Command, Abort)> {
         let mut results: Vec<_> = commands.iter().map(|c| self.blank_result(c)).collect();
+        let mentioned = Arc::new(Mentioned::new(commands, &self.cwd));
+        self.context.stop.watch_files(&mentioned);
         if !self.context.stop.is_fired() {
             self.run_commands(commands, &mut results, trace)
                 .map_err(|(index, abort)| (&commands[index], abort))?;

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::Capture;
 
@@ -12,6 +13,7 @@ pub struct Trace {
     pub status: i32,
     /// The line could not be run as written, which makes its test unresolved, not failed.
     pub unresolved: bool,
+    pub elapsed: Duration,
     pub commands: Vec<CommandResult>,
     /// Empty unless they were asked for.
     pub checks: Vec<Check>,
@@ -20,6 +22,10 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub fn has_failed(&self) -> bool {
+        self.status != 0
+    }
+
     /// Whether a [`Stop`](super::Stop) cut the line short.
     pub fn was_stopped(&self) -> bool {
         self.commands.last().is_some_and(|command| command.stopped)

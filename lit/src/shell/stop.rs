@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use super::fifos::{self, Mentioned};
 
 /// The exit status of a command that was stopped.
 pub const KILLED: i32 = -Signal::KILL.as_raw();
@@ -31,6 +33,8 @@ struct State {
     /// The leaders of the process groups that may have members.
     groups: Vec<Pid>,
     branches: Vec<Arc<Stop>>,
+    /// What the running pipeline may be blocked on.
+    mentioned: Weak<Mentioned>,
     waited: Duration,
 }
 
@@ -41,6 +45,7 @@ impl Stop {
         state.reason.get_or_insert(reason);
         self.flag.store(true, Ordering::Relaxed);
         state.groups.iter().copied().for_each(kill_family);
+        fifos::release(std::mem::take(&mut state.mentioned));
         state.branches.iter().for_each(|branch| branch.fire(reason));
     }
 
@@ -74,6 +79,11 @@ impl Stop {
         if state.reason.is_some() {
             kill_family(leader);
         }
+    }
+
+    /// Makes firing release the named pipes among `mentioned`, for as long as that lives.
+    pub(super) fn watch_files(&self, mentioned: &Arc<Mentioned>) {
+        self.state().mentioned = Arc::downgrade(mentioned);
     }
 
     /// Undoes [`Self::watch`], before the number can pass to another process.

@@ -86,6 +86,21 @@ fn a_timeout_covers_in_process_tools() {
 }
 
 #[test]
+fn a_timeout_covers_waiting_for_a_named_pipe() {
+    let mut suite = Fixture::new();
+    suite.passes("RUN: mkfifo fifo");
+    suite.config.timeout = Some(Duration::from_millis(100));
+    for line in [
+        "cat fifo fifo",
+        "echo > fifo",
+        "sort < fifo",
+        "FileCheck --input-file=fifo %s",
+    ] {
+        suite.expect(&format!("RUN: {line}\nCHECK: a"), ResultCode::Timeout, &[]);
+    }
+}
+
+#[test]
 fn a_flood_is_cut_from_the_log_and_marked() {
     let mut suite = Fixture::new();
     let source = "RUN: sh -c 'yes | head -c 30000000; echo the end'";

@@ -91,3 +91,20 @@ fn a_timeout_among_the_extra_lines_is_still_a_failure() {
         ResultCode::Fail
     );
 }
+
+#[test]
+fn idle_threads_start_with_the_lines_that_were_slow() {
+    let suite = suite();
+    // Unless the last line starts early, all four threads wait for it.
+    let source = "RUN: meet a z\n".repeat(5) + "RUN: meet z z";
+    let options = Options {
+        slow_lines: &[6],
+        ..Options::default()
+    };
+    assert_eq!(
+        suite.run_with(source, &options).result.code,
+        ResultCode::Pass
+    );
+    let outcome = suite.run_with("RUN: true\nRUN: sleep 0.5\nRUN: true", &Options::default());
+    assert_eq!(outcome.slow_lines()[0], 2);
+}
