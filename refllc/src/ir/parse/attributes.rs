@@ -19,7 +19,8 @@ const PARAMETER_PROMISES: &[&str] = &[
 const FUNCTION_PROMISES: &[&str] = &[
     "alwaysinline", "argmemonly", "cold", "convergent", "hot", "inaccessiblememonly", "inlinehint",
     "local_unnamed_addr", "memory", "minsize", "mustprogress", "nobuiltin", "nocallback",
-    "nocreateundeforpoison", "noduplicate", "nofree", "noinline", "nomerge", "norecurse", "nosync",
+    "nocreateundeforpoison", "noduplicate", "nofree", "noinline", "nomerge", "norecurse", "noreturn",
+    "nosync",
     "nounwind", "optnone", "optsize", "readnone", "readonly", "speculatable", "strictfp",
     "unnamed_addr", "uwtable", "willreturn", "writeonly",
 ];

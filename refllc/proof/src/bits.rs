@@ -1,0 +1,36 @@
+//! Bit fields of unbounded numbers.
+
+use num_bigint::{BigInt, BigUint};
+
+pub fn ones(bits: u32) -> BigUint {
+    (BigUint::from(1u32) << bits) - 1u32
+}
+
+/// The `bits` bits of `value` from bit `start` up.
+pub fn field(value: &BigUint, start: u32, bits: u32) -> BigUint {
+    (value >> start) & ones(bits)
+}
+
+/// Joins fields of `bits` bits each, the lowest first.
+pub fn join<'a>(fields: impl DoubleEndedIterator<Item = &'a BigUint>, bits: u32) -> BigUint {
+    fields.rfold(BigUint::ZERO, |high, low| (high << bits) | low)
+}
+
+/// Reads `value` as a two's complement number of `bits` bits.
+pub fn signed(value: &BigUint, bits: u32) -> BigInt {
+    BigInt::from(value.clone()) - (BigInt::from(value.bit(u64::from(bits) - 1)) << bits)
+}
+
+/// `value` modulo `2^bits`.
+pub fn wrap(value: &BigInt, bits: u32) -> BigUint {
+    (value & BigInt::from(ones(bits))).into_parts().1
+}
+
+/// Digit `n` of `value` in base `2^32`.
+pub fn word(value: &BigUint, n: usize) -> u32 {
+    value.iter_u32_digits().nth(n).unwrap_or(0)
+}
+
+pub fn low_u64(value: &BigUint) -> u64 {
+    value.iter_u64_digits().next().unwrap_or(0)
+}

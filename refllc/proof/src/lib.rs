@@ -1,0 +1,20 @@
+//! Checks an AMDGPU compiler by running its output. For tests only: no shipped program links it.
+//!
+//! An interpreter says what a function's IR means, and an emulator runs the assembly text that a
+//! compiler made of it; [`check`] requires that they agree. The compiler is any program with llc's
+//! command line, so the same routine that checks refllc is itself checked on llc.
+
+mod bits;
+mod check;
+mod compare;
+mod emulator;
+mod generate;
+mod inputs;
+mod interpret;
+mod memory;
+mod target;
+
+pub use check::{Case, Compiler, Failure, check};
+pub use compare::Agreement;
+pub use generate::{FAMILIES, Family};
+pub use target::Target;
