@@ -1,9 +1,16 @@
 //! A reference AMDGPU compiler for integer multiplies.
 
+pub mod backend;
+mod compile;
+mod driver;
 pub mod error;
 pub mod generic;
 pub mod ir;
 pub mod mir;
+pub mod print;
 pub mod select;
 pub mod ssa;
 pub mod target;
+
+pub use compile::{Config, compile};
+pub use driver::{Options, run};

@@ -172,6 +172,39 @@ impl Inst {
         self.srcs.iter().filter_map(|src| src.reg())
     }
 
+    /// Every register that is read: the sources, then the implicit ones.
+    pub fn reads(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.src_regs().chain(self.implicit_reads())
+    }
+
+    pub fn implicit_reads(&self) -> impl Iterator<Item = Reg> + '_ {
+        let listed = self.implicit.iter().filter_map(|&implicit| match implicit {
+            Implicit::Read(reg) => Some(reg),
+            Implicit::Write(_) => None,
+        });
+        self.opcode
+            .reads_scc()
+            .then_some(Reg::SCC)
+            .into_iter()
+            .chain(listed)
+    }
+
+    /// Every register that is written: the results, then the implicit ones.
+    pub fn writes(&self) -> impl Iterator<Item = Reg> + '_ {
+        let listed = self.implicit.iter().filter_map(|&implicit| match implicit {
+            Implicit::Write(reg) => Some(reg),
+            Implicit::Read(_) => None,
+        });
+        let scc = self.opcode.writes_scc().then_some(Reg::SCC);
+        self.defs.iter().copied().chain(scc).chain(listed)
+    }
+
+    /// Replaces each result and each source register.
+    pub fn rename(&mut self, mut rename: impl FnMut(Reg) -> Reg) {
+        self.defs.iter_mut().for_each(|def| *def = rename(*def));
+        self.src_regs_mut().for_each(|src| *src = rename(*src));
+    }
+
     pub fn src_regs_mut(&mut self) -> impl Iterator<Item = &mut Reg> {
         self.srcs.iter_mut().filter_map(|src| match src {
             Operand::Reg(reg) => Some(reg),

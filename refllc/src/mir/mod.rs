@@ -10,6 +10,7 @@ mod reg;
 
 use std::fmt;
 
+use crate::target::RegisterCount;
 pub use inst::{Access, Encoding, Implicit, Inst, Operand, Origin, Packed, Sdwa, Select};
 pub use reg::{Bank, Base, Class, Reg, VReg};
 
@@ -48,6 +49,22 @@ impl Function {
             Base::Virtual(vreg) => self.classes[vreg.index()].bank,
             Base::Physical(bank) => bank,
         }
+    }
+
+    /// One more than the highest numbered register of each bank that is named.
+    pub fn registers_used(&self) -> RegisterCount {
+        let mut used = RegisterCount::default();
+        for reg in self
+            .insts
+            .iter()
+            .flat_map(|inst| inst.src_regs().chain(inst.defs.iter().copied()))
+        {
+            if !reg.is_vcc() && !reg.is_null() {
+                let count = &mut used[self.bank(reg)];
+                *count = i32::from(reg.number() + reg.dwords()).max(*count);
+            }
+        }
+        used
     }
 
     fn write_reg(&self, f: &mut fmt::Formatter<'_>, reg: Reg) -> fmt::Result {

@@ -2,8 +2,12 @@
 
 mod constant;
 mod opcode;
+mod registers;
 mod subtarget;
+mod timing;
 
 pub use constant::{inline_float, is_inline_constant};
 pub use opcode::{Format, Opcode, Source};
+pub use registers::{RegisterBudget, RegisterCount};
 pub use subtarget::{Feature, Generation, Subtarget};
+pub use timing::Rate;

@@ -5,7 +5,7 @@
 //! operand, also in the short encoding, where it must be `vcc`. Only `scc` is implicit.
 
 use super::Generation::{self, *};
-use super::Subtarget;
+use super::{Rate, Subtarget};
 use Format::*;
 use Source::*;
 
@@ -45,20 +45,24 @@ pub enum Source {
     Mask,
 }
 
-const READS_SCC: u8 = 1;
-const WRITES_SCC: u8 = 2;
+const READS_SCC: u16 = 1;
+const WRITES_SCC: u16 = 2;
 /// The first two sources may change places.
-const COMMUTES: u8 = 4;
+const COMMUTES: u16 = 4;
 /// The result is in the same register as the last source.
-const ACCUMULATES: u8 = 8;
+const ACCUMULATES: u16 = 8;
 /// Runs at a quarter of the full rate.
-const SLOW: u8 = 16;
-const LOADS: u8 = 32;
-const STORES: u8 = 64;
+const SLOW: u16 = 16;
+const LOADS: u16 = 32;
+const STORES: u16 = 64;
+/// Takes two passes, for a 64-bit result.
+const WIDE: u16 = 128;
+/// Runs on the double-precision multiplier.
+const DOUBLE: u16 = 256;
 
 struct Row {
     sources: &'static [Source],
-    flags: u8,
+    flags: u16,
     /// Each holds from its generation until the next one. An empty mnemonic ends the last.
     spellings: &'static [(Generation, Format, &'static str)],
 }
@@ -95,10 +99,12 @@ opcodes! {
     /// Moves any 64-bit constant, with one instruction or two.
     SMovB64Imm [B64] [] Gfx7 Sop "S_MOV_B64_IMM_PSEUDO";
     /// Moves any 64-bit constant or register, with one instruction or two.
-    VMovB64Pseudo [B64] [] Gfx7 Vop1 "V_MOV_B64_PSEUDO";
+    VMovB64Pseudo [B64] [WIDE] Gfx7 Vop1 "V_MOV_B64_PSEUDO";
 
     SEndpgm [] [] Gfx7 Sopp "s_endpgm";
     SNop [] [] Gfx7 Sopp "s_nop";
+    SSendmsg [] [] Gfx7 Sopp "s_sendmsg";
+    SSetregImm32 [] [] Gfx7 Sopp "s_setreg_imm32_b32";
     SClause [] [] Gfx10 Sopp "s_clause";
     SDelayAlu [] [] Gfx11 Sopp "s_delay_alu";
     SWaitcnt [] [] Gfx7 Sopp "s_waitcnt";
@@ -131,7 +137,7 @@ opcodes! {
     SSubbU32 [B32 B32] [READS_SCC WRITES_SCC] Gfx7 Sop "s_subb_u32", Gfx12 Sop "s_sub_co_ci_u32";
     SSubU64 [B64 B64] [] Gfx12 Sop "s_sub_nc_u64";
     SMulI32 [B32 B32] [COMMUTES] Gfx7 Sop "s_mul_i32";
-    SMulkI32 [B32 B32] [ACCUMULATES WRITES_SCC] Gfx7 Sopk "s_mulk_i32";
+    SMulkI32 [B32 B32] [ACCUMULATES] Gfx7 Sopk "s_mulk_i32";
     SMulHiU32 [B32 B32] [COMMUTES] Gfx9 Sop "s_mul_hi_u32";
     SMulHiI32 [B32 B32] [COMMUTES] Gfx9 Sop "s_mul_hi_i32";
     SMulU64 [B64 B64] [COMMUTES] Gfx12 Sop "s_mul_u64";
@@ -163,11 +169,12 @@ opcodes! {
     SCselectB64 [B64 B64] [READS_SCC] Gfx7 Sop "s_cselect_b64";
     SCmpEqU32 [B32 B32] [COMMUTES WRITES_SCC] Gfx7 Sop "s_cmp_eq_u32";
     SCmpLgU32 [B32 B32] [COMMUTES WRITES_SCC] Gfx7 Sop "s_cmp_lg_u32";
+    SCmpLgU64 [B64 B64] [COMMUTES WRITES_SCC] Gfx8 Sop "s_cmp_lg_u64";
     SCmpLtI32 [B32 B32] [WRITES_SCC] Gfx7 Sop "s_cmp_lt_i32";
 
     VMovB16 [B16] [] Gfx11 Vop1 "v_mov_b16";
     VMovB32 [B32] [] Gfx7 Vop1 "v_mov_b32";
-    VMovB64 [B64] [] Gfx1250 Vop1 "v_mov_b64";
+    VMovB64 [B64] [WIDE] Gfx1250 Vop1 "v_mov_b64";
     VNotB32 [B32] [] Gfx7 Vop1 "v_not_b32";
     VBfrevB32 [B32] [] Gfx7 Vop1 "v_bfrev_b32";
     VReadfirstlaneB32 [B32] [] Gfx7 Vop1 "v_readfirstlane_b32";
@@ -186,8 +193,8 @@ opcodes! {
     VAddU16 [B16 B16] [COMMUTES] Gfx8 Vop2 "v_add_u16", Gfx10 Vop3 "v_add_nc_u16";
     VSubU16 [B16 B16] [] Gfx8 Vop2 "v_sub_u16", Gfx10 Vop3 "v_sub_nc_u16";
     VSubrevU16 [B16 B16] [] Gfx8 Vop2 "v_subrev_u16", Gfx10 Vop3 "";
-    VAddU64 [B64 B64] [COMMUTES] Gfx1250 Vop2 "v_add_nc_u64";
-    VSubU64 [B64 B64] [] Gfx1250 Vop2 "v_sub_nc_u64";
+    VAddU64 [B64 B64] [COMMUTES WIDE] Gfx1250 Vop2 "v_add_nc_u64";
+    VSubU64 [B64 B64] [WIDE] Gfx1250 Vop2 "v_sub_nc_u64";
     VAdd3U32 [B32 B32 B32] [COMMUTES] Gfx9 Vop3 "v_add3_u32";
     VLshlAddU32 [B32 B32 B32] [] Gfx9 Vop3 "v_lshl_add_u32";
     VLshlAddU64 [B64 B32 B64] [] Gfx1250 Vop3 "v_lshl_add_u64";
@@ -196,21 +203,21 @@ opcodes! {
     VMulLoU32 [B32 B32] [COMMUTES SLOW] Gfx7 Vop3 "v_mul_lo_u32";
     VMulHiU32 [B32 B32] [COMMUTES SLOW] Gfx7 Vop3 "v_mul_hi_u32";
     VMulHiI32 [B32 B32] [COMMUTES SLOW] Gfx7 Vop3 "v_mul_hi_i32";
-    VMulU64 [B64 B64] [COMMUTES] Gfx1250 Vop2 "v_mul_u64";
+    VMulU64 [B64 B64] [COMMUTES DOUBLE] Gfx1250 Vop2 "v_mul_u64";
     VMulU32U24 [B32 B32] [COMMUTES] Gfx7 Vop2 "v_mul_u32_u24";
     VMulI32I24 [B32 B32] [COMMUTES] Gfx7 Vop2 "v_mul_i32_i24";
     VMulHiU32U24 [B32 B32] [COMMUTES] Gfx7 Vop2 "v_mul_hi_u32_u24";
     VMulHiI32I24 [B32 B32] [COMMUTES] Gfx7 Vop2 "v_mul_hi_i32_i24";
     VMadU16 [B16 B16 B16] [COMMUTES] Gfx8 Vop3 "v_mad_u16", Gfx9 Vop3 "v_mad_legacy_u16", Gfx10 Vop3 "v_mad_u16";
-    VMadU32 [B32 B32 B32] [COMMUTES] Gfx1250 Vop3 "v_mad_u32";
+    VMadU32 [B32 B32 B32] [COMMUTES SLOW] Gfx1250 Vop3 "v_mad_u32";
     VMadU32U24 [B32 B32 B32] [COMMUTES] Gfx7 Vop3 "v_mad_u32_u24";
     VMadI32I24 [B32 B32 B32] [COMMUTES] Gfx7 Vop3 "v_mad_i32_i24";
     VMadU32U16 [B16 B16 B32] [COMMUTES] Gfx9 Vop3 "v_mad_u32_u16";
     VMadI32I16 [B16 B16 B32] [COMMUTES] Gfx9 Vop3 "v_mad_i32_i16";
     VMadU64U32 [B32 B32 B64] [COMMUTES SLOW] Gfx7 Vop3 "v_mad_u64_u32", Gfx12 Vop3 "v_mad_co_u64_u32";
     VMadI64I32 [B32 B32 B64] [COMMUTES SLOW] Gfx7 Vop3 "v_mad_i64_i32", Gfx12 Vop3 "v_mad_co_i64_i32";
-    VMadNcU64U32 [B32 B32 B64] [COMMUTES] Gfx1250 Vop3 "v_mad_nc_u64_u32";
-    VMadNcI64I32 [B32 B32 B64] [COMMUTES] Gfx1250 Vop3 "v_mad_nc_i64_i32";
+    VMadNcU64U32 [B32 B32 B64] [COMMUTES SLOW] Gfx1250 Vop3 "v_mad_nc_u64_u32";
+    VMadNcI64I32 [B32 B32 B64] [COMMUTES SLOW] Gfx1250 Vop3 "v_mad_nc_i64_i32";
     VAndB16 [B16 B16] [COMMUTES] Gfx11 Vop3 "v_and_b16";
     VOrB16 [B16 B16] [COMMUTES] Gfx11 Vop3 "v_or_b16";
     VXorB16 [B16 B16] [COMMUTES] Gfx11 Vop3 "v_xor_b16";
@@ -236,12 +243,12 @@ opcodes! {
     VLshlrevB16 [B16 B16] [] Gfx8 Vop2 "v_lshlrev_b16", Gfx10 Vop3 "v_lshlrev_b16";
     VLshrrevB16 [B16 B16] [] Gfx8 Vop2 "v_lshrrev_b16", Gfx10 Vop3 "v_lshrrev_b16";
     VAshrrevI16 [B16 B16] [] Gfx8 Vop2 "v_ashrrev_i16", Gfx10 Vop3 "v_ashrrev_i16";
-    VLshlB64 [B64 B32] [] Gfx7 Vop3 "v_lshl_b64", Gfx8 Vop3 "";
-    VLshrB64 [B64 B32] [] Gfx7 Vop3 "v_lshr_b64", Gfx8 Vop3 "";
-    VAshrI64 [B64 B32] [] Gfx7 Vop3 "v_ashr_i64", Gfx8 Vop3 "";
-    VLshlrevB64 [B32 B64] [] Gfx8 Vop3 "v_lshlrev_b64", Gfx12 Vop2 "v_lshlrev_b64";
-    VLshrrevB64 [B32 B64] [] Gfx8 Vop3 "v_lshrrev_b64";
-    VAshrrevI64 [B32 B64] [] Gfx8 Vop3 "v_ashrrev_i64";
+    VLshlB64 [B64 B32] [WIDE] Gfx7 Vop3 "v_lshl_b64", Gfx8 Vop3 "";
+    VLshrB64 [B64 B32] [WIDE] Gfx7 Vop3 "v_lshr_b64", Gfx8 Vop3 "";
+    VAshrI64 [B64 B32] [WIDE] Gfx7 Vop3 "v_ashr_i64", Gfx8 Vop3 "";
+    VLshlrevB64 [B32 B64] [WIDE] Gfx8 Vop3 "v_lshlrev_b64", Gfx12 Vop2 "v_lshlrev_b64";
+    VLshrrevB64 [B32 B64] [WIDE] Gfx8 Vop3 "v_lshrrev_b64";
+    VAshrrevI64 [B32 B64] [WIDE] Gfx8 Vop3 "v_ashrrev_i64";
     VPkAddU16 [Packed Packed] [COMMUTES] Gfx9 Vop3p "v_pk_add_u16";
     VPkSubI16 [Packed Packed] [] Gfx9 Vop3p "v_pk_sub_i16";
     VPkMulLoU16 [Packed Packed] [COMMUTES] Gfx9 Vop3p "v_pk_mul_lo_u16";
@@ -291,7 +298,7 @@ impl Opcode {
         &ROWS[self as usize]
     }
 
-    fn flag(self, flag: u8) -> bool {
+    fn flag(self, flag: u16) -> bool {
         self.row().flags & flag != 0
     }
 
@@ -372,9 +379,20 @@ impl Opcode {
         self.flag(ACCUMULATES)
     }
 
-    /// Whether it runs at a quarter of the full rate.
-    pub fn is_slow(self) -> bool {
-        self.flag(SLOW)
+    /// What decides how long its first result takes.
+    pub fn rate(self) -> Rate {
+        let flagged = [
+            (SLOW, Rate::Multiply),
+            (WIDE, Rate::Wide),
+            (DOUBLE, Rate::Double),
+        ];
+        match flagged.iter().find(|row| self.flag(row.0)) {
+            Some(row) => row.1,
+            None if self.is_valu() => Rate::Vector,
+            None if self.is_vmem() => Rate::VectorMemory,
+            None if self.loads() => Rate::ScalarMemory,
+            None => Rate::Scalar,
+        }
     }
 
     pub fn loads(self) -> bool {

@@ -1,0 +1,289 @@
+//! Removes copies by giving both sides one register.
+//!
+//! Copies are tried in order. The two registers are laid over each other so that the copied parts
+//! coincide, which may take a longer tuple than either, and are joined unless some half would then
+//! have to hold two values at once. A copy of a constant that stays becomes a move of the constant.
+
+use smallvec::SmallVec;
+
+use super::flow::{Flow, Segment, lanes_of, virtual_in};
+use super::{Context, retain};
+use crate::mir::{Base, Class, Function, Inst, Reg};
+use crate::target::{Opcode, Subtarget};
+
+pub fn run(function: &mut Function, context: &Context) {
+    loop {
+        move_constant_results(function);
+        let mut round = Round::new(function, context.target);
+        let outcomes = round.try_copies();
+        round.apply();
+        if outcomes.contains(&Outcome::Remade) {
+            drop_unread_constants(function);
+        }
+        let changed = outcomes.iter().any(|&outcome| outcome != Outcome::Kept);
+        if !changed || !outcomes.contains(&Outcome::Kept) {
+            return move_constant_results(function);
+        }
+    }
+}
+
+/// The size, in halves, of the shortest register that has `halves`.
+pub fn fitting_size(halves: u16) -> Option<u16> {
+    match halves {
+        1 => Some(1),
+        ..=24 => Some(halves.next_multiple_of(2)),
+        ..=64 => Some(halves.next_power_of_two()),
+        _ => None,
+    }
+}
+
+fn moves_constant(inst: &Inst) -> bool {
+    use Opcode::*;
+    matches!(
+        inst.opcode,
+        SMovB32 | SMovB64 | SMovB64Imm | VMovB32 | VMovB64 | VMovB64Pseudo
+    ) && inst.srcs[0].imm().is_some()
+}
+
+/// Turns the copy at `index` into the move at `constant`.
+fn remake(insts: &mut [Inst], index: usize, constant: usize) {
+    let (defs, gap) = (insts[index].defs.clone(), insts[index].gap);
+    insts[index] = Inst {
+        defs,
+        gap,
+        ..insts[constant].clone()
+    };
+}
+
+/// Moves constants straight to the registers that return them.
+fn move_constant_results(function: &mut Function) {
+    let returns = |inst: &Inst| inst.as_copy().filter(|(to, _)| to.as_virtual().is_none());
+    if !function.insts.iter().any(moves_constant) {
+        return;
+    }
+    // For each register, its latest write, if that is of a constant and also its first.
+    let mut writes: Vec<Option<Option<usize>>> = vec![None; function.classes.len()];
+    let mut changed = false;
+    for index in 0..function.insts.len() {
+        if let Some((to, from)) = returns(&function.insts[index])
+            && let Some(constant) = from.as_virtual().and_then(|vreg| writes[vreg.index()]?)
+            && function.insts[constant].defs[0] == from
+            && (function.bank(to), to.halves) == (function.bank(from), from.halves)
+            && to != Reg::SCC
+        {
+            remake(&mut function.insts, index, constant);
+            changed = true;
+        }
+        let inst = &function.insts[index];
+        for vreg in inst.defs.iter().filter_map(|def| def.as_virtual()) {
+            let first = writes[vreg.index()].is_none();
+            writes[vreg.index()] = Some((first && moves_constant(inst)).then_some(index));
+        }
+    }
+    if changed {
+        drop_unread_constants(function);
+    }
+}
+
+fn drop_unread_constants(function: &mut Function) {
+    let flow = Flow::of(function);
+    let mut read = vec![false; function.insts.len()];
+    for inst in flow
+        .reads
+        .iter()
+        .filter_map(|entry| flow.values[entry.value].inst)
+    {
+        read[inst] = true;
+    }
+    retain(&mut function.insts, |index, inst| {
+        read[index] || !moves_constant(inst)
+    });
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Joined,
+    Remade,
+    Kept,
+}
+
+/// Two registers laid over each other.
+struct Overlay {
+    class: Class,
+    /// The whole of the copy's destination and of its source, with the half where each starts.
+    sides: [(Reg, u16); 2],
+}
+
+impl Overlay {
+    fn start_of(&self, reg: Reg) -> Option<u16> {
+        let side = self.sides.iter().find(|side| side.0.base == reg.base)?;
+        Some(side.1 + reg.start)
+    }
+
+    /// The side that is the whole of the result already, the destination if both are.
+    fn covering_side(&self) -> Option<Reg> {
+        let mut wholes = self.sides.iter().map(|side| side.0);
+        wholes.find(|whole| whole.halves == self.class.halves)
+    }
+}
+
+/// One attempt at every copy. Instructions keep their old registers until the end of it.
+struct Round<'a> {
+    function: &'a mut Function,
+    target: &'a Subtarget,
+    flow: Flow,
+    /// For each register, the part of another that it has become.
+    joined: Vec<Option<Reg>>,
+    /// For each register that is still its own, the segments of all that has become part of it.
+    segments: Vec<SmallVec<[Segment; 2]>>,
+}
+
+impl<'a> Round<'a> {
+    fn new(function: &'a mut Function, target: &'a Subtarget) -> Round<'a> {
+        let flow = Flow::of(function);
+        let mut segments = vec![SmallVec::new(); function.classes.len()];
+        for segment in flow.segments(function) {
+            if let Some(vreg) = virtual_in(flow.values[segment.value].cell) {
+                segments[vreg.index()].push(segment);
+            }
+        }
+        let joined = vec![None; function.classes.len()];
+        Round {
+            function,
+            target,
+            flow,
+            joined,
+            segments,
+        }
+    }
+
+    fn resolve(&self, mut reg: Reg) -> Reg {
+        while let Some(home) = reg.as_virtual().and_then(|vreg| self.joined[vreg.index()]) {
+            reg = home.slice(reg.start, reg.halves);
+        }
+        reg
+    }
+
+    fn copy_at(&self, index: usize) -> Option<(Reg, Reg)> {
+        let (to, from) = self.function.insts[index].as_copy()?;
+        Some((self.resolve(to), self.resolve(from)))
+    }
+
+    fn segments_of(&self, reg: Reg) -> &[Segment] {
+        reg.as_virtual()
+            .map_or(&[], |vreg| &self.segments[vreg.index()])
+    }
+
+    fn writer(&self, segment: &Segment) -> usize {
+        let inst = self.flow.values[segment.value].inst;
+        inst.expect("only physical registers hold arguments")
+    }
+
+    fn try_copies(&mut self) -> Vec<Outcome> {
+        let indices = 0..self.function.insts.len();
+        indices.filter_map(|index| self.try_copy(index)).collect()
+    }
+
+    /// `None` for what can never be joined.
+    fn try_copy(&mut self, index: usize) -> Option<Outcome> {
+        let (to, from) = self.copy_at(index)?;
+        let overlay = self.overlay(to, from)?;
+        if !self.conflicts(&overlay) {
+            self.join(&overlay);
+            return Some(Outcome::Joined);
+        }
+        let Some(constant) = self.constant_copied(index, &overlay) else {
+            return Some(Outcome::Kept);
+        };
+        remake(&mut self.function.insts, index, constant);
+        Some(Outcome::Remade)
+    }
+
+    fn overlay(&self, to: Reg, from: Reg) -> Option<Overlay> {
+        let bank = self.function.bank(to);
+        if to.base == from.base || (bank, to.halves) != (self.function.bank(from), from.halves) {
+            return None;
+        }
+        let meeting = to.start.max(from.start);
+        let side = |reg: Reg| Some((self.function.whole(reg.as_virtual()?), meeting - reg.start));
+        let sides = [side(to)?, side(from)?];
+        let end = |&(whole, start): &(Reg, u16)| start + whole.halves;
+        let halves = fitting_size(end(&sides[0]).max(end(&sides[1])))?;
+        let fits = |&(whole, start): &(Reg, u16)| {
+            let part = Class {
+                bank,
+                halves: whole.halves,
+            };
+            start % self.target.alignment(part) == 0
+        };
+        let class = Class { bank, halves };
+        sides.iter().all(fits).then_some(Overlay { class, sides })
+    }
+
+    /// Whether one side writes a half while the other still needs it.
+    fn conflicts(&self, overlay: &Overlay) -> bool {
+        let placed = |(whole, start): (Reg, u16)| {
+            let segments = self.segments_of(whole).iter();
+            segments.map(move |segment| Segment {
+                lanes: segment.lanes << start,
+                ..*segment
+            })
+        };
+        let vanishes = |segment: &Segment| {
+            let copy = self.copy_at(self.writer(segment));
+            copy.is_some_and(|(to, from)| overlay.start_of(to) == overlay.start_of(from))
+        };
+        placed(overlay.sides[0]).any(|a| {
+            let mut overlapping = placed(overlay.sides[1]).filter(|b| a.overlaps(b));
+            overlapping.any(|b| !vanishes(if a.start > b.start { &a } else { &b }))
+        })
+    }
+
+    fn join(&mut self, overlay: &Overlay) {
+        let home = overlay.covering_side().unwrap_or_else(|| {
+            self.joined.push(None);
+            self.segments.push(SmallVec::new());
+            self.function.new_reg(overlay.class)
+        });
+        for (whole, start) in overlay.sides.into_iter().filter(|side| side.0 != home) {
+            let (Base::Virtual(old), Base::Virtual(new)) = (whole.base, home.base) else {
+                continue;
+            };
+            self.joined[old.index()] = Some(home.slice(start, whole.halves));
+            let mut moved = std::mem::take(&mut self.segments[old.index()]);
+            moved.iter_mut().for_each(|segment| segment.lanes <<= start);
+            self.segments[new.index()].append(&mut moved);
+        }
+    }
+
+    /// The move whose constant the copy at `index` copies, if each of the two is the only live
+    /// part of its register.
+    fn constant_copied(&self, index: usize, overlay: &Overlay) -> Option<usize> {
+        overlay.covering_side()?;
+        let (to, from) = self.copy_at(index)?;
+        let stays = |&inst: &usize| self.copy_at(inst).is_none_or(|(to, from)| to != from);
+        let writers = self
+            .segments_of(from)
+            .iter()
+            .map(|segment| self.writer(segment));
+        let constant = writers.filter(|&inst| inst < index).filter(stays).max()?;
+        let alone = |reg: Reg, inst: usize| {
+            let slot = self.flow.slots[inst];
+            let others = |segment: &&Segment| segment.lanes & !lanes_of(reg) != 0;
+            let mut others = self.segments_of(reg).iter().filter(others);
+            !others.any(|segment| segment.start < slot && slot < segment.end)
+        };
+        let inst = &self.function.insts[constant];
+        let copied = moves_constant(inst) && self.resolve(inst.defs[0]) == from;
+        (copied && alone(from, constant) && alone(to, index)).then_some(constant)
+    }
+
+    fn apply(self) {
+        let mut insts = std::mem::take(&mut self.function.insts);
+        retain(&mut insts, |_, inst| {
+            inst.rename(|reg| self.resolve(reg));
+            inst.as_copy().is_none_or(|(to, from)| to != from)
+        });
+        self.function.insts = insts;
+    }
+}

@@ -1,0 +1,128 @@
+//! From SSA machine code to the instructions that are printed.
+//!
+//! The passes and their order are those of llc, because the output must be the same. The code is
+//! one block, so each pass is a sweep or two over a list.
+
+mod allocate;
+mod clauses;
+mod coalesce;
+mod delay;
+mod dual;
+mod expand;
+mod flow;
+mod hazards;
+pub mod memory;
+mod propagate;
+mod schedule;
+mod separate;
+mod two_address;
+mod waits;
+
+pub use allocate::OutOfRegisters;
+pub use hazards::DEPENDENCY_FIELDS;
+pub use waits::WAITCNT_FIELDS;
+
+use crate::compile::Config;
+use crate::ir::Convention;
+use crate::mir::{Function, Inst};
+use crate::select::Trace;
+use crate::ssa::shrink;
+use crate::target::{Generation, RegisterBudget, Subtarget};
+
+/// What the passes know of a function besides its code.
+pub struct Context<'a> {
+    target: &'a Subtarget,
+    convention: Convention,
+    budget: RegisterBudget,
+    delay_alu: bool,
+    dual_issue: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(config: &'a Config, convention: Convention) -> Context<'a> {
+        let has_both = config.target.since(Generation::Gfx11);
+        Context {
+            target: &config.target,
+            convention,
+            budget: RegisterBudget::new(&config.target, convention),
+            delay_alu: config.delay_alu && has_both,
+            dual_issue: config.dual_issue && has_both,
+        }
+    }
+
+    fn is_callable(&self) -> bool {
+        self.convention == Convention::Default
+    }
+}
+
+type Pass = (&'static str, fn(&mut Function, &Context));
+
+const BEFORE_ALLOCATION: [Pass; 6] = [
+    ("two-address", two_address::run),
+    ("coalesce", coalesce::run),
+    ("separate", separate::run),
+    ("schedule", schedule::before_allocation),
+    ("pair-constants", expand::pair_constants),
+    ("soft-clauses", clauses::protect_addresses),
+];
+
+const AFTER_ALLOCATION: [Pass; 10] = [
+    ("propagate", propagate::forward),
+    ("expand", expand::run),
+    ("shrink", |function, context| {
+        shrink::run(function, context.target)
+    }),
+    ("schedule-again", schedule::after_allocation),
+    ("dual-issue", dual::run),
+    ("waits", waits::run),
+    ("hard-clauses", clauses::mark),
+    ("hazards", hazards::run),
+    ("scalar-waits", hazards::wait_for_scalar_writes),
+    ("delay-alu", delay::run),
+];
+
+/// Runs every pass, and shows `trace` the function after each.
+pub fn finish(
+    function: &mut Function,
+    context: &Context,
+    trace: Trace<'_>,
+) -> Result<(), OutOfRegisters> {
+    for (name, pass) in BEFORE_ALLOCATION {
+        pass(function, context);
+        trace(name, function);
+    }
+    allocate::run(function, context)?;
+    trace("allocate", function);
+    for (name, pass) in AFTER_ALLOCATION {
+        pass(function, context);
+        trace(name, function);
+    }
+    Ok(())
+}
+
+/// Removes the instructions that `keep` rejects, given their old index, and leaves gaps for them.
+fn retain(insts: &mut Vec<Inst>, mut keep: impl FnMut(usize, &mut Inst) -> bool) {
+    let (mut index, mut gap) = (0, 0);
+    insts.retain_mut(|inst| {
+        let kept = keep(index, inst);
+        index += 1;
+        inst.gap += gap;
+        gap = if kept { 0 } else { inst.gap + 1 };
+        kept
+    });
+}
+
+/// Puts each new instruction before the one that has its index now. The indices ascend.
+fn insert(insts: &mut Vec<Inst>, new: Vec<(usize, Inst)>) {
+    if new.is_empty() {
+        return;
+    }
+    let old = std::mem::replace(insts, Vec::with_capacity(insts.len() + new.len()));
+    let mut new = new.into_iter().peekable();
+    for (index, inst) in old.into_iter().enumerate() {
+        while let Some((_, before)) = new.next_if(|(at, _)| *at == index) {
+            insts.push(before);
+        }
+        insts.push(inst);
+    }
+}

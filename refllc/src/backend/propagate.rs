@@ -1,0 +1,161 @@
+//! Copy propagation on physical registers.
+//!
+//! A source of vector arithmetic is never changed, since the new one could exceed the
+//! instruction's limit on scalar operands.
+
+use super::flow::{PHYSICAL_CELLS, cells};
+use super::{Context, retain};
+use crate::mir::{Bank, Class, Function, Inst, Reg};
+use crate::target::{Opcode, Subtarget};
+
+fn touches(mut regs: impl Iterator<Item = Reg>, reg: Reg) -> bool {
+    regs.any(|other| other.overlaps(reg))
+}
+
+/// Whether `new` can stand wherever an instruction takes `old`.
+fn interchangeable(old: Reg, new: Reg, target: &Subtarget) -> bool {
+    let bank = if new.is_in(Bank::Sgpr) {
+        Bank::Sgpr
+    } else {
+        Bank::Vgpr
+    };
+    let aligned = new.start.is_multiple_of(target.alignment(Class {
+        bank,
+        halves: new.halves,
+    }));
+    (old.base, old.halves) == (new.base, new.halves) && aligned && new != Reg::SCC
+}
+
+/// Removes the copy at each of `last_uses`, which are the last to read their sources, if the
+/// instruction that wrote the source can write the destination instead.
+pub fn backward(insts: &mut Vec<Inst>, last_uses: &[usize], target: &Subtarget) {
+    let mut removed = vec![false; insts.len()];
+    for &index in last_uses.iter().rev() {
+        let Some((to, from)) = insts[index].as_copy() else {
+            continue;
+        };
+        if to.overlaps(from) || !interchangeable(from, to, target) {
+            continue;
+        }
+        if let Some(writer) = redirectable_writer(&insts[..index], to, from) {
+            let redirect = |reg: Reg| if reg == from { to } else { reg };
+            insts[writer]
+                .defs
+                .iter_mut()
+                .for_each(|def| *def = redirect(*def));
+            insts[writer + 1..index]
+                .iter_mut()
+                .for_each(|inst| inst.rename(redirect));
+            removed[index] = true;
+        }
+    }
+    retain(insts, |index, _| !removed[index]);
+}
+
+fn redirectable_writer(before: &[Inst], to: Reg, from: Reg) -> Option<usize> {
+    for (index, inst) in before.iter().enumerate().rev() {
+        let fixed = matches!(inst.opcode, Opcode::Copy | Opcode::Kill) || inst.opcode.accumulates();
+        if touches(inst.writes(), to) {
+            return None;
+        }
+        if touches(inst.writes(), from) {
+            let early = inst.early_clobber && inst.defs[0] == from;
+            return (inst.defs.contains(&from) && !fixed && !early).then_some(index);
+        }
+        let follows = |src: Reg| src == from && !fixed && !inst.opcode.is_valu();
+        if touches(inst.reads(), to) || touches(inst.reads().filter(|&src| !follows(src)), from) {
+            return None;
+        }
+    }
+    None
+}
+
+/// Reads the source of a copy in place of its destination while both last, and removes the copies
+/// that this leaves unread or that change nothing.
+pub fn forward(function: &mut Function, context: &Context) {
+    let mut available: Vec<(Reg, Reg)> = Vec::new();
+    let mut changed = false;
+    retain(&mut function.insts, |_, inst| {
+        if inst
+            .as_copy()
+            .is_some_and(|(to, from)| is_redundant(&available, to, from))
+        {
+            return false;
+        }
+        if inst.early_clobber {
+            forget(&mut available, inst.defs[0]);
+        }
+        changed |= read_originals(inst, &available, context.target);
+        if !available.is_empty() {
+            inst.writes().for_each(|reg| forget(&mut available, reg));
+        }
+        let copy = inst.as_copy();
+        available.extend(copy.filter(|(to, from)| !to.overlaps(*from) && to.halves == from.halves));
+        copy.is_none_or(|(to, from)| to != from)
+    });
+    if changed {
+        drop_unread_copies(function);
+    }
+}
+
+fn forget(available: &mut Vec<(Reg, Reg)>, written: Reg) {
+    available.retain(|(to, from)| !written.overlaps(*to) && !written.overlaps(*from));
+}
+
+/// Where the contents of `reg` were copied from.
+fn original(available: &[(Reg, Reg)], reg: Reg) -> Option<Reg> {
+    let (to, from) = available.iter().find(|(to, _)| to.contains(reg))?;
+    Some(from.slice(reg.start - to.start, reg.halves))
+}
+
+fn is_redundant(available: &[(Reg, Reg)], to: Reg, from: Reg) -> bool {
+    original(available, to) == Some(from) || original(available, from) == Some(to)
+}
+
+fn read_originals(inst: &mut Inst, available: &[(Reg, Reg)], target: &Subtarget) -> bool {
+    let opcode = inst.opcode;
+    if opcode.is_valu() || opcode.ends_function() || opcode.accumulates() || opcode == Opcode::Kill
+    {
+        return false;
+    }
+    let copied_to = inst.as_copy().map(|(to, _)| to);
+    let mut changed = false;
+    for src in inst.src_regs_mut() {
+        let Some(new) = original(available, *src) else {
+            continue;
+        };
+        let allowed = match copied_to {
+            Some(to) if [to, new, *src].contains(&Reg::SCC) => false,
+            Some(to) if to.overlaps(new) => to == new,
+            Some(to) => {
+                interchangeable(*src, new, target)
+                    || to.is_in(Bank::Vgpr) && matches!(to.halves, 2 | 4)
+            }
+            None => interchangeable(*src, new, target),
+        };
+        if allowed {
+            *src = new;
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn drop_unread_copies(function: &mut Function) {
+    let mut live = [0; PHYSICAL_CELLS];
+    let mut unread = vec![false; function.insts.len()];
+    for (inst, unread) in function.insts.iter().zip(&mut unread).rev() {
+        *unread = inst
+            .as_copy()
+            .is_some_and(|(to, _)| cells(to).all(|(cell, lanes)| live[cell] & lanes == 0));
+        if !*unread {
+            inst.writes()
+                .flat_map(cells)
+                .for_each(|(cell, lanes)| live[cell] &= !lanes);
+            inst.reads()
+                .flat_map(cells)
+                .for_each(|(cell, lanes)| live[cell] |= lanes);
+        }
+    }
+    retain(&mut function.insts, |index, _| !unread[index]);
+}

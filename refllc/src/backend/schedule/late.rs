@@ -1,0 +1,116 @@
+//! Scheduling after allocation, from the top: it avoids stalls and hazards, keeps runs of accesses
+//! whole, and brings together the operations that can be issued as one.
+
+use std::ops::Range;
+
+use super::graph::End;
+use super::layout::reorder;
+use super::zone::Zone;
+use super::{cluster, dependences};
+use crate::backend::Context;
+use crate::backend::hazards::Recent;
+use crate::mir::{Function, Inst};
+use crate::target::{Opcode, Subtarget};
+
+pub fn run(function: &mut Function, context: &Context) {
+    let target = context.target;
+    let ranges = group(&mut function.insts);
+    if ranges.len() < 2 {
+        return;
+    }
+    let groups: Vec<&[Inst]> = ranges
+        .iter()
+        .map(|range| &function.insts[range.clone()])
+        .collect();
+    let mut graph = dependences::build(function, &groups, target);
+    cluster::accesses(&mut graph, &groups, target);
+    if context.dual_issue {
+        cluster::dual_issues(&mut graph, &groups, target);
+    }
+    graph.measure();
+    let nodes = schedule(Zone::new(&graph, End::Top), &groups, target);
+    reorder(
+        &mut function.insts,
+        nodes
+            .into_iter()
+            .flat_map(|node| ranges[node].clone())
+            .collect(),
+    );
+}
+
+/// Divides all but the last instruction into nodes. A run of like accesses is one, and then no
+/// longer needs the markers that kept its addresses alive.
+fn group(insts: &mut Vec<Inst>) -> Vec<Range<usize>> {
+    let mut ranges = Vec::with_capacity(insts.len());
+    let mut start = 0;
+    while start + 1 < insts.len() {
+        let first = &insts[start];
+        let joins = |&index: &usize| {
+            let named = || insts[index].reads().chain(insts[index].writes());
+            let mut results = insts[start..index].iter().flat_map(Inst::writes);
+            first.access().is_some()
+                && insts[index].opcode == first.opcode
+                && !results.any(|result| named().any(|reg| reg.overlaps(result)))
+        };
+        let end = start + 1 + (start + 1..insts.len()).take_while(joins).count();
+        let is_covered = |marker: &Inst, run: &[Inst]| {
+            marker.opcode == Opcode::Kill
+                && marker.reads().all(|reg| {
+                    run.iter()
+                        .flat_map(Inst::reads)
+                        .any(|src| src.contains(reg))
+                })
+        };
+        while end - start > 1 && is_covered(&insts[end], &insts[start..end]) {
+            insts.remove(end);
+        }
+        ranges.push(start..end);
+        start = end;
+    }
+    ranges
+}
+
+fn schedule(mut zone: Zone, groups: &[&[Inst]], target: &Subtarget) -> Vec<usize> {
+    let has_accesses = groups.iter().any(|group| group[0].access().is_some());
+    let mut order = Vec::with_capacity(groups.len());
+    let mut recent = Recent::default();
+    while order.len() < groups.len() {
+        zone.admit_overflow();
+        let is_safe = |&node: &usize| {
+            !has_accesses
+                || groups[node].len() > 1
+                || recent.cycles_needed(&groups[node][0], target) == 0
+        };
+        let rank = |&node: &usize| {
+            (
+                zone.stall(node),
+                !zone.continues_cluster(node),
+                zone.latency_rank(node),
+                node,
+            )
+        };
+        let Some(node) = zone
+            .choices
+            .iter()
+            .copied()
+            .filter(is_safe)
+            .min_by_key(rank)
+        else {
+            zone.advance(1);
+            recent.idle(1);
+            continue;
+        };
+        let start = zone.cycle;
+        zone.schedule(node);
+        for inst in groups[node]
+            .iter()
+            .filter(|inst| has_accesses && inst.opcode != Opcode::Kill)
+        {
+            recent.idle(recent.cycles_needed(inst, target));
+            recent.push(Some(inst));
+        }
+        recent.idle((zone.cycle - start).saturating_sub(1) as usize);
+        order.push(node);
+    }
+    order
+}

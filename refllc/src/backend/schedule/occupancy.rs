@@ -1,0 +1,166 @@
+//! Scheduling before allocation, in up to three attempts. Hiding latency takes registers, and
+//! registers cost occupancy, so a schedule that loses occupancy is undone.
+//!
+//! If the first attempt meets a limit, a second without clusters tries for one wave more. If
+//! occupancy is still short of the best, a third makes use of the registers that are then free.
+
+use super::cluster;
+use super::dependences::{self, write_latency};
+use super::early::{self, Limits};
+use super::graph::{DATA, End, Graph};
+use super::pressure::{self, Incidence};
+use crate::backend::Context;
+use crate::mir::{Function, Inst};
+use crate::target::RegisterCount;
+
+/// The scheduler's count of registers is rough, so it aims this far below each limit.
+const MARGIN: i32 = 3;
+/// The attempt without clusters aims lower still.
+const UNCLUSTERED_MARGIN: i32 = 10;
+/// An extra wave is worth this many idle cycles in a hundred.
+const IDLE_ALLOWANCE: u32 = 10;
+
+struct Attempts<'a> {
+    function: &'a mut Function,
+    context: &'a Context<'a>,
+    /// What the function can still hope for.
+    occupancy: i32,
+    pressure: RegisterCount,
+    met_limit: bool,
+    out_of_registers: bool,
+}
+
+pub fn run(function: &mut Function, context: &Context) {
+    if function.insts.len() < 3 {
+        return;
+    }
+    let best = context.target.max_occupancy();
+    let pressure = pressure::peak(function, 0..function.insts.len());
+    let mut attempts = Attempts {
+        function,
+        context,
+        occupancy: best,
+        pressure,
+        met_limit: false,
+        out_of_registers: false,
+    };
+    attempts.attempt(true);
+    if !attempts.met_limit {
+        return;
+    }
+    let at_edge = attempts.occupancy < best
+        && context.target.occupancy(attempts.pressure) == attempts.occupancy;
+    if at_edge || attempts.out_of_registers {
+        attempts.occupancy = best.min(attempts.occupancy + 1);
+        attempts.attempt(false);
+    }
+    if attempts.occupancy < best {
+        attempts.attempt(true);
+    }
+}
+
+impl Attempts<'_> {
+    fn limits(&self, margin: i32) -> Limits {
+        let (target, allocatable) = (self.context.target, self.context.budget.allocatable());
+        let mut share = target.registers_at(self.occupancy);
+        if self.out_of_registers {
+            let block = target.vgpr_pool().1;
+            share.vgprs =
+                (target.addressable_registers().vgprs / self.occupancy / block).max(1) * block;
+        }
+        Limits {
+            excess: RegisterCount::from_fn(|bank| allocatable[bank] - margin),
+            critical: RegisterCount::from_fn(|bank| {
+                (share[bank].min(allocatable[bank]) - margin).max(0)
+            }),
+        }
+    }
+
+    fn graph(&self, clustered: bool) -> Graph {
+        let insts = &self.function.insts;
+        let groups: Vec<&[Inst]> = insts[..insts.len() - 1].chunks(1).collect();
+        let mut graph = dependences::build(self.function, &groups, self.context.target);
+        if clustered {
+            cluster::accesses(&mut graph, &groups, self.context.target);
+            cluster::carries(&mut graph, &groups);
+        }
+        graph.measure();
+        graph
+    }
+
+    fn attempt(&mut self, clustered: bool) {
+        let limits = self.limits(if clustered {
+            MARGIN
+        } else {
+            UNCLUSTERED_MARGIN
+        });
+        let (graph, incidence) = (self.graph(clustered), Incidence::new(self.function));
+        let (mut layout, met_limit) =
+            early::schedule(&self.function.insts, &graph, &incidence, limits);
+        self.met_limit |= met_limit;
+        let order = layout.order();
+        let after = pressure::peak(self.function, order.iter().copied());
+        if after.fits_in(limits.critical)
+            || self.accepts(after, (!clustered).then_some((&graph, &order)))
+        {
+            self.pressure = after;
+        } else {
+            layout.restore();
+        }
+        layout.apply(&mut self.function.insts);
+    }
+
+    /// Judges a schedule that passed a limit. One without clusters must also pay for its stalls.
+    fn accepts(&mut self, after: RegisterCount, unclustered: Option<(&Graph, &[usize])>) -> bool {
+        let (target, budget) = (self.context.target, &self.context.budget);
+        let [waves_before, waves] =
+            [self.pressure, after].map(|used| target.occupancy(used).min(self.occupancy));
+        self.occupancy = waves.max(waves_before);
+        self.out_of_registers |= !after.fits_in(budget.limit);
+        self.met_limit |= self.out_of_registers;
+        if waves < waves_before {
+            return false;
+        }
+        if self.out_of_registers {
+            let excess = |used: RegisterCount| {
+                (
+                    (used.vgprs - budget.limit.vgprs).max(0),
+                    (used.sgprs - budget.limit.sgprs).max(0),
+                )
+            };
+            return waves > budget.min_occupancy
+                || after == self.pressure
+                || excess(after) < excess(self.pressure);
+        }
+        unclustered.is_none_or(|(graph, order)| {
+            let count = graph.nodes.len();
+            let idle_before = self.idle_share(graph, 0..count);
+            let idle = self.idle_share(graph, order[..count].iter().copied());
+            (100 * waves / waves_before) as u32 * (idle_before + IDLE_ALLOWANCE) / idle >= 100
+        })
+    }
+
+    /// The cycles in a hundred that `order` spends waiting for results, and at least one.
+    fn idle_share(&self, graph: &Graph, order: impl Iterator<Item = usize>) -> u32 {
+        let mut finished = vec![0; graph.nodes.len()];
+        let mut cycle = 0;
+        for node in order {
+            let operands = graph.nodes[node]
+                .edges(End::Top)
+                .iter()
+                .filter(|edge| edge.is(DATA));
+            cycle = operands
+                .map(|edge| finished[edge.node()])
+                .fold(cycle, u32::max);
+            finished[node] = cycle
+                + write_latency(
+                    self.function,
+                    &self.function.insts[node],
+                    0,
+                    self.context.target,
+                );
+            cycle += 1;
+        }
+        (100 * (cycle - finished.len() as u32) / cycle).max(1)
+    }
+}

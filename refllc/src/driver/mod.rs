@@ -1,0 +1,132 @@
+//! The `refllc` program: flags, files and exit statuses around the compiler.
+
+mod options;
+
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+
+pub use options::Options;
+use options::Request;
+use rlit_tool::Invocation;
+
+use crate::compile::{Compiler, Config};
+use crate::error::{Error, Location};
+use crate::ir;
+
+/// A whole error message. An empty one fails quietly.
+type Failure = String;
+
+fn failure(file: impl Display, error: Error) -> Failure {
+    format!("{file}:{error}\n")
+}
+
+fn io_failure(file: impl Display, action: &str, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::new(),
+        _ => failure(
+            file,
+            Error::new(Location::START, format!("cannot {action}: {error}")),
+        ),
+    }
+}
+
+/// Runs `refllc`. On an error the status is 1, and no assembly is written.
+pub fn run(mut invocation: Invocation<'_>) -> u8 {
+    let Err(message) = try_run(&mut invocation) else {
+        return 0;
+    };
+    // There is nowhere left to report a failure to report.
+    let _ = invocation.stderr.write_all(message.as_bytes());
+    1
+}
+
+fn try_run(invocation: &mut Invocation<'_>) -> Result<(), Failure> {
+    let request =
+        options::parse(invocation.args).map_err(|error| failure("<command line>", error))?;
+    let (options, config) = match request {
+        Request::Compile(options, config) => (options, config),
+        Request::Show(text) => return write(invocation, None, &text),
+    };
+    let input = file(&options.input);
+    let name = input.unwrap_or(Path::new("<stdin>")).display();
+    let source = read(invocation, input).map_err(|error| io_failure(&name, "read", &error))?;
+    let assembly = compile(invocation, &source, &config, options.print_after_all)
+        .map_err(|error| failure(&name, error))?;
+    let output = options.output.clone().or_else(|| input.map(default_output));
+    write(invocation, output.as_deref().and_then(file), &assembly)
+}
+
+/// `None` for a standard stream.
+fn file(path: &Path) -> Option<&Path> {
+    (path != Path::new("-")).then_some(path)
+}
+
+fn default_output(input: &Path) -> PathBuf {
+    match input.extension().is_some_and(|extension| extension == "ll") {
+        true => input.with_extension("s"),
+        false => input.with_added_extension("s"),
+    }
+}
+
+fn read(invocation: &mut Invocation<'_>, input: Option<&Path>) -> io::Result<Vec<u8>> {
+    let mut opened;
+    let reader = match input {
+        Some(path) => {
+            opened = fs::File::open(invocation.cwd.join(path))?;
+            &mut opened
+        }
+        None => &mut *invocation.stdin,
+    };
+    let mut source = Vec::with_capacity(1 << 16);
+    // One byte more than the parser takes, so that it refuses the rest.
+    reader
+        .take(ir::MAX_SOURCE_BYTES as u64 + 1)
+        .read_to_end(&mut source)?;
+    Ok(source)
+}
+
+fn write(
+    invocation: &mut Invocation<'_>,
+    output: Option<&Path>,
+    text: &str,
+) -> Result<(), Failure> {
+    let written = match output {
+        Some(path) => fs::write(invocation.cwd.join(path), text),
+        None => invocation
+            .stdout
+            .write_all(text.as_bytes())
+            .and_then(|()| invocation.stdout.flush()),
+    };
+    written.map_err(|error| {
+        io_failure(
+            output.unwrap_or(Path::new("<stdout>")).display(),
+            "write",
+            &error,
+        )
+    })
+}
+
+fn compile(
+    invocation: &mut Invocation<'_>,
+    source: &[u8],
+    config: &Config,
+    traced: bool,
+) -> Result<String, Error> {
+    let module = ir::parse(source)?;
+    let mut compiler = Compiler::new(&module, config)?;
+    for function in &module.functions {
+        if invocation.stop.load(Ordering::Relaxed) {
+            return Err(Error::new(function.location, "interrupted"));
+        }
+        compiler.add(function, &mut |stage, code| {
+            if traced {
+                let listing = format!("# *** @{} after {stage} ***\n{code}\n", function.name);
+                let _ = invocation.stderr.write_all(listing.as_bytes());
+            }
+        })?;
+    }
+    Ok(compiler.finish())
+}

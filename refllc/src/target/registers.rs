@@ -1,0 +1,187 @@
+//! The register files: which tuples exist, which registers a function may use, and how their use
+//! limits occupancy, the number of waves that share a SIMD.
+
+use std::ops::{Index, IndexMut};
+
+use super::Generation::*;
+use super::{Feature, Subtarget};
+use crate::ir::Convention;
+use crate::mir::{Bank, Class};
+
+/// A number of 32-bit registers for each bank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterCount {
+    pub sgprs: i32,
+    pub vgprs: i32,
+}
+
+impl RegisterCount {
+    pub fn from_fn(count: impl Fn(Bank) -> i32) -> RegisterCount {
+        RegisterCount {
+            sgprs: count(Bank::Sgpr),
+            vgprs: count(Bank::Vgpr),
+        }
+    }
+
+    pub fn fits_in(self, limit: RegisterCount) -> bool {
+        self.sgprs <= limit.sgprs && self.vgprs <= limit.vgprs
+    }
+}
+
+impl Index<Bank> for RegisterCount {
+    type Output = i32;
+
+    fn index(&self, bank: Bank) -> &i32 {
+        match bank {
+            Bank::Sgpr => &self.sgprs,
+            Bank::Vgpr => &self.vgprs,
+        }
+    }
+}
+
+impl IndexMut<Bank> for RegisterCount {
+    fn index_mut(&mut self, bank: Bank) -> &mut i32 {
+        match bank {
+            Bank::Sgpr => &mut self.sgprs,
+            Bank::Vgpr => &mut self.vgprs,
+        }
+    }
+}
+
+impl Subtarget {
+    /// The multiple of halves at which a register of `class` starts.
+    pub fn alignment(&self, class: Class) -> u16 {
+        match (class.bank, class.halves) {
+            (_, halves @ ..=2) => halves,
+            (Bank::Sgpr, 4) => 4,
+            (Bank::Sgpr, _) => 8,
+            (Bank::Vgpr, _) if self.since(Gfx1250) => 4,
+            (Bank::Vgpr, _) => 2,
+        }
+    }
+
+    pub fn max_occupancy(&self) -> i32 {
+        match self.generation {
+            Gfx7 | Gfx8 | Gfx9 => 10,
+            Gfx10 if !self.has(Feature::Gfx1030Insts) => 20,
+            _ => 16,
+        }
+    }
+
+    /// The vector registers of a SIMD, and the size of the blocks that a wave gets them in.
+    pub fn vgpr_pool(&self) -> (i32, i32) {
+        match self.max_occupancy() {
+            10 => (256, 4),
+            20 => (1024, 8),
+            _ if self.has(Feature::ExtraVgprs) => (1536, 24),
+            _ => (1024, 16),
+        }
+    }
+
+    pub fn addressable_registers(&self) -> RegisterCount {
+        let (sgprs, vgprs) = match self.generation {
+            Gfx7 => (104, 256),
+            Gfx8 | Gfx9 => (102, 256),
+            Gfx10 | Gfx11 | Gfx12 => (106, 256),
+            Gfx1250 => (106, 1024),
+        };
+        RegisterCount { sgprs, vgprs }
+    }
+
+    /// The most that each of `occupancy` waves can have.
+    pub fn registers_at(&self, occupancy: i32) -> RegisterCount {
+        let share = |(pool, block): (i32, i32)| pool / occupancy / block * block;
+        let addressable = self.addressable_registers();
+        let sgprs = match self.generation {
+            Gfx7 => share((512, 8)),
+            Gfx8 | Gfx9 => share((800, 16)),
+            _ => addressable.sgprs,
+        };
+        RegisterCount {
+            sgprs: sgprs.min(addressable.sgprs),
+            vgprs: share(self.vgpr_pool()).min(addressable.vgprs),
+        }
+    }
+
+    pub fn occupancy(&self, used: RegisterCount) -> i32 {
+        // Each step that the scalar registers pass costs a wave.
+        let steps: &[i32] = match self.generation {
+            Gfx7 => &[48, 56, 64, 72, 80],
+            Gfx8 | Gfx9 => &[80, 88, 100],
+            _ => &[],
+        };
+        let lost = steps.iter().filter(|&&step| used.sgprs > step).count() as i32;
+        let (pool, block) = self.vgpr_pool();
+        let blocks = ((used.vgprs + block - 1) / block).max(1);
+        (pool / (blocks * block)).clamp(1, self.max_occupancy() - lost)
+    }
+}
+
+/// The registers open to one function.
+#[derive(Clone, Copy, Debug)]
+pub struct RegisterBudget {
+    /// The occupancy that the largest work group needs in order to run at all.
+    pub min_occupancy: i32,
+    /// No register at or past these is used.
+    pub limit: RegisterCount,
+    /// One bit for each scalar register that the ABI keeps for itself.
+    reserved_sgprs: u128,
+    callable: bool,
+}
+
+const STACK_POINTER: i32 = 32;
+const FRAME_POINTER: i32 = 33;
+
+impl RegisterBudget {
+    pub fn new(target: &Subtarget, convention: Convention) -> RegisterBudget {
+        // A pixel shader's group is one wave. Any other may have 1,024 lanes, over four SIMDs.
+        let min_occupancy = match convention {
+            Convention::PixelShader => 1,
+            _ => 8 / i32::from(target.lane_mask_dwords()),
+        };
+        let mut limit = target.registers_at(min_occupancy);
+        if !target.since(Gfx8) {
+            // There, `vcc` is among the addressable ones.
+            limit.sgprs -= 2;
+        }
+        let callable = convention == Convention::Default;
+        let run = |first: i32, count: i32| ((1u128 << count) - 1) << first;
+        let mask_dwords = i32::from(target.lane_mask_dwords());
+        let exec_copy = run(limit.sgprs - mask_dwords, mask_dwords);
+        let scratch_resource = match callable {
+            _ if target.since(Gfx11) => 0,
+            true => run(0, 4),
+            false => run(limit.sgprs / 4 * 4 - 4, 4),
+        };
+        let stack = run(STACK_POINTER, 1) | run(FRAME_POINTER, i32::from(callable));
+        RegisterBudget {
+            min_occupancy,
+            limit,
+            reserved_sgprs: exec_copy | scratch_resource | stack,
+            callable,
+        }
+    }
+
+    /// Whether the 32-bit register `number` is there to be allocated.
+    pub fn is_allocatable(&self, bank: Bank, number: u16) -> bool {
+        i32::from(number) < self.limit[bank]
+            && (bank == Bank::Vgpr || self.reserved_sgprs >> number & 1 == 0)
+    }
+
+    pub fn allocatable(&self) -> RegisterCount {
+        RegisterCount {
+            sgprs: self.limit.sgprs - self.reserved_sgprs.count_ones() as i32,
+            vgprs: self.limit.vgprs,
+        }
+    }
+
+    /// Whether the function would have to save and restore the register, in order to use it.
+    pub fn is_callee_saved(&self, bank: Bank, number: u16) -> bool {
+        let odd_stripe = number / 8 % 2 == 1;
+        self.callable
+            && match bank {
+                Bank::Sgpr => number >= 30 && (!odd_stripe || !(40..104).contains(&number)),
+                Bank::Vgpr => number >= 40 && odd_stripe,
+            }
+    }
+}
