@@ -32,6 +32,7 @@ pub type Trace<'a> = &'a mut dyn FnMut(&str, &dyn Display);
 type GenericPass = fn(&mut generic::Function, &Subtarget);
 
 const GENERIC_PASSES: &[(&str, GenericPass)] = &[
+    ("simplify", generic::combine::combine),
     ("prepare", generic::prepare::prepare),
     ("vectorize", |f, _| generic::vectorize::vectorize(f)),
     ("combine", generic::combine::combine),

@@ -64,7 +64,11 @@ fn is_candidate(inst: &Inst) -> bool {
         .access()
         .is_none_or(|access| access.invariant && inst.opcode.loads());
     let is_work = !matches!(inst.opcode, Opcode::Copy | Opcode::ImplicitDef);
-    is_pure && is_work && !inst.defs.is_empty() && !inst.opcode.reads_scc()
+    let is_virtual = inst
+        .defs
+        .last()
+        .is_some_and(|def| def.as_virtual().is_some());
+    is_pure && is_work && is_virtual && !inst.opcode.reads_scc()
 }
 
 fn hash(inst: &Inst) -> u64 {

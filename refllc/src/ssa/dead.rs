@@ -5,12 +5,13 @@ use crate::mir::{Base, Function, Reg, VReg};
 
 pub fn remove(f: &mut Function) {
     let mut is_read = vec![false; f.classes.len()];
-    let mut is_scc_read = false;
+    let (mut is_scc_read, mut is_vcc_read) = (false, false);
     let mut needed = vec![false; f.insts.len()];
     for (inst, needed) in f.insts.iter().zip(&mut needed).rev() {
-        let matters = |def: &Reg| {
-            def.as_virtual()
-                .map_or(*def != Reg::SCC, |vreg| is_read[vreg.index()])
+        let matters = |&def: &Reg| match def.as_virtual() {
+            Some(vreg) => is_read[vreg.index()],
+            None if def.is_vcc() => is_vcc_read,
+            None => def != Reg::SCC && !def.is_null(),
         };
         *needed = inst.defs.iter().any(matters)
             || (is_scc_read && writes_scc(inst))
@@ -18,6 +19,8 @@ pub fn remove(f: &mut Function) {
             || inst.opcode.ends_function();
         if *needed {
             is_scc_read = reads_scc(inst) || (is_scc_read && !writes_scc(inst));
+            // Only a copy reads it, and right after it is written.
+            is_vcc_read = inst.as_copy().is_some_and(|(_, from)| from.is_vcc());
             for vreg in inst.src_regs().filter_map(Reg::as_virtual) {
                 is_read[vreg.index()] = true;
             }

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::operands::{accepts, commute, is_literal, move_constant};
+use super::operands::{accepts, commute, is_literal, is_vgpr, move_constant};
 use super::{Registers, dead, is_scc_read_after, moved_constant};
 use crate::mir::{Bank, Encoding, Function, Inst, Operand, Packed, Reg};
 use crate::target::{Generation, Opcode, Source, Subtarget, is_inline_constant};
@@ -14,7 +14,12 @@ struct Folder<'a> {
     f: &'a mut Function,
     registers: Registers,
     target: &'a Subtarget,
+    /// The copies out of `vcc` that are to follow the instruction at each of these positions.
+    carries: Vec<(usize, Inst)>,
 }
+
+/// How many instructions LLVM looks at, in each direction, to prove `vcc` free.
+const VCC_HORIZON: usize = 16;
 
 pub fn run(f: &mut Function, target: &Subtarget) {
     let registers = Registers::of(f);
@@ -22,6 +27,7 @@ pub fn run(f: &mut Function, target: &Subtarget) {
         f,
         registers,
         target,
+        carries: Vec::new(),
     };
     for position in 0..folder.f.insts.len() {
         folder.registers.visit(&mut folder.f.insts[position]);
@@ -30,6 +36,9 @@ pub fn run(f: &mut Function, target: &Subtarget) {
             Opcode::Copy | Opcode::VReadfirstlaneB32 => folder.fold_into_copy(position),
             _ => folder.fold_into_operation(position),
         }
+    }
+    for (position, copy) in folder.carries.into_iter().rev() {
+        f.insts.insert(position + 1, copy);
     }
     dead::remove(f);
 }
@@ -56,7 +65,7 @@ impl Folder<'_> {
         let Some(from) = inst.srcs[0].reg() else {
             return;
         };
-        self.f.insts[position] = match self.origin(from) {
+        let simpler = match self.origin(from) {
             Some(Operand::Imm(number)) => {
                 let is_final = to.as_virtual().is_none() && self.f.bank(from) == self.f.bank(to);
                 if is_final {
@@ -66,13 +75,14 @@ impl Folder<'_> {
             }
             Some(Operand::Reg(source)) if to.as_virtual().is_some() => {
                 if !is_copy && self.f.bank(source) == Bank::Vgpr {
-                    self.f.insts[position].srcs[0] = source.into();
-                    return;
+                    Inst::new(inst.opcode, &[to], &[source.into()])
+                } else {
+                    Inst::copy(to, source)
                 }
-                Inst::copy(to, source)
             }
             _ => return,
         };
+        self.registers.replace(&mut self.f.insts[position], simpler);
     }
 
     fn fold_into_operation(&mut self, position: usize) {
@@ -109,6 +119,7 @@ impl Folder<'_> {
             && are_two_registers
             && commute(self.f, position, self.target)
             && !self.try_source(position, 1 - index, origin)
+            && !self.shorten_for_literal(position, 1 - index, origin)
         {
             commute(self.f, position, self.target);
         }
@@ -117,9 +128,59 @@ impl Folder<'_> {
     fn try_source(&mut self, position: usize, index: usize, operand: Operand) -> bool {
         let is_accepted = accepts(self.f, &self.f.insts[position], index, operand, self.target);
         if is_accepted {
-            self.f.insts[position].srcs[index] = operand;
+            self.registers
+                .set_source(&mut self.f.insts[position].srcs[index], operand);
         }
         is_accepted
+    }
+
+    /// Until gfx10 only the short form of an add takes a literal, and it leaves its carry in `vcc`.
+    fn shorten_for_literal(&mut self, position: usize, index: usize, literal: Operand) -> bool {
+        let inst = &self.f.insts[position];
+        let is_possible = matches!(
+            inst.opcode,
+            Opcode::VAddCoU32 | Opcode::VSubCoU32 | Opcode::VSubrevCoU32
+        ) && inst.encoding == Encoding::Plain
+            && !self.target.has_vop3_literal()
+            && literal.imm().is_some()
+            && is_vgpr(self.f, inst.srcs[1 - index]);
+        if !is_possible || !self.is_vcc_evidently_free(position) {
+            return false;
+        }
+        if index == 1 {
+            commute(self.f, position, self.target);
+        }
+        let (inst, vcc) = (&mut self.f.insts[position], Reg::vcc(self.target));
+        inst.encoding = Encoding::Short;
+        self.registers.set_source(&mut inst.srcs[0], literal);
+        let carry = std::mem::replace(&mut inst.defs[1], vcc);
+        if self.registers.uses(carry) > 0 {
+            self.carries.push((position, Inst::copy(carry, vcc)));
+        }
+        true
+    }
+
+    /// It is always free here, but LLVM sees that only near an end of the function, or just after
+    /// a copy out of it.
+    fn is_vcc_evidently_free(&self, position: usize) -> bool {
+        let is_kept = |inst: &&Inst| {
+            inst.defs
+                .iter()
+                .any(|&def| def.is_vcc() || self.registers.uses(def) > 0)
+        };
+        let mut earlier = self.f.insts[..position].iter().rev().filter(is_kept);
+        let last_write = earlier
+            .by_ref()
+            .take(VCC_HORIZON)
+            .find(|inst| inst.defs.iter().any(|def| def.is_vcc()));
+        self.f.insts.len() - position <= VCC_HORIZON
+            || match last_write {
+                Some(write) => self
+                    .carries
+                    .last()
+                    .is_some_and(|carry| self.f.insts[carry.0] == *write),
+                None => earlier.next().is_none(),
+            }
     }
 
     /// A pair of 16-bit constants may be an inline constant with its halves selected otherwise.
@@ -200,10 +261,11 @@ impl Folder<'_> {
         if inst.opcode.writes_scc() && is_scc_read_after(self.f, position) {
             return;
         }
-        self.f.insts[position] = match result {
+        let simpler = match result {
             Operand::Imm(number) => move_constant(self.f, to, number, self.target),
             Operand::Reg(reg) => Inst::copy(to, reg),
         };
+        self.registers.replace(&mut self.f.insts[position], simpler);
     }
 
     /// Until gfx10, a 16-bit instruction has already cleared the upper half of its result.

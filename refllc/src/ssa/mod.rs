@@ -56,9 +56,7 @@ impl Registers {
             for vreg in inst.defs.iter().filter_map(|def| def.as_virtual()) {
                 registers.def[vreg.index()] = position;
             }
-            for vreg in inst.src_regs().filter_map(Reg::as_virtual) {
-                registers.uses[vreg.index()] += 1;
-            }
+            registers.count(inst.src_regs(), 1);
         }
         registers
     }
@@ -101,21 +99,26 @@ impl Registers {
         }
     }
 
-    /// Replaces a source, keeping count.
-    fn set_source(&mut self, src: &mut Operand, new: Operand) {
-        for (operand, change) in [(mem::replace(src, new), -1), (new, 1)] {
-            if let Some(vreg) = operand.reg().and_then(Reg::as_virtual) {
-                self.uses[vreg.index()] = self.uses[vreg.index()].wrapping_add_signed(change);
-            }
+    fn count(&mut self, regs: impl IntoIterator<Item = Reg>, change: i32) {
+        for vreg in regs.into_iter().filter_map(Reg::as_virtual) {
+            self.uses[vreg.index()] = self.uses[vreg.index()].wrapping_add_signed(change);
         }
+    }
+
+    fn set_source(&mut self, src: &mut Operand, new: Operand) {
+        self.count(mem::replace(src, new).reg(), -1);
+        self.count(new.reg(), 1);
+    }
+
+    fn replace(&mut self, inst: &mut Inst, new: Inst) {
+        self.count(inst.src_regs(), -1);
+        self.count(new.src_regs(), 1);
+        *inst = new;
     }
 
     /// Leaves an instruction that does nothing, for [`dead::remove`] to drop.
     fn erase(&mut self, inst: &mut Inst) {
-        for src in &mut inst.srcs {
-            self.set_source(src, Operand::Imm(0));
-        }
-        *inst = Inst::new(Opcode::ImplicitDef, &[], &[]);
+        self.replace(inst, Inst::new(Opcode::ImplicitDef, &[], &[]));
     }
 }
 

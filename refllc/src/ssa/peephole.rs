@@ -144,7 +144,7 @@ fn copy_to_move(
     if is_costly || to.halves == 1 || to.is_in(Bank::Vgpr) {
         return false;
     }
-    registers.erase(&mut f.insts[position]);
-    f.insts[position] = move_constant(f, to, number, target);
+    let inst = move_constant(f, to, number, target);
+    registers.replace(&mut f.insts[position], inst);
     true
 }

@@ -28,10 +28,9 @@ pub fn combine(f: &mut Function, target: &Subtarget) {
     if f.stage == Stage::Prepared {
         memory::extend_loads(f);
     }
-    let rounds = if f.stage == Stage::Banked {
-        1
-    } else {
-        MAX_ROUNDS
+    let rounds = match f.stage {
+        Stage::Translated | Stage::Banked => 1,
+        Stage::Prepared | Stage::Legal => MAX_ROUNDS,
     };
     for _ in 0..rounds {
         if !f.rewrite(|f, value| Combiner { f, target }.simplify(value)) {
@@ -68,6 +67,18 @@ fn rules(op: Op) -> &'static [Rule] {
     }
 }
 
+/// What LLVM simplifies before any other pass sees the IR.
+#[rustfmt::skip]
+fn rules_for_ir(op: Op) -> &'static [Rule] {
+    use arithmetic::*;
+    match op {
+        Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor => &[fold, identity, constant_to_right],
+        Op::Sub | Op::Shl | Op::LShr | Op::AShr => &[fold, identity],
+        Op::ZExt | Op::SExt | Op::Trunc => &[casts::fold_cast],
+        _ => &[],
+    }
+}
+
 #[rustfmt::skip]
 fn rules_with_banks(op: Op) -> &'static [Rule] {
     use casts::*;
@@ -89,6 +100,7 @@ impl Combiner<'_> {
         let rules = match self.f.stage {
             Stage::Banked => rules_with_banks(node.op),
             _ if node.in_vector => return None,
+            Stage::Translated => rules_for_ir(node.op),
             _ => rules(node.op),
         };
         let simpler = rules.iter().find_map(|rule| rule(self, value))?;
