@@ -1,9 +1,29 @@
 //! Finds and runs lit tests.
+//!
+//! The modules are the stages of a run: [`cli`], [`config`] and [`discovery`], [`select`], [`run`]
+//! and [`report`]. Within one test, [`script`] reads the RUN lines, [`shell`] runs one of them, and
+//! [`exec`] gives the verdict. [`Session`] ties the stages together.
 
+pub mod cli;
 pub mod config;
+mod console;
+pub mod discovery;
+mod error;
 pub mod exec;
+mod host;
+mod python;
+pub mod report;
 pub mod result;
+pub mod run;
 pub mod script;
+pub mod select;
+pub mod session;
 pub mod shell;
 pub mod test;
+mod times;
 mod warm;
+
+pub use console::Console;
+pub use error::{Diagnostic, Error, Level};
+pub use host::Host;
+pub use session::Session;

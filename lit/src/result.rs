@@ -1,5 +1,10 @@
 //! What came of a test.
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+
 /// A verdict. The order is that of the summary.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ResultCode {
@@ -18,13 +23,33 @@ pub enum ResultCode {
     Custom(Box<CustomCode>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub struct CustomCode {
     /// Its place among the codes, in order of definition.
     pub rank: usize,
     pub name: String,
     pub label: String,
     pub is_failure: bool,
+}
+
+impl From<CustomCode> for ResultCode {
+    /// One of the standard codes if it has that name.
+    fn from(code: CustomCode) -> Self {
+        use ResultCode::*;
+        let successes = [
+            Excluded,
+            Skipped,
+            Unsupported,
+            Pass,
+            FlakyPass,
+            Fixed,
+            XFail,
+        ];
+        let mut standard = successes
+            .into_iter()
+            .chain([Unresolved, Timeout, Fail, XPass]);
+        (standard.find(|known| known.name() == code.name)).unwrap_or_else(|| Custom(Box::new(code)))
+    }
 }
 
 impl ResultCode {
@@ -73,6 +98,34 @@ pub struct TestResult {
     pub missing_features: Vec<String>,
     /// Things the user should hear of whatever the verdict, such as a leaked process.
     pub warnings: Vec<String>,
+    pub details: Option<Box<Details>>,
+}
+
+/// What only a Python format reports.
+#[derive(Clone, Debug, Default)]
+pub struct Details {
+    pub metrics: BTreeMap<String, Metric>,
+    /// Parts of the test that the reports list beside it, such as the benchmarks in one program.
+    pub micro_results: Vec<Part>,
+    /// For a GoogleTest shard, the cases that take its place in the summary and the reports.
+    pub cases: Option<Vec<Part>>,
+    /// What lit's updaters said after each attempt.
+    pub updates: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Metric {
+    /// As the console shows it.
+    pub text: String,
+    pub data: serde_json::Value,
+}
+
+/// A result within a result.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub name: String,
+    pub result: TestResult,
+    pub elapsed: Option<Duration>,
 }
 
 impl TestResult {
@@ -84,6 +137,7 @@ impl TestResult {
             max_attempts: 1,
             missing_features: Vec::new(),
             warnings: Vec::new(),
+            details: None,
         }
     }
 }

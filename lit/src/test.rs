@@ -1,9 +1,13 @@
 //! One test, and the paths that belong to it.
 
+use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::{Config, Suite};
+use serde::Serialize;
+
+use crate::config::{Config, Group, Suite};
+use crate::python::ListedTest;
 
 /// The folder, beside a test's place in the exec tree, that holds its scratch files.
 pub const OUTPUT_DIR: &str = "Output";
@@ -17,10 +21,12 @@ pub struct Test {
     /// Relative to the suite's roots.
     pub path_in_suite: PathBuf,
     pub marks: Marks,
+    /// Set if a Python format made this test, which then need not be a file.
+    pub(crate) listed: Option<Box<ListedTest>>,
 }
 
 /// What the command line says about a test, over what the test says about itself.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Marks {
     /// Expected to fail, as with `XFAIL: *`.
     pub xfail: bool,
@@ -41,6 +47,39 @@ impl Test {
             config,
             path_in_suite,
             marks: Marks::default(),
+            listed: None,
+        }
+    }
+
+    /// A file in no suite, at an absolute path. Its commands run in its own folder.
+    pub fn standalone(path: &Path, config: Config) -> Self {
+        let folder = path.parent().unwrap_or(path);
+        let config = Arc::new(config);
+        let suite = Suite {
+            name: folder.display().to_string(),
+            source_root: folder.to_owned(),
+            exec_root: folder.to_owned(),
+            config_file: PathBuf::new(),
+            config: config.clone(),
+        };
+        let name = path.file_name().unwrap_or_default();
+        Self::new(Arc::new(suite), config, name.into())
+    }
+
+    /// Whether this is a file of RUN lines that rlit runs itself, and not through Python.
+    pub fn is_native(&self) -> bool {
+        self.listed.is_none() && (self.config.python.as_ref()).is_none_or(|python| python.native)
+    }
+
+    /// Whether this stands for several GoogleTest cases, which replace it once it has run.
+    pub(crate) fn is_shard(&self) -> bool {
+        self.listed.as_ref().is_some_and(|listed| listed.is_shard)
+    }
+
+    pub(crate) fn parallelism_group(&self) -> Option<&Group> {
+        match &self.listed {
+            Some(listed) => listed.group.as_ref(),
+            None => self.config.parallelism_group.as_ref(),
         }
     }
 
@@ -49,9 +88,19 @@ impl Test {
         format!("{} :: {}", self.suite.name, self.path_in_suite.display())
     }
 
+    /// Orders tests by suite and then by path. Suites of one name stay apart.
+    pub(crate) fn cmp_by_suite(&self, other: &Self) -> Ordering {
+        let [a, b] =
+            [self, other].map(|t| (&t.suite.name, Arc::as_ptr(&t.suite), &t.path_in_suite));
+        a.cmp(&b)
+    }
+
     /// The test's file: `%s`.
     pub fn source_path(&self) -> PathBuf {
-        self.suite.source_root.join(&self.path_in_suite)
+        match &self.listed {
+            Some(listed) => listed.file.clone(),
+            None => self.suite.source_root.join(&self.path_in_suite),
+        }
     }
 
     /// The folder in which the test's commands start. It may not exist yet.

@@ -2,11 +2,19 @@
 //!
 //! Nothing after this stage knows which kind of file a setting came from.
 
+pub(crate) mod environment;
+pub(crate) mod toml;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+
+use serde::Deserialize;
+use tempfile::TempDir;
+
+use crate::python::PythonConfig;
 
 /// A tree of tests with one root config.
 #[derive(Debug)]
@@ -57,8 +65,13 @@ pub struct Config {
     pub side_by_side: ToolSet,
     /// Whether tools are kept warm, and the ones for which that is safe.
     pub warm: ToolSet,
+    pub parallelism_group: Option<Group>,
     /// Each RUN line gets a profile file of its own.
     pub per_test_coverage: bool,
+    /// Where these settings came from, if from Python.
+    pub python: Option<PythonConfig>,
+    /// The folder that `TMPDIR` names. It is removed with the last config that uses it.
+    pub temp_dir: Option<Arc<TempDir>>,
 }
 
 impl Default for Config {
@@ -81,7 +94,10 @@ impl Default for Config {
             timeout: None,
             side_by_side: ToolSet::default(),
             warm: ToolSet::default(),
+            parallelism_group: None,
             per_test_coverage: false,
+            python: None,
+            temp_dir: None,
         }
     }
 }
@@ -122,4 +138,12 @@ impl Default for ToolSet {
             extra: BTreeSet::new(),
         }
     }
+}
+
+/// Tests of which only so many may run at once.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Group {
+    pub name: String,
+    pub limit: std::num::NonZeroUsize,
 }

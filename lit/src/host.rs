@@ -1,0 +1,81 @@
+//! What the runner takes from the process around it, read once and then passed down.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::io::{self, IsTerminal};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use rlit_tool::Tool;
+
+use crate::config::Environment;
+
+#[derive(Clone, Debug, Default)]
+pub struct Host {
+    /// The name that messages start with.
+    pub program: String,
+    /// The running program's file.
+    pub executable: PathBuf,
+    /// Absolute.
+    pub cwd: PathBuf,
+    pub environment: Environment,
+    /// Programs that run inside this process, by command name. FileCheck needs no entry.
+    pub tools: BTreeMap<String, Tool>,
+    /// Whether standard output is a terminal that can redraw a line.
+    pub terminal: bool,
+    /// Whether standard output takes colours.
+    pub color: bool,
+}
+
+impl Host {
+    /// Describes this process.
+    pub fn current(tools: &[(&str, Tool)]) -> io::Result<Self> {
+        let invoked = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let program = invoked.file_name().unwrap_or("rlit".as_ref());
+        let tools = tools.iter().map(|&(name, tool)| (name.to_owned(), tool));
+        Ok(Self {
+            program: program.to_string_lossy().into_owned(),
+            executable: std::env::current_exe().unwrap_or_else(|_| invoked.clone()),
+            cwd: std::env::current_dir()?,
+            environment: std::env::vars_os().collect(),
+            tools: tools.collect(),
+            terminal: io::stdout().is_terminal()
+                && std::env::var_os("TERM").is_some_and(|term| term != "dumb"),
+            color: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+        })
+    }
+
+    /// An environment variable that is set and not empty.
+    pub fn var(&self, name: &str) -> Option<&OsStr> {
+        let value = self.environment.get(OsStr::new(name))?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    /// Where temporary files go.
+    pub fn temp_folder(&self) -> PathBuf {
+        let folder = self.var("TEST_TMPDIR").or(self.var("TMPDIR"));
+        self.absolute(folder.unwrap_or("/tmp".as_ref()).as_ref())
+    }
+
+    /// `path` from the root, with no `.` or `..`. Symbolic links are not looked at.
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        let mut absolute = PathBuf::new();
+        for component in self.cwd.join(path).components() {
+            match component {
+                Component::ParentDir => _ = absolute.pop(),
+                other => absolute.push(other),
+            }
+        }
+        absolute
+    }
+}
+
+/// Finds `program` on the PATH of `environment`. An absolute path is only checked.
+pub(crate) fn find_program(program: &Path, environment: &Environment) -> Option<PathBuf> {
+    let path = environment.get(OsStr::new("PATH"))?;
+    let is_executable =
+        |meta: std::fs::Metadata| meta.is_file() && meta.permissions().mode() & 0o111 != 0;
+    std::env::split_paths(path)
+        .map(|folder| folder.join(program))
+        .find(|candidate| candidate.metadata().is_ok_and(is_executable))
+}

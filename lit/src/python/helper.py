@@ -1,0 +1,286 @@
+"""Loads Python configs with the user's own lit package, as rlit asks for them.
+
+Requests and replies are lines of JSON on the socket that is standard input. A request names a
+method of `Helper`. rlit walks the folders and runs ShTest tests itself; `worker.py`, which is sent
+only when needed, runs everything else.
+
+Every run of a Python suite waits for this file, so it imports as little as it can.
+"""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+# lit imports these, and few configs need them. Together they would double the time to load.
+DEFERRED = "getopt inspect shlex shutil signal subprocess tempfile threading traceback unittest"
+
+# GoogleTest splits a program by the number of cores. Shards on unlike machines must agree.
+CORES_WHEN_SHARDED = 16
+
+
+class Deferred:
+    """Stands in for a module until something in it is used."""
+
+    __spec__ = None
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        self.withdraw()
+        return getattr(__import__(self.__name__), attribute)
+
+    def withdraw(self) -> None:
+        if id(sys.modules.get(self.__name__)) == id(self):
+            del sys.modules[self.__name__]
+
+
+def import_lit() -> Any:
+    modules: dict[str, Any] = sys.modules
+    deferred = {name: Deferred(name) for name in DEFERRED.split() if name not in modules}
+    # lit derives its own unit tests from this class as it loads.
+    vars(deferred.get("unittest", Deferred("")))["TestCase"] = object
+    modules.update(deferred)
+    try:
+        lit = __import__("lit.discovery")
+    finally:
+        for module in deferred.values():
+            module.withdraw()
+    # rlit keeps the times, and enforces time-outs without psutil.
+    lit.Test.read_test_times = lambda *_: {}
+    lit.util.killProcessAndChildrenIsSupported = lambda: (True, "")
+    return lit
+
+
+def run_launcher(path: str) -> dict[str, Any]:
+    """Lets a `lit` or `llvm-lit` script set up the import path. Returns its built-in parameters."""
+    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+    names: dict[str, Any] = {"__name__": "launcher", "__file__": path}
+    with open(path, "rb") as script:
+        exec(compile(script.read(), path, "exec"), names)
+    return dict(names.get("builtin_parameters", {}))
+
+
+class Fatal(SystemExit):
+    """Passes through lit's handlers as `sys.exit` would, and carries the message."""
+
+
+def fatal(message: str) -> NoReturn:
+    caller = sys._getframe(1)
+    raise Fatal(f"{caller.f_code.co_filename}:{caller.f_lineno}: fatal: {message}")
+
+
+def inherits(instance: object, base: type, method: str) -> bool:
+    function = getattr(getattr(instance, method, None), "__func__", None)
+    return function is getattr(base, method, None)
+
+
+def index_in(table: list[Any], value: Any) -> int:
+    """Most folders of a suite have equal settings, which are sent once."""
+    if value not in table:
+        table.append(value)
+    return table.index(value)
+
+
+class Helper:
+    def __init__(self, channel: int) -> None:
+        self.channel = channel
+        self.suite_cache: dict[str, Any] = {}
+        self.config_cache: dict[Any, Any] = {}
+        # rlit refers to these by index.
+        self.directories: list[tuple[Any, Any]] = []
+        self.tests: list[Any] = []
+        self.worker: dict[str, Any] = {}
+
+    def start(
+        self, package: str | None, params: list[list[str]], sharded: bool, settings: dict[str, Any]
+    ) -> None:
+        builtin = {}
+        if package and os.path.isdir(package):
+            sys.path.insert(0, package)
+        elif package:
+            builtin = run_launcher(package)
+        self.lit = import_lit()
+        self.pristine = self.sh_test_code()
+        self.sharded = sharded
+        self.timeout = settings["maxIndividualTestTime"]
+        # The constructor's parameters vary with lit's version.
+        constructor = self.lit.LitConfig.LitConfig
+        known = constructor.__init__.__code__.co_varnames
+        settings = {k: v for k, v in settings.items() if k in known and v is not None}
+        self.lit_config = constructor(params={**builtin, **{k: v for k, v in params}}, **settings)
+        self.lit_config.fatal = fatal
+
+    def sh_test_code(self) -> list[Any]:
+        """What runs a ShTest test. A config that replaces any of it needs Python to run tests."""
+        names = {**vars(self.lit.TestRunner), **vars(self.lit.formats.ShTest)}
+        return [value for value in names.values() if callable(value)]
+
+    def suite(self, path: str) -> dict[str, Any]:
+        find = self.lit.discovery.getTests
+        suite, _ = find(path, self.lit_config, self.suite_cache, self.config_cache)
+        return {
+            "name": suite.name,
+            "source_root": str(suite.source_root),
+            "exec_root": str(suite.exec_root),
+            "directory": self.add_directory(suite, suite.config),
+        }
+
+    def local(self, parent: int, path: list[str]) -> dict[str, Any]:
+        suite, _ = self.directories[parent]
+        load = self.lit.discovery.getLocalConfig
+        config = load(suite, tuple(path), self.lit_config, self.config_cache)
+        return self.add_directory(suite, config)
+
+    def add_directory(self, suite: Any, config: Any) -> dict[str, Any]:
+        """Returns what the search needs. Later configs can still change the rest."""
+        self.directories.append((suite, config))
+        plain = self.lit.formats.FileBasedTest
+        listing = ("getTestsInDirectory", "getTestsForPath")
+        return {
+            "id": len(self.directories) - 1,
+            "suffixes": list(config.suffixes),
+            "excludes": [name for name in config.excludes if isinstance(name, str)],
+            "standalone_tests": bool(config.standalone_tests),
+            "lists_tests": callable(config.parallelism_group)
+            or not all(inherits(config.test_format, plain, method) for method in listing),
+        }
+
+    def list_tests(self, directory: int, path: list[str], is_folder: bool) -> list[dict[str, Any]]:
+        """Asks a format for the tests of one folder or file."""
+        suite, config = self.directories[directory]
+        cores = self.lit.util.usable_core_count
+        if self.sharded:
+            self.lit.util.usable_core_count = lambda: CORES_WHEN_SHARDED
+        if not is_folder:
+            caches = (self.suite_cache, self.config_cache)
+            found = self.lit.discovery.getTestsInSuite(suite, tuple(path), self.lit_config, *caches)
+        elif config.test_format is not None:
+            search = config.test_format.getTestsInDirectory
+            found = search(suite, tuple(path), self.lit_config, config)
+        else:
+            found = []
+        tests = [self.add_test(test) for test in found]
+        self.lit.util.usable_core_count = cores
+        return tests
+
+    def add_test(self, test: Any) -> dict[str, Any]:
+        self.tests.append(test)
+        group = test.config.parallelism_group
+        group = group(test) if callable(group) else group
+        return {
+            "id": len(self.tests) - 1,
+            "path": "/".join(test.path_in_suite),
+            "file": str(test.getFilePath()),
+            "group": None if group is None else str(group),
+            "is_shard": test.gtest_json_file is not None,
+        }
+
+    def finish(self) -> dict[str, Any]:
+        """Returns every directory's settings, now that no config is left to change them."""
+        lit_config = self.lit_config
+        overridden = self.timeout not in (None, lit_config.maxIndividualTestTime)
+        if overridden:
+            lit_config.maxIndividualTestTime = self.timeout
+        tables: dict[str, list[Any]] = {"features": [], "environments": [], "substitutions": []}
+        patched = self.sh_test_code() != self.pristine
+        configs = [self.describe(config, tables, patched) for _, config in self.directories]
+        groups = lit_config.parallelism_groups.items()
+        return {
+            "configs": configs,
+            "features": [[str(name) for name in names] for names in tables["features"]],
+            "environments": [
+                {str(name): str(value) for name, value in environment.items()}
+                for environment in tables["environments"]
+            ],
+            "substitutions": [
+                [(str(old), str(new), not isinstance(new, str)) for old, new in pairs]
+                for pairs in tables["substitutions"]
+            ],
+            "groups": {str(name): limit for name, limit in groups if limit is not None},
+            "timeout_overridden": overridden,
+            "per_test_coverage": lit_config.per_test_coverage,
+            "warnings": lit_config.numWarnings,
+            "errors": lit_config.numErrors,
+        }
+
+    def describe(self, config: Any, tables: dict[str, list[Any]], patched: bool) -> dict[str, Any]:
+        form, group = config.test_format, config.parallelism_group
+        substitutions = [*getattr(form, "extra_substitutions", ()), *config.substitutions]
+        text = (str, self.lit.TestingConfig.SubstituteCaptures)
+        native = (
+            not patched
+            and inherits(form, self.lit.formats.ShTest, "execute")
+            and all(isinstance(old, str) and isinstance(new, text) for old, new in substitutions)
+        )
+        timeout = getattr(config, "maxIndividualTestTime", 0)
+        return {
+            "native": native,
+            "features": index_in(tables["features"], config.available_features),
+            "environment": index_in(tables["environments"], config.environment),
+            "substitutions": index_in(tables["substitutions"], substitutions),
+            "unsupported": bool(config.unsupported),
+            "limit_to_features": list(config.limit_to_features),
+            "recursive_expansion_limit": config.recursiveExpansionLimit,
+            "pipefail": bool(config.pipefail),
+            "external_shell": native and bool(form.execute_external),
+            "preamble": list(form.preamble_commands) if native else [],
+            "retries": getattr(config, "test_retry_attempts", None) or 0,
+            "timeout": timeout or self.lit_config.maxIndividualTestTime or 0,
+            "group": None if group is None or callable(group) else str(group),
+            "side_by_side": bool(getattr(config, "rlit_side_by_side", True)),
+            "side_by_side_tools": list(getattr(config, "rlit_side_by_side_tools", ())),
+            "warm": bool(getattr(config, "rlit_warm", True)),
+            "warm_tools": list(getattr(config, "rlit_warm_tools", ())),
+        }
+
+    def load_worker(self, source: str) -> None:
+        exec(compile(source, "<rlit worker>", "exec"), self.worker)
+
+    def fork_worker(self, job: dict[str, Any]) -> int:
+        return int(self.worker["fork"](self, job))
+
+    def send(self, channel: int, reply: dict[str, Any]) -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        with open(channel, "wb", closefd=False) as stream:
+            stream.write(json.dumps(reply, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
+
+    def serve(self) -> None:
+        self.send(self.channel, {"Ok": None})
+        with open(self.channel, "rb", closefd=False) as requests:
+            for line in requests:
+                ((method, arguments),) = json.loads(line).items()
+                try:
+                    reply = {"Ok": getattr(self, method)(**arguments)}
+                except (Fatal, ImportError) as error:
+                    reply = {"Err": str(error)}
+                except SystemExit as error:
+                    reply = {"Err": f"a config exited with {error.code!r}"}
+                except Exception:
+                    reply = {"Err": __import__("traceback").format_exc().rstrip()}
+                self.send(self.channel, reply)
+
+
+def main() -> None:
+    channel = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    try:
+        Helper(channel).serve()
+    except (KeyboardInterrupt, ConnectionError):
+        pass
+    # Configs clean up in exit handlers. The rest of Python's shutdown only takes time.
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+//! Python configs and Python test formats.
+//!
+//! One Python process, `helper.py`, lives as long as the configs that it loaded. It evaluates them
+//! with the user's own `lit` package and sends back plain settings. A test that only Python can
+//! run gets a fork of that process (`worker.rs`).
+
+mod channel;
+mod protocol;
+mod start;
+mod worker;
+
+use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::de::DeserializeOwned;
+
+pub(crate) use protocol::{Directory, Loaded, Request, SuiteReply, TestReply};
+pub(crate) use start::cmake_launcher;
+pub(crate) use worker::run;
+
+use crate::Error;
+use crate::config::Group;
+use channel::Channel;
+
+/// Where a [`Config`](crate::config::Config) lives on in Python.
+#[derive(Clone, Debug)]
+pub struct PythonConfig {
+    helper: Arc<Helper>,
+    directory: usize,
+    /// Whether the format is plain ShTest, which rlit runs itself.
+    pub(crate) native: bool,
+}
+
+/// A test object that a Python format made.
+#[derive(Clone, Debug)]
+pub(crate) struct ListedTest {
+    pub id: usize,
+    pub file: PathBuf,
+    pub group: Option<Group>,
+    pub is_shard: bool,
+}
+
+/// The running `helper.py`.
+#[derive(Debug)]
+pub(crate) struct Helper {
+    process: Child,
+    state: Mutex<State>,
+}
+
+#[derive(Debug)]
+struct State {
+    channel: Channel,
+    worker_loaded: bool,
+    /// Workers whose process ids rlit no longer uses, so that the helper may reap them.
+    finished_workers: Vec<i32>,
+}
+
+impl Helper {
+    pub fn ask<T: DeserializeOwned>(&self, request: &Request<'_>) -> Result<T, Error> {
+        self.state().channel.ask(request).map_err(Error::Python)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        self.state().channel.close();
+        // The configs' exit handlers run now.
+        let _ = self.process.wait();
+    }
+}
+
+/// A path in a suite as lit spells it: a list of names.
+pub(crate) fn components(path: &Path) -> Vec<String> {
+    let names = path.iter().map(|name| name.to_string_lossy().into_owned());
+    names.collect()
+}

@@ -1,0 +1,157 @@
+//! Finds a Python that has the user's `lit` package, and starts the helper in it.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+use serde_json::json;
+
+use super::{Channel, Helper, Request, State};
+use crate::cli::Options;
+use crate::host::find_program;
+use crate::{Error, Host};
+
+const HELPER: &str = include_str!("helper.py");
+
+/// Scripts on PATH that know where a `lit` package is.
+const LAUNCHERS: [&str; 2] = ["lit", "llvm-lit"];
+
+/// One place to look for the package.
+struct Candidate {
+    python: PathBuf,
+    /// A launcher script or a folder, unless the interpreter has the package by itself.
+    package: Option<PathBuf>,
+}
+
+impl Helper {
+    /// Starts the helper. `config` is the file that needs it.
+    pub fn start(config: &Path, options: &Options, host: &Host) -> Result<Self, Error> {
+        let mut tried = String::new();
+        for candidate in candidates(options, host) {
+            let cause = match candidate.start(options, host) {
+                Ok(helper) => return Ok(helper),
+                Err(cause) => cause,
+            };
+            let place = candidate.package.unwrap_or(candidate.python);
+            let last_line = cause.lines().last().unwrap_or_default();
+            let _ = writeln!(tried, "  {}: {last_line}", place.display());
+        }
+        let config = config.to_owned();
+        Err(Error::NoLitPackage { config, tried })
+    }
+}
+
+fn candidates(options: &Options, host: &Host) -> impl Iterator<Item = Candidate> {
+    let default = || options.python.clone().unwrap_or_else(|| "python3".into());
+    let first = match options.lit.as_deref().map(|lit| host.absolute(lit)) {
+        Some(package) => Candidate {
+            python: (options.python.clone().or_else(|| interpreter(&package)))
+                .unwrap_or_else(default),
+            package: Some(package),
+        },
+        None => Candidate {
+            python: default(),
+            package: None,
+        },
+    };
+    let launchers = LAUNCHERS.iter().filter(|_| options.lit.is_none());
+    let others = launchers.filter_map(move |name| {
+        let script = find_program(name.as_ref(), &host.environment)?;
+        Some(Candidate {
+            python: interpreter(&script).unwrap_or_else(default),
+            package: Some(script),
+        })
+    });
+    std::iter::once(first).chain(others)
+}
+
+/// The Python that a script's `#!` line names, or else the one beside the script.
+fn interpreter(script: &Path) -> Option<PathBuf> {
+    let mut line = String::new();
+    let mut head = BufReader::new(File::open(script).ok()?.take(4096));
+    head.read_line(&mut line).ok()?;
+    let named = Path::new(line.strip_prefix("#!")?.trim());
+    let is_python = named.file_name()?.as_encoded_bytes().starts_with(b"python");
+    let beside = script.canonicalize().ok()?.with_file_name("python3");
+    let choices = is_python.then(|| named.to_owned()).into_iter();
+    choices.chain([beside]).find(|python| python.is_file())
+}
+
+impl Candidate {
+    fn start(&self, options: &Options, host: &Host) -> Result<Helper, String> {
+        // The source comes through the socket, which keeps the command line short. Dropping ''
+        // from the import path keeps files in the current folder from hiding modules.
+        let bootstrap = format!(
+            "import sys; sys.path[:] = filter(None, sys.path); \
+             exec(compile(sys.stdin.buffer.read({}), '<rlit helper>', 'exec'))",
+            HELPER.len()
+        );
+        let (channel, theirs) = Channel::pair()?;
+        let process = Command::new(&self.python)
+            .args(["-c", &bootstrap])
+            .current_dir(&host.cwd)
+            .env_clear()
+            .envs(&host.environment)
+            .stdin(theirs)
+            .spawn()
+            .map_err(|cause| cause.to_string())?;
+        let state = Mutex::new(State {
+            channel,
+            worker_loaded: false,
+            finished_workers: Vec::new(),
+        });
+        let helper = Helper { process, state };
+        self.introduce(&mut helper.state().channel, options, host)?;
+        Ok(helper)
+    }
+
+    fn introduce(
+        &self,
+        channel: &mut Channel,
+        options: &Options,
+        host: &Host,
+    ) -> Result<(), String> {
+        channel.send(HELPER.as_bytes())?;
+        channel.receive::<()>()?;
+        channel.ask(&Request::Start {
+            package: self.package.as_deref(),
+            params: &options.params,
+            sharded: options.selection.num_shards.is_some(),
+            settings: lit_config_arguments(options, host),
+        })
+    }
+}
+
+fn lit_config_arguments(options: &Options, host: &Host) -> serde_json::Value {
+    let execution = &options.execution;
+    let path = (execution.path.iter()).map(|path| host.absolute(path).display().to_string());
+    json!({
+        "progname": host.program,
+        "path": path.collect::<Vec<_>>(),
+        "diagnostic_level": options.verbosity.diagnostics,
+        "quiet": options.verbosity.quiet,
+        "useValgrind": execution.vg,
+        "valgrindLeakCheck": execution.vg_leak,
+        "valgrindArgs": execution.vg_arg,
+        "noExecute": execution.no_execute,
+        "debug": options.debug,
+        "isWindows": false,
+        "order": options.selection.order(),
+        "config_prefix": options.config_prefix,
+        "maxIndividualTestTime": execution.timeout,
+        "maxRetriesPerTest": execution.max_retries_per_test,
+        "per_test_coverage": execution.per_test_coverage,
+        "gtest_sharding": !execution.no_gtest_sharding,
+        "update_tests": execution.update_tests,
+    })
+}
+
+/// A Python script that becomes `rlit`, for CMake, which can start lit only through Python.
+pub fn cmake_launcher(rlit: &Path) -> String {
+    // A JSON string is also a Python string.
+    let quoted = json!(rlit.to_string_lossy()).to_string();
+    include_str!("launcher.py").replacen("\"rlit\"", &quoted, 1)
+}

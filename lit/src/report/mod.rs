@@ -1,0 +1,21 @@
+//! Everything that a run prints or writes.
+//!
+//! [`live`] follows events as they come. The summary and the report files are made afterwards from
+//! [`Results`].
+
+mod files;
+mod histogram;
+mod json;
+pub(crate) mod listing;
+pub(crate) mod live;
+mod progress;
+mod results;
+pub(crate) mod summary;
+mod xunit;
+
+pub(crate) use files::ReportFiles;
+pub(crate) use results::Logs;
+pub use results::{Record, Results, Verdict};
+
+/// The row that sets off logs and lists.
+const STARS: &str = "********************";

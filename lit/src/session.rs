@@ -1,0 +1,278 @@
+//! A whole run of the `rlit` command, as steps that a caller can also take one by one.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::cli::Options;
+use crate::config::Suite;
+use crate::console::Console;
+use crate::error::{Diagnostic, Error};
+use crate::report::live::Live;
+use crate::report::{Record, ReportFiles, Results, Verdict, listing, summary};
+use crate::result::ResultCode;
+use crate::run::{Event, Hooks, Run, Signals, Stopped};
+use crate::select::{self, Plan};
+use crate::test::{OUTPUT_DIR, Test};
+use crate::times::{self, LastRun};
+use crate::{Host, discovery, python};
+
+/// The exit status when a test failed.
+pub const FAILURE: u8 = 1;
+
+/// The exit status after an [`Error`].
+pub const ERROR: u8 = 2;
+
+pub struct Session<'a> {
+    pub options: &'a Options,
+    pub host: &'a Host,
+    pub console: Console<'a>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        options: &'a Options,
+        host: &'a Host,
+        out: &'a mut dyn Write,
+        err: &'a mut dyn Write,
+    ) -> Self {
+        let console = Console {
+            out,
+            err,
+            program: &host.program,
+            level: options.verbosity.diagnostics,
+            warnings: 0,
+        };
+        Self {
+            options,
+            host,
+            console,
+        }
+    }
+
+    /// All the steps. Returns the exit status.
+    pub fn main(&mut self, hooks: &dyn Hooks, signals: &Signals) -> Result<u8, Error> {
+        let Some(plan) = self.plan()? else {
+            return Ok(0);
+        };
+        let _caught = signals.catch();
+        let results = self.run(plan, hooks, signals)?;
+        self.finish(&results)
+    }
+
+    /// Finds and selects tests. Returns nothing if the options ask only for something to be
+    /// printed, or rightly leave no test to run.
+    pub fn plan(&mut self) -> Result<Option<Plan>, Error> {
+        let options = self.options;
+        if options.print_cmake_launcher {
+            let script = python::cmake_launcher(&self.host.executable);
+            self.console.print(|out| out.write_all(script.as_bytes()));
+            return Ok(None);
+        }
+        if let Some(path) = &options.selection.shard_status_file {
+            File::create(self.host.cwd.join(path)).map_err(Error::at(path))?;
+        }
+        let tests = self.discover()?;
+        if options.show_suites || options.show_tests || options.show_used_features {
+            return self.list(tests).map(|()| None);
+        }
+        self.select(tests)
+    }
+
+    /// Finds at least one test.
+    pub fn discover(&mut self) -> Result<Vec<Test>, Error> {
+        let found = discovery::discover(self.options, self.host)?;
+        self.console.warnings += found.python_warnings;
+        found
+            .diagnostics
+            .iter()
+            .for_each(|d| self.console.diagnose(d));
+        if found.tests.is_empty() {
+            return Err(Error::NoTests);
+        }
+        Ok(found.tests)
+    }
+
+    /// Returns nothing if no test is left and that is no error.
+    pub fn select(&mut self, tests: Vec<Test>) -> Result<Option<Plan>, Error> {
+        let selection = &self.options.selection;
+        let plan = select::select(tests, selection)?;
+        plan.diagnostics
+            .iter()
+            .for_each(|d| self.console.diagnose(d));
+        if !plan.jobs.is_empty() {
+            return Ok(Some(plan));
+        }
+        let discovered = plan.discovered();
+        self.console
+            .say(&match (plan.matched, selection.allow_empty_runs) {
+                (false, false) => return Err(Error::NoTestsMatch(discovered)),
+                (false, true) => format!(
+                    "error: filter did not match any tests (of {discovered} discovered).  \
+                 Suppressing error because '--allow-empty-runs' was specified."
+                ),
+                (true, _) => "warning: shard does not contain any tests.  \
+                          Consider decreasing the number of shards."
+                    .into(),
+            });
+        Ok(None)
+    }
+
+    /// Runs the tests, printing their results and then the summary, and records their times.
+    pub fn run(
+        &mut self,
+        plan: Plan,
+        hooks: &dyn Hooks,
+        signals: &Signals,
+    ) -> Result<Results, Error> {
+        let (options, host) = (self.options, self.host);
+        let run = Run::new(&plan.jobs, options, host, hooks)?;
+        let files = ReportFiles::create(options, host)?;
+        let mut logs = files.logs(host)?;
+        by_suite(plan.jobs.iter().map(|job| (&job.test, ())))
+            .for_each(|(suite, _)| hide_output(suite));
+        let mut verdicts: Vec<_> = (plan.jobs.iter())
+            .map(|_| Verdict::not_run(ResultCode::Skipped))
+            .collect();
+        let mut live = Live::start(&plan, options, host);
+        let start = Instant::now();
+        let stopped = run.execute(signals, |event| {
+            live.show(&event, &mut self.console);
+            if let Event::Finished {
+                index,
+                result,
+                timing,
+                ..
+            } = event
+            {
+                verdicts[index] = logs.keep(result, Some(timing));
+            }
+        });
+        live.finish(&mut self.console);
+        let mut results = Results {
+            elapsed: start.elapsed(),
+            records: records(plan, verdicts),
+            stopped,
+            files,
+            logs,
+        };
+        self.conclude(&mut results);
+        Ok(results)
+    }
+
+    /// Writes the report files, and decides the exit status.
+    pub fn finish(&mut self, results: &Results) -> Result<u8, Error> {
+        ReportFiles::write(results, self.options)?;
+        if let warnings @ 1.. = std::mem::take(&mut self.console.warnings) {
+            self.console
+                .say(&format!("\n{warnings} warning(s) in tests"));
+        }
+        let none_finished = results.records.iter().all(|r| r.verdict.timing.is_none());
+        Ok(match results.stopped {
+            Some(Stopped::Signal(signal)) => 128 + signal as u8,
+            Some(Stopped::MaxTime) if none_finished => {
+                self.console
+                    .say("error: no test finished within --max-time");
+                FAILURE
+            }
+            _ if !results.has_failures() => 0,
+            _ if self.options.execution.ignore_fail => {
+                let excuse =
+                    "\nExiting with status 0 instead of 1 because '--ignore-fail' was specified.";
+                self.console.say(excuse);
+                0
+            }
+            _ => FAILURE,
+        })
+    }
+
+    fn list(&mut self, mut tests: Vec<Test>) -> Result<(), Error> {
+        let options = self.options;
+        tests.sort_by(Test::cmp_by_suite);
+        if options.show_suites {
+            self.console.print(|out| listing::suites(&tests, out));
+        }
+        if options.show_tests {
+            self.console.print(|out| listing::tests(&tests, out));
+        }
+        if options.show_used_features {
+            let features = listing::used_features(&tests)?;
+            self.console.print(|out| writeln!(out, "{features}"));
+        }
+        Ok(())
+    }
+
+    fn conclude(&mut self, results: &mut Results) {
+        if let Some(stopped) = results.stopped {
+            let why = match stopped {
+                Stopped::Signal(_) => "  interrupted by user",
+                Stopped::MaxFailures => "warning: reached maximum number of test failures",
+                Stopped::MaxTime => "warning: reached timeout",
+            };
+            self.console
+                .say(&format!("{why}, skipping remaining tests"));
+        }
+        if !self.options.execution.skip_test_time_recording {
+            self.record_times(&results.records);
+        }
+        results.expand_shards();
+        (self.console).print(|out| summary::write(results, self.options, self.host, out));
+    }
+
+    fn record_times(&mut self, records: &[Record]) {
+        let runs = records.iter().filter_map(|Record { test, verdict, .. }| {
+            let run = LastRun {
+                seconds: verdict.timing?.elapsed.as_secs_f64(),
+                failed: verdict.code.is_failure(),
+            };
+            Some((test, (test.path_in_suite.as_os_str(), run)))
+        });
+        for (suite, runs) in by_suite(runs) {
+            if let Err(cause) = times::record(suite, &runs) {
+                let path = times::path(suite);
+                let message = format!("Could not save test time: {}: {cause}", path.display());
+                self.console.diagnose(&Diagnostic::warning(message));
+            }
+        }
+    }
+}
+
+fn records(plan: Plan, verdicts: Vec<Verdict>) -> Vec<Record> {
+    let selected = plan
+        .jobs
+        .into_iter()
+        .zip(verdicts)
+        .map(|(job, verdict)| Record {
+            test: job.test,
+            verdict,
+            selected: true,
+        });
+    let excluded = plan.excluded.into_iter().map(|test| Record {
+        test,
+        verdict: Verdict::not_run(ResultCode::Excluded),
+        selected: false,
+    });
+    selected.chain(excluded).collect()
+}
+
+fn by_suite<'t, T>(
+    items: impl Iterator<Item = (&'t Test, T)>,
+) -> impl Iterator<Item = (&'t Suite, Vec<T>)> {
+    let mut suites = HashMap::new();
+    for (Test { suite, .. }, item) in items {
+        let entry = suites.entry(Arc::as_ptr(suite));
+        entry.or_insert_with(|| (&**suite, Vec::new())).1.push(item);
+    }
+    suites.into_values()
+}
+
+/// Keeps the default exec root of a TOML suite, which lies among its sources, out of git's sight.
+fn hide_output(suite: &Suite) {
+    let ignore = suite.exec_root.join(".gitignore");
+    if suite.exec_root == suite.source_root.join(OUTPUT_DIR) && !ignore.exists() {
+        // If the folder cannot be written, the first test that needs it will say so.
+        let _ = fs::create_dir_all(&suite.exec_root).and_then(|()| fs::write(ignore, "*\n"));
+    }
+}
