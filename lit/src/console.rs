@@ -40,6 +40,12 @@ impl Console<'_> {
         }
     }
 
+    /// A warning that even `-q` shows.
+    pub fn always_warn(&mut self, message: &str) {
+        self.warnings += 1;
+        self.say(&format!("{}: warning: {message}", self.program));
+    }
+
     pub fn error(&mut self, error: &Error) {
         match error {
             // It has a place and the word "fatal" already.

@@ -57,6 +57,17 @@ impl Host {
         self.absolute(folder.unwrap_or("/tmp".as_ref()).as_ref())
     }
 
+    /// The way from the current folder to an absolute path.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        let shared = path
+            .iter()
+            .zip(&self.cwd)
+            .take_while(|(a, b)| a == b)
+            .count();
+        let up = self.cwd.iter().skip(shared).map(|_| "..".as_ref());
+        up.chain(path.iter().skip(shared)).collect()
+    }
+
     /// `path` from the root, with no `.` or `..`. Symbolic links are not looked at.
     pub fn absolute(&self, path: &Path) -> PathBuf {
         let mut absolute = PathBuf::new();

@@ -128,6 +128,9 @@ pub struct Execution {
     /// Start every tool afresh; fork none from a warm process
     #[arg(long)]
     pub no_warm: bool,
+    /// Run each test's RUN lines one after another, even independent ones
+    #[arg(long)]
+    pub no_side_by_side: bool,
     /// Run the suite's own FileCheck program, not the one inside rlit
     #[arg(long)]
     pub external_filecheck: bool,

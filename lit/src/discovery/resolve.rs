@@ -114,7 +114,7 @@ pub fn apply_options(config: &mut Config, options: &Options) {
     let execution = &options.execution;
     config.timeout = execution.timeout.map_or(config.timeout, time_limit);
     config.per_test_coverage |= execution.per_test_coverage;
-    config.warm.enabled &= !execution.no_warm;
+    config.side_by_side.enabled &= !execution.no_side_by_side;
 }
 
 /// Applies to each config what holds for the whole run.

@@ -9,7 +9,6 @@ use super::progress::Progress;
 use crate::Host;
 use crate::cli::{Options, Shown, Verbosity};
 use crate::console::Console;
-use crate::error::Diagnostic;
 use crate::result::{Details, Metric, ResultCode, TestResult};
 use crate::run::Event;
 use crate::select::Plan;
@@ -64,8 +63,8 @@ impl<'a> Live<'a> {
                     self.write_result(&job.test, result);
                 }
                 for warning in &result.warnings {
-                    let warning = Diagnostic::warning(format!("{}: {warning}", job.test.name()));
-                    self.interject(console, |console| console.diagnose(&warning));
+                    let warning = format!("{}: {warning}", job.test.name());
+                    self.interject(console, |console| console.always_warn(&warning));
                 }
                 self.progress
                     .extend_ruler(self.done, self.total, &mut self.text);

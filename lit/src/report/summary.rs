@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
 use super::{Results, STARS, histogram};
 use crate::Host;
@@ -31,7 +30,7 @@ pub fn write(
     for (code, tests) in &mut groups {
         if code.is_failure() || options.verbosity.listed.contains(code) {
             tests.sort_by_cached_key(|test| test.name());
-            let base = options.relative_paths.then_some(&*host.cwd);
+            let base = options.relative_paths.then_some(host);
             write_list(code, tests, base, out)?;
         }
     }
@@ -46,13 +45,13 @@ pub fn write(
 fn write_list(
     code: &ResultCode,
     tests: &[&Test],
-    base: Option<&Path>,
+    base: Option<&Host>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out, "{STARS}\n{} Tests ({}):", code.label(), tests.len())?;
     for test in tests {
         match base {
-            Some(base) => writeln!(out, "  {}", relative(&test.source_path(), base).display())?,
+            Some(base) => writeln!(out, "  {}", base.relative(&test.source_path()).display())?,
             None => writeln!(out, "  {}", test.name())?,
         }
     }
@@ -73,11 +72,4 @@ fn write_counts(groups: &Groups<'_>, total: usize, out: &mut dyn Write) -> io::R
         )?;
     }
     Ok(())
-}
-
-/// The way from `base` to `path`. Both are absolute.
-fn relative(path: &Path, base: &Path) -> PathBuf {
-    let shared = path.iter().zip(base).take_while(|(a, b)| a == b).count();
-    let up = base.iter().skip(shared).map(|_| "..".as_ref());
-    up.chain(path.iter().skip(shared)).collect()
 }

@@ -239,6 +239,7 @@ pub fn settings(options: &Options, host: &Host) -> Result<exec::Settings, Error>
         in_process: host.tools.clone(),
         own_filecheck: options.execution.external_filecheck,
         no_execute: options.execution.no_execute,
+        warm: !options.execution.no_warm,
         valgrind: options.execution.valgrind(),
         output_limit: output_limit.transpose()?.unwrap_or(defaults.output_limit),
     })
