@@ -103,7 +103,7 @@ impl<'a> Attempt<'a> {
             let record = if attempts == 1 && self.executor.settings.warm {
                 self.run_warm_then_cold(&mut warnings, &mut earlier)
             } else {
-                self.run_once(&Launcher::default(), self.options.keep_going)
+                self.run_once(&Launcher::default(), self.options)
             };
             warnings.extend(self.leaks(&record));
             let code = self.verdict(&record);
@@ -134,13 +134,17 @@ impl<'a> Attempt<'a> {
     fn run_warm_then_cold(&self, warnings: &mut Vec<String>, log: &mut String) -> Record {
         let start = Instant::now();
         let launcher = Launcher::warm(&self.executor.warm, &self.test.config.warm);
-        let warm = self.run_once(&launcher, self.options.keep_going);
+        let warm = self.run_once(&launcher, self.options);
         if !launcher.used_warm() || self.verdict(&warm) != ResultCode::Fail || self.stop.is_fired()
         {
             return warm;
         }
         self.stop.add_wait(start.elapsed());
-        let cold = self.run_once(&Launcher::default(), false);
+        let in_order = Options {
+            keep_going: false,
+            ..*self.options
+        };
+        let cold = self.run_once(&Launcher::default(), &in_order);
         if self.verdict(&cold) == ResultCode::Pass {
             warnings.push(
                 "failed with warm tools but passed with cold ones, whose verdict stands".into(),
@@ -151,7 +155,7 @@ impl<'a> Attempt<'a> {
         cold.with_later_lines_of(warm)
     }
 
-    fn run_once(&self, launcher: &Launcher, keep_going: bool) -> Record {
+    fn run_once(&self, launcher: &Launcher, options: &Options) -> Record {
         let (config, settings) = (&*self.test.config, &self.executor.settings);
         let context = Context {
             config,
@@ -164,14 +168,14 @@ impl<'a> Attempt<'a> {
             } else {
                 settings.output_limit.saturating_mul(4)
             },
-            keep_checks: self.options.keep_checks,
-            skip_checks: self.options.skip_checks,
+            keep_checks: options.keep_checks,
+            skip_checks: options.skip_checks,
         };
         let shell = Shell::new(context, self.test.exec_dir(), &self.test.name());
         let record = if config.external_shell {
             Record::External(external::run(shell, self.test, &settings.valgrind))
         } else {
-            Record::Internal(side_by_side::run(shell, &self.steps, keep_going))
+            Record::Internal(side_by_side::run(shell, &self.steps, options))
         };
         self.stop.clean_up();
         record

@@ -68,6 +68,9 @@ pub struct Options<'a> {
     pub skip_checks: bool,
     /// After a line fails, still run the independent ones. Verdict and log are not affected.
     pub keep_going: bool,
+    /// With `keep_going` and `keep_checks`: run the other lines too, as long as nothing but
+    /// FileCheck fails. It writes no file, so they find what they would have found.
+    pub past_failed_checks: bool,
     /// What [`Outcome::slow_lines`] gave when the test last ran.
     pub slow_lines: &'a [usize],
     /// Run only the lines that this accepts. A test with none is excluded.

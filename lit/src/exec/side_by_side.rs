@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::Options;
 use crate::shell::{self, CommandList, Reason, Shell, Stop, Trace};
 
 /// lit never runs the lines after a failure, so they must not hang the test. Together they get
@@ -32,7 +33,10 @@ pub struct Step<'a> {
 }
 
 /// Each line's trace, as far as lines ran. None before the first failure is missing.
-pub fn run(mut shell: Shell, steps: &[Step], keep_going: bool) -> Vec<Option<Trace>> {
+pub fn run(mut shell: Shell, steps: &[Step], options: &Options) -> Vec<Option<Trace>> {
+    let keep_going = options.keep_going;
+    let is_excused =
+        |trace: &Trace| keep_going && options.past_failed_checks && trace.only_checks_failed();
     let start = Instant::now();
     let mut traces = Vec::with_capacity(steps.len());
     for group in steps.chunk_by(|a, b| a.is_independent && b.is_independent) {
@@ -41,7 +45,8 @@ pub fn run(mut shell: Shell, steps: &[Step], keep_going: bool) -> Vec<Option<Tra
             [step] => traces.push(Some(shell.run(step.commands))),
             _ => traces.extend(Batch::new(&shell, group.iter(), start, keep_going).run(false)),
         }
-        if traces[first..].iter().flatten().any(Trace::has_failed) {
+        let mut latest = traces[first..].iter().flatten();
+        if latest.any(|trace| trace.has_failed() && !is_excused(trace)) {
             break;
         }
     }

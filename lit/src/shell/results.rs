@@ -26,6 +26,13 @@ impl Trace {
         self.status != 0
     }
 
+    /// Whether all the commands that failed are among [`Self::checks`].
+    pub fn only_checks_failed(&self) -> bool {
+        let commands = self.commands.iter().filter(|command| command.status != 0);
+        let checks = self.checks.iter().filter(|check| check.status != 0);
+        !self.was_stopped() && commands.count() == checks.count()
+    }
+
     /// Whether a [`Stop`](super::Stop) cut the line short.
     pub fn was_stopped(&self) -> bool {
         self.commands.last().is_some_and(|command| command.stopped)

@@ -108,3 +108,19 @@ fn idle_threads_start_with_the_lines_that_were_slow() {
     let outcome = suite.run_with("RUN: true\nRUN: sleep 0.5\nRUN: true", &Options::default());
     assert_eq!(outcome.slow_lines()[0], 2);
 }
+
+#[test]
+fn dependent_lines_can_go_on_while_only_filecheck_fails() {
+    let source = "RUN: echo a > %t\nRUN: FileCheck %s < %t\nRUN: echo b > %t\n\
+                  RUN: false | FileCheck %s\nRUN: echo c > %t\nCHECK: x";
+    let options = Options {
+        keep_checks: true,
+        keep_going: true,
+        past_failed_checks: true,
+        ..Options::default()
+    };
+    let suite = suite();
+    let result = suite.run_with(source, &options).result;
+    assert_eq!(suite.read("Output/a.test.tmp"), "b\n");
+    assert_eq!(result.output, suite.run(source).output);
+}
