@@ -27,7 +27,7 @@ pub struct Compiler {
 
 impl Compiler {
     pub fn compile(&self, target: Target, source: &str) -> Result<String> {
-        let mut command = limited(&self.program, 1 + source.len() / 4096);
+        let mut command = limited(&self.program, 1 + source.len() / 8192);
         command
             .args(self.global_isel.then_some("-global-isel"))
             .arg("-mtriple=amdgcn");
@@ -48,12 +48,10 @@ impl Compiler {
                 cases.iter().map(body).collect()
             }
             Err(error) if cases.len() <= 1 => vec![Err(error)],
-            Err(_) => {
-                let halves = cases.chunks(cases.len().div_ceil(2));
-                halves
-                    .flat_map(|half| self.compile_each(target, half))
-                    .collect()
-            }
+            Err(_) => cases
+                .chunks(1)
+                .flat_map(|case| self.compile_each(target, case))
+                .collect(),
         }
     }
 }

@@ -9,6 +9,7 @@
 
 pub mod banks;
 pub mod combine;
+pub mod idioms;
 mod known;
 pub mod legalize;
 mod op;

@@ -33,7 +33,9 @@ type GenericPass = fn(&mut generic::Function, &Subtarget);
 
 const GENERIC_PASSES: &[(&str, GenericPass)] = &[
     ("simplify", generic::combine::combine),
+    ("dot-products", generic::idioms::find_sums),
     ("prepare", generic::prepare::prepare),
+    ("idioms", generic::idioms::find_products),
     ("vectorize", |f, _| generic::vectorize::vectorize(f)),
     ("combine", generic::combine::combine),
     ("localize", |f, _| f.localize_constants()),
@@ -45,6 +47,9 @@ const GENERIC_PASSES: &[(&str, GenericPass)] = &[
     ("combine-banked", generic::combine::combine),
 ];
 
+/// The passes that stand for what llc finds only without `-global-isel`.
+const GRAPH_ONLY: [&str; 2] = ["dot-products", "idioms"];
+
 pub fn compile(
     source: &ir::Function,
     options: &Options,
@@ -54,6 +59,9 @@ pub fn compile(
     let mut code = generic::translate::translate(source, target)?;
     trace("translate", &code);
     for (name, pass) in GENERIC_PASSES {
+        if options.global_isel && GRAPH_ONLY.contains(name) {
+            continue;
+        }
         pass(&mut code, target);
         trace(name, &code);
     }
@@ -152,6 +160,14 @@ impl Selector<'_> {
         let mut inst = Inst::new(opcode, defs, srcs);
         if opcode == Opcode::VMovB32 {
             inst.encoding = Encoding::Short;
+        }
+        // The dot products that take their signs from modifiers are used only for signed fields.
+        if matches!(opcode, Opcode::VDot4I32Iu8 | Opcode::VDot8I32Iu4) {
+            inst.encoding = Encoding::Packed(mir::Packed {
+                op_sel: 0,
+                op_sel_hi: 0b111,
+                neg_lo: 0b011,
+            });
         }
         self.out.insts.push_mut(inst)
     }

@@ -32,6 +32,8 @@ pub enum Pattern {
 pub enum Output {
     /// The register of a variable.
     Var(usize),
+    /// A variable in a vector register.
+    InVgpr(usize),
     Imm(i64),
     /// An immediate that depends on the match.
     Computed(fn(&Match<'_>) -> i64),
@@ -48,6 +50,7 @@ pub struct Rule {
     pattern: Pattern,
     output: Output,
     condition: fn(&Match<'_>) -> bool,
+    across_banks: bool,
 }
 
 /// A rule for a result of `bits` bits in a scalar register.
@@ -58,6 +61,7 @@ pub const fn scalar(bits: u32, pattern: Pattern, output: Output) -> Rule {
         pattern,
         output,
         condition: |_| true,
+        across_banks: false,
     }
 }
 
@@ -69,12 +73,21 @@ pub const fn vector(bits: u32, pattern: Pattern, output: Output) -> Rule {
         pattern,
         output,
         condition: |_| true,
+        across_banks: false,
     }
 }
 
 impl Rule {
     pub const fn when(self, condition: fn(&Match<'_>) -> bool) -> Rule {
         Rule { condition, ..self }
+    }
+
+    /// Lets a vector rule take in scalar operations too. It copies its scalar variables.
+    pub const fn across_banks(self) -> Rule {
+        Rule {
+            across_banks: true,
+            ..self
+        }
     }
 }
 
@@ -135,6 +148,11 @@ impl Match<'_> {
             values,
             rest: goals.rest,
         });
+        let value = if rule.across_banks {
+            self.f.behind_copies(value)
+        } else {
+            value
+        };
         let node = &self.f[value];
         loop {
             match *pattern {
@@ -183,7 +201,9 @@ impl Match<'_> {
     fn fits_constant_bus(&self, rule: &Rule) -> bool {
         let is_scalar = |value: &&Value| self.f[**value].bank == Some(Bank::Scalar);
         let scalars = self.bound.iter().flatten().filter(is_scalar).count();
-        rule.bank == Bank::Scalar || scalars <= self.options.target.constant_bus_limit()
+        rule.bank == Bank::Scalar
+            || rule.across_banks
+            || scalars <= self.options.target.constant_bus_limit()
     }
 }
 
@@ -224,9 +244,14 @@ impl Selector<'_> {
             Output::Var(variable) if def.is_none() => {
                 return self.reg(found.value(variable)).into();
             }
-            Output::Var(_) => (
+            Output::InVgpr(variable) if !self.is_scalar(found.value(variable)) => {
+                return self.build(&Output::Var(variable), found, def);
+            }
+            Output::Var(variable) | Output::InVgpr(variable) => (
                 Opcode::Copy,
-                [self.build(output, found, None)].into_iter().collect(),
+                [self.reg(found.value(variable)).into()]
+                    .into_iter()
+                    .collect(),
                 2,
             ),
             Output::Undef(bits) => (Opcode::ImplicitDef, SmallVec::new(), bits / 16),

@@ -1,6 +1,6 @@
 //! The selection table. The first rule that matches is taken, so larger patterns come first.
 
-use super::pattern::Output::{Computed, Imm, Inst, Low, Undef, Var};
+use super::pattern::Output::{Computed, Imm, InVgpr, Inst, Low, Undef, Var};
 use super::pattern::Pattern::{Any, Bits, Constant, Is, Only, Root};
 use super::pattern::{Match, Output, Pattern, Rule, scalar, vector};
 use crate::generic::Extension::{Sign, Zero};
@@ -149,6 +149,13 @@ const LOGIC: &[Rule] = &[
     scalar(64, op(Or, &[A, B]), Inst(SOrB64, &[a, b])),
     scalar(32, op(Xor, &[A, B]), Inst(SXorB32, &[a, b])),
     scalar(64, op(Xor, &[A, B]), Inst(SXorB64, &[a, b])),
+    vector(32, op(Or, &[op(And, &[A, B]), op(And, &[C, NOT_B])]), Inst(VBfiB32, &[InVgpr(1), InVgpr(0), InVgpr(2)])).across_banks(),
+    vector(32, op(Xor, &[C, op(And, &[B, op(Xor, &[A, C])])]), Inst(VBfiB32, &[InVgpr(1), InVgpr(0), InVgpr(2)])).across_banks(),
+    // The majority of three, as SHA-256 spells it.
+    vector(32, op(Or, &[op(And, &[A, C]), op(And, &[B, op(Or, &[A, C])])]),
+        Inst(VBfiB32, &[Inst(VXorB32, &[InVgpr(0), InVgpr(1)]), InVgpr(2), InVgpr(1)])).across_banks(),
+    vector(32, op(And, &[A, Only(&NOT_B)]), Inst(VBfiB32, &[b, Imm(0), a])),
+    vector(32, op(Or, &[A, Only(&NOT_B)]), Inst(VBfiB32, &[b, a, Imm(-1)])),
     vector(32, op(Or, &[Only(&op(Shl, &[A, B])), C]), Inst(VLshlOrB32, &[a, b, c])),
     vector(32, op(Or, &[Only(&op(And, &[A, B])), C]), Inst(VAndOrB32, &[a, b, c])),
     vector(32, op(Or, &[Only(&op(Or, &[A, B])), C]), Inst(VOr3B32, &[a, b, c])),
@@ -191,6 +198,7 @@ const SHIFT: &[Rule] = &[
 
 #[rustfmt::skip]
 const PACKED: &[Rule] = &[
+    vector(32, op(Packed(BinaryOp::Add), &[op(Packed(BinaryOp::Mul), &[A, B]), C]), Inst(VPkMadU16, &[a, b, c])),
     vector(32, op(Packed(BinaryOp::Add), &[A, B]), Inst(VPkAddU16, &[a, b])),
     vector(32, op(Packed(BinaryOp::Sub), &[A, B]), Inst(VPkSubI16, &[a, b])),
     vector(32, op(Packed(BinaryOp::Mul), &[A, B]), Inst(VPkMulLoU16, &[a, b])),

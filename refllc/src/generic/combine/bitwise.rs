@@ -224,3 +224,7 @@ pub fn shift_by_word(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     };
     Some(c.f.merge(&halves))
 }
+
+pub fn funnel_shift(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
+    (!c.is_legalized()).then(|| crate::generic::idioms::funnel(c.f, value))?
+}

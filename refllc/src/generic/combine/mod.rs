@@ -54,7 +54,7 @@ fn rules(op: Op) -> &'static [Rule] {
         Op::AddCarry | Op::SubBorrow => &[needless_carry],
         Op::And => &[fold, identity, constant_to_right, split_at_word, masked_load, hoist, narrow_masked,
                      redundant_mask, join_masks, field_of_mask],
-        Op::Or => &[fold, identity, constant_to_right, split_at_word, hoist, redundant_mask],
+        Op::Or => &[fold, identity, constant_to_right, split_at_word, hoist, redundant_mask, funnel_shift],
         Op::Xor => &[fold, identity, constant_to_right, hoist],
         Op::Shl => &[fold, identity, shift_before_extending, join_shifts, distribute_shift, shift_by_word],
         Op::LShr | Op::AShr => &[fold, identity, join_shifts, field_of_shift, shift_by_word],

@@ -5,7 +5,7 @@
 //! A `bitcast` therefore costs nothing, and no later stage knows of vectors.
 
 mod calls;
-mod funnel;
+pub(super) mod funnel;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -1,0 +1,108 @@
+//! Where a value's bits come from.
+//!
+//! A field can be spelled with masks, shifts, casts or vector elements, in any mixture. Following
+//! each bit back by itself recognises every spelling with one rule an operation.
+
+use crate::generic::{Extension, Function, Op, Value};
+
+/// Bounds the work on a long chain of shifts and casts.
+const MAX_STEPS: usize = 16;
+
+/// A run of bits of `source`, extended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub source: Value,
+    pub offset: u32,
+    pub width: u32,
+    /// `None` if the run fills all the bits that were asked about.
+    pub extension: Option<Extension>,
+}
+
+impl Field {
+    /// The field that the lowest `bits` bits of `value` hold, if they hold one.
+    pub fn of(f: &Function, value: Value, bits: u32) -> Option<Field> {
+        let (source, offset) = origin(f, value, 0)?;
+        let continues = |bit: &u32| origin(f, value, *bit) == Some((source, offset + bit));
+        let width = (0..bits).take_while(continues).count() as u32;
+        let rest_is = |filler| (width..bits).all(|bit| origin(f, value, bit) == filler);
+        let extension = if width == bits {
+            None
+        } else if rest_is(None) {
+            Some(Extension::Zero)
+        } else {
+            Some(rest_is(Some((source, offset + width - 1))).then_some(Extension::Sign)?)
+        };
+        Some(Field {
+            source,
+            offset,
+            width,
+            extension,
+        })
+    }
+
+    /// Names the 32 bits of the source in which the field starts.
+    pub fn word(self) -> (Value, u32) {
+        (self.source, self.offset / 32)
+    }
+
+    /// Adds the word that [`Field::word`] names.
+    pub fn push_word(self, f: &mut Function) -> Value {
+        let whole = f.resize(
+            Op::AnyExt,
+            self.source,
+            f[self.source].bits.next_multiple_of(32),
+        );
+        if f[whole].bits == 32 {
+            whole
+        } else {
+            f.push(Op::Extract(self.offset / 32 * 32), 32, &[whole])
+        }
+    }
+}
+
+/// A value that agrees with `value` in its lowest `bits` bits, and skips the work on the others.
+pub fn low_bits(f: &mut Function, value: Value, bits: u32) -> Value {
+    match Field::of(f, value, bits) {
+        Some(Field {
+            source,
+            offset: 0,
+            extension: None,
+            ..
+        }) => f.resize(Op::AnyExt, source, f[value].bits),
+        _ => value,
+    }
+}
+
+/// The earliest value and position that hold bit `bit` of `value`, or `None` if it is zero.
+fn origin(f: &Function, mut value: Value, mut bit: u32) -> Option<(Value, u32)> {
+    for _ in 0..MAX_STEPS {
+        let node = &f[value];
+        let Some(&first) = node.operands.first() else {
+            break;
+        };
+        let first_bits = f[first].bits;
+        let amount = || f.as_shift(value, node.op).map(|shift| shift.1);
+        (value, bit) = match node.op {
+            Op::Extract(offset) => (first, bit + offset),
+            Op::Trunc | Op::AnyExt | Op::ZExt if bit < first_bits => (first, bit),
+            Op::ZExt => return None,
+            Op::SExt => (first, bit.min(first_bits - 1)),
+            Op::SExtInReg(from) | Op::Assert(Extension::Sign, from) => (first, bit.min(from - 1)),
+            Op::Assert(Extension::Zero, from) => (bit < from).then_some((first, bit))?,
+            Op::And if let Some(mask) = f.number(node.operands[1]) => {
+                mask.bit(bit.into()).then_some((first, bit))?
+            }
+            Op::Shl if let Some(amount) = amount() => (first, bit.checked_sub(amount)?),
+            Op::LShr if let Some(amount) = amount() => {
+                (bit + amount < first_bits).then_some((first, bit + amount))?
+            }
+            Op::AShr if let Some(amount) = amount() => (first, (bit + amount).min(first_bits - 1)),
+            Op::Merge => {
+                let (start, piece) = f.pieces(value).take_while(|piece| piece.0 <= bit).last()?;
+                (piece, bit - start)
+            }
+            _ => break,
+        };
+    }
+    Some((value, bit))
+}

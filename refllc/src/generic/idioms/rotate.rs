@@ -1,0 +1,57 @@
+//! Two opposite shifts whose amounts add up to the width are one funnel shift.
+
+use crate::generic::translate::funnel;
+use crate::generic::{Function, Op, Value};
+
+/// `(high << up) | (low >> down)` on 32 bits, as `[high, low, up, down]`.
+fn opposite_shifts(f: &Function, value: Value) -> Option<[Value; 4]> {
+    let (a, b) = f.as_binary(value, Op::Or).filter(|_| f[value].bits == 32)?;
+    let shifts = |(a, b)| f.as_binary(a, Op::Shl).zip(f.as_binary(b, Op::LShr));
+    let ((high, up), (low, down)) = [(a, b), (b, a)].into_iter().find_map(shifts)?;
+    Some([high, low, up, down])
+}
+
+/// The amounts are constants, or one is 32 minus the other.
+pub fn funnel(f: &mut Function, value: Value) -> Option<Value> {
+    let [high, low, up, down] = opposite_shifts(f, value)?;
+    let sum = f.small(up).zip(f.small(down)).map(|(up, down)| up + down);
+    if sum == Some(32) || negation_of(f, up) == Some((32, down)) {
+        return Some(funnel::shift(f, false, high, low, down));
+    }
+    (negation_of(f, down) == Some((32, up))).then(|| funnel::shift(f, true, high, low, up))
+}
+
+/// The amounts are opposite modulo 32. Both may then be 0, so the halves must be the same value.
+pub fn masked_rotate(f: &mut Function, value: Value) -> Option<Value> {
+    let [high, low, up, down] = opposite_shifts(f, value)?;
+    let [up, down] = [up, down].map(|amount| modulo_width(f, amount));
+    let opposes = |a, b| {
+        negation_of(f, a).is_some_and(|(from, taken)| from % 32 == 0 && modulo_width(f, taken) == b)
+    };
+    (high == low && (opposes(up, down) || opposes(down, up)))
+        .then(|| f.push(Op::FunnelRight, 32, &[high, low, down]))
+}
+
+/// The operands of a subtraction from a constant.
+fn negation_of(f: &Function, value: Value) -> Option<(u64, Value)> {
+    let (from, taken) = f.as_binary(value, Op::Sub)?;
+    Some((f.small(from)?, taken))
+}
+
+/// `amount` without a mask that keeps its low five bits.
+fn modulo_width(f: &Function, amount: Value) -> Value {
+    match f.as_binary(amount, Op::And) {
+        Some((unmasked, mask)) if f.small(mask).is_some_and(|mask| mask % 32 == 31) => unmasked,
+        _ => amount,
+    }
+}
+
+/// A uniform funnel shift stays on the scalar unit, as a shift of a register pair.
+pub fn scalar_funnel(f: &mut Function, value: Value) -> Value {
+    let [high, low, amount] = [0, 1, 2].map(|index| f.operand(value, index));
+    let last = f.constant(32, 31);
+    let amount = f.binary(Op::And, amount, last);
+    let pair = f.merge(&[low, high]);
+    let shifted = f.binary(Op::LShr, pair, amount);
+    f.push(Op::Trunc, 32, &[shifted])
+}
