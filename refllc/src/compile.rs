@@ -112,9 +112,16 @@ impl<'a> Compiler<'a> {
             target: config.target,
             global_isel: config.global_isel,
         };
-        let mut code = select::compile(function, &options, trace)?;
-        let context = Context::new(config, function.convention);
-        backend::finish(&mut code, &context, trace).map_err(|OutOfRegisters(bank)| {
+        let mut attempt = |frugal: bool| {
+            let mut code = select::compile(function, &options, trace)?;
+            let context = Context::new(config, function, &code, frugal);
+            Ok(backend::finish(&mut code, &context, trace).map(|()| code))
+        };
+        let outcome = match attempt(false)? {
+            Err(_) => attempt(true)?,
+            fitted => fitted,
+        };
+        let code = outcome.map_err(|OutOfRegisters(bank)| {
             let kind = if bank == Bank::Sgpr { "scalar" } else { "vector" };
             let name = &function.name;
             let message = format!("@{name} needs more {kind} registers than it can have, and spilling is not supported");

@@ -8,13 +8,14 @@ use smallvec::SmallVec;
 
 use super::flow::{Flow, Segment, lanes_of, virtual_in};
 use super::{Context, retain};
-use crate::mir::{Base, Class, Function, Inst, Reg};
-use crate::target::{Opcode, Subtarget};
+use crate::mir::{Bank, Base, Class, Function, Inst, Reg};
+use crate::target::Opcode;
 
 pub fn run(function: &mut Function, context: &Context) {
+    read_reserved_in_place(function, context);
     loop {
         move_constant_results(function);
-        let mut round = Round::new(function, context.target);
+        let mut round = Round::new(function, context);
         let outcomes = round.try_copies();
         round.apply();
         if outcomes.contains(&Outcome::Remade) {
@@ -34,6 +35,41 @@ pub fn fitting_size(halves: u16) -> Option<u16> {
         ..=24 => Some(halves.next_multiple_of(2)),
         ..=64 => Some(halves.next_power_of_two()),
         _ => None,
+    }
+}
+
+/// An argument that arrives in a register which is never allocated can stay there, unless a
+/// result is put there first.
+fn read_reserved_in_place(function: &mut Function, context: &Context) {
+    let is_reserved = |reg: Reg| {
+        reg.is_in(Bank::Sgpr)
+            && reg != Reg::SCC
+            && !context.budget.is_allocatable(Bank::Sgpr, reg.number())
+    };
+    let copies = function.insts.iter().filter_map(Inst::as_copy);
+    let arguments: Vec<_> = copies
+        .filter(|&(to, from)| {
+            is_reserved(from) && function.bank(to) == Bank::Sgpr && !function.is_part(to)
+        })
+        .collect();
+    for (to, from) in arguments {
+        let mut after_result = function
+            .insts
+            .iter()
+            .skip_while(|inst| !inst.defs.contains(&from))
+            .skip(1);
+        if !after_result.any(|inst| inst.src_regs().any(|src| src.overlaps(to))) {
+            retain(&mut function.insts, |_, inst| {
+                inst.rename(|reg| {
+                    if reg.overlaps(to) {
+                        from.slice(reg.start, reg.halves)
+                    } else {
+                        reg
+                    }
+                });
+                inst.as_copy().is_none_or(|(to, from)| to != from)
+            });
+        }
     }
 }
 
@@ -130,7 +166,7 @@ impl Overlay {
 /// One attempt at every copy. Instructions keep their old registers until the end of it.
 struct Round<'a> {
     function: &'a mut Function,
-    target: &'a Subtarget,
+    context: &'a Context<'a>,
     flow: Flow,
     /// For each register, the part of another that it has become.
     joined: Vec<Option<Reg>>,
@@ -139,7 +175,7 @@ struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    fn new(function: &'a mut Function, target: &'a Subtarget) -> Round<'a> {
+    fn new(function: &'a mut Function, context: &'a Context<'a>) -> Round<'a> {
         let flow = Flow::of(function);
         let mut segments = vec![SmallVec::new(); function.classes.len()];
         for segment in flow.segments(function) {
@@ -150,7 +186,7 @@ impl<'a> Round<'a> {
         let joined = vec![None; function.classes.len()];
         Round {
             function,
-            target,
+            context,
             flow,
             joined,
             segments,
@@ -214,10 +250,12 @@ impl<'a> Round<'a> {
                 bank,
                 halves: whole.halves,
             };
-            start % self.target.alignment(part) == 0
+            start % self.context.target.alignment(part) == 0
         };
         let class = Class { bank, halves };
-        sides.iter().all(fits).then_some(Overlay { class, sides })
+        let overlay = Overlay { class, sides };
+        let affordable = !self.context.frugal || overlay.covering_side().is_some();
+        (affordable && sides.iter().all(fits)).then_some(overlay)
     }
 
     /// Whether one side writes a half while the other still needs it.

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::ir::{self, Convention, Op};
 use crate::mir::{Access, Inst, Origin, Reg};
 use crate::target::Opcode;
 
@@ -55,4 +56,24 @@ pub fn conflict(a: &Inst, b: &Inst) -> bool {
         && !first.invariant
         && !second.invariant
         && !known_apart
+}
+
+/// Whether most of a function's work is moving memory, as LLVM estimates it from the IR. Such a
+/// function gains more from issuing its loads early than from occupancy.
+pub fn dominates(source: &ir::Function) -> bool {
+    let is_kernel = source.convention == Convention::Kernel;
+    let dwords = |value: ir::Value| source[value].ty.bits().div_ceil(32);
+    // The return, and a kernel's call for the address of its arguments.
+    let (mut moved, mut other) = (0, 1 + u32::from(is_kernel));
+    for (value, inst) in source.values() {
+        match inst.op {
+            Op::Argument if is_kernel => moved += dwords(value),
+            Op::Load(_) => moved += dwords(value),
+            Op::Store(_) => moved += dwords(inst.operands[0]),
+            Op::Argument | Op::Constant(_) | Op::Undef | Op::ConstantVector => {}
+            Op::Offset { .. } if source.small_constant(inst.operands[1]).is_some() => {}
+            _ => other += 1,
+        }
+    }
+    moved > other
 }

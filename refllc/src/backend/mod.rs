@@ -23,7 +23,7 @@ pub use hazards::DEPENDENCY_FIELDS;
 pub use waits::WAITCNT_FIELDS;
 
 use crate::compile::Config;
-use crate::ir::Convention;
+use crate::ir::{self, Convention};
 use crate::mir::{Function, Inst};
 use crate::select::Trace;
 use crate::ssa::shrink;
@@ -36,17 +36,29 @@ pub struct Context<'a> {
     budget: RegisterBudget,
     delay_alu: bool,
     dual_issue: bool,
+    memory_bound: bool,
+    /// Whether this is a second try, at a function for which llc would save or spill registers.
+    /// It spends as few as it can, rather than choose as llc does.
+    frugal: bool,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(config: &'a Config, convention: Convention) -> Context<'a> {
+    pub fn new(
+        config: &'a Config,
+        source: &ir::Function,
+        code: &Function,
+        frugal: bool,
+    ) -> Context<'a> {
+        let convention = source.convention;
         let has_both = config.target.since(Generation::Gfx11);
         Context {
             target: &config.target,
             convention,
-            budget: RegisterBudget::new(&config.target, convention),
+            budget: RegisterBudget::new(&config.target, convention, code.registers_used().sgprs),
             delay_alu: config.delay_alu && has_both,
             dual_issue: config.dual_issue && has_both,
+            memory_bound: memory::dominates(source),
+            frugal,
         }
     }
 

@@ -6,35 +6,37 @@
 use super::flow::{PHYSICAL_CELLS, cells};
 use super::{Context, retain};
 use crate::mir::{Bank, Class, Function, Inst, Reg};
-use crate::target::{Opcode, Subtarget};
+use crate::target::Opcode;
 
 fn touches(mut regs: impl Iterator<Item = Reg>, reg: Reg) -> bool {
     regs.any(|other| other.overlaps(reg))
 }
 
 /// Whether `new` can stand wherever an instruction takes `old`.
-fn interchangeable(old: Reg, new: Reg, target: &Subtarget) -> bool {
+fn interchangeable(old: Reg, new: Reg, context: &Context) -> bool {
     let bank = if new.is_in(Bank::Sgpr) {
         Bank::Sgpr
     } else {
         Bank::Vgpr
     };
-    let aligned = new.start.is_multiple_of(target.alignment(Class {
+    let aligned = new.start.is_multiple_of(context.target.alignment(Class {
         bank,
         halves: new.halves,
     }));
-    (old.base, old.halves) == (new.base, new.halves) && aligned && new != Reg::SCC
+    (old.base, old.halves) == (new.base, new.halves)
+        && aligned
+        && (new.is_vcc() || context.budget.is_allocatable(bank, new.number()))
 }
 
 /// Removes the copy at each of `last_uses`, which are the last to read their sources, if the
 /// instruction that wrote the source can write the destination instead.
-pub fn backward(insts: &mut Vec<Inst>, last_uses: &[usize], target: &Subtarget) {
+pub fn backward(insts: &mut Vec<Inst>, last_uses: &[usize], context: &Context) {
     let mut removed = vec![false; insts.len()];
     for &index in last_uses.iter().rev() {
         let Some((to, from)) = insts[index].as_copy() else {
             continue;
         };
-        if to.overlaps(from) || !interchangeable(from, to, target) {
+        if to.overlaps(from) || !interchangeable(from, to, context) {
             continue;
         }
         if let Some(writer) = redirectable_writer(&insts[..index], to, from) {
@@ -85,7 +87,7 @@ pub fn forward(function: &mut Function, context: &Context) {
         if inst.early_clobber {
             forget(&mut available, inst.defs[0]);
         }
-        changed |= read_originals(inst, &available, context.target);
+        changed |= read_originals(inst, &available, context);
         if !available.is_empty() {
             inst.writes().for_each(|reg| forget(&mut available, reg));
         }
@@ -112,7 +114,7 @@ fn is_redundant(available: &[(Reg, Reg)], to: Reg, from: Reg) -> bool {
     original(available, to) == Some(from) || original(available, from) == Some(to)
 }
 
-fn read_originals(inst: &mut Inst, available: &[(Reg, Reg)], target: &Subtarget) -> bool {
+fn read_originals(inst: &mut Inst, available: &[(Reg, Reg)], context: &Context) -> bool {
     let opcode = inst.opcode;
     if opcode.is_valu() || opcode.ends_function() || opcode.accumulates() || opcode == Opcode::Kill
     {
@@ -128,10 +130,10 @@ fn read_originals(inst: &mut Inst, available: &[(Reg, Reg)], target: &Subtarget)
             Some(to) if [to, new, *src].contains(&Reg::SCC) => false,
             Some(to) if to.overlaps(new) => to == new,
             Some(to) => {
-                interchangeable(*src, new, target)
+                interchangeable(*src, new, context)
                     || to.is_in(Bank::Vgpr) && matches!(to.halves, 2 | 4)
             }
-            None => interchangeable(*src, new, target),
+            None => interchangeable(*src, new, context),
         };
         if allowed {
             *src = new;

@@ -51,7 +51,7 @@ impl Function {
         }
     }
 
-    /// One more than the highest numbered register of each bank that is named.
+    /// One more than the highest numbered physical register of each bank that is named.
     pub fn registers_used(&self) -> RegisterCount {
         let mut used = RegisterCount::default();
         for reg in self
@@ -59,7 +59,7 @@ impl Function {
             .iter()
             .flat_map(|inst| inst.src_regs().chain(inst.defs.iter().copied()))
         {
-            if !reg.is_vcc() && !reg.is_null() {
+            if reg.as_virtual().is_none() && !reg.is_vcc() && !reg.is_null() && reg != Reg::SCC {
                 let count = &mut used[self.bank(reg)];
                 *count = i32::from(reg.number() + reg.dwords()).max(*count);
             }

@@ -133,7 +133,12 @@ const STACK_POINTER: i32 = 32;
 const FRAME_POINTER: i32 = 33;
 
 impl RegisterBudget {
-    pub fn new(target: &Subtarget, convention: Convention) -> RegisterBudget {
+    /// `scalar_arguments` is the number of scalar registers that hold arguments.
+    pub fn new(
+        target: &Subtarget,
+        convention: Convention,
+        scalar_arguments: i32,
+    ) -> RegisterBudget {
         // A pixel shader's group is one wave. Any other may have 1,024 lanes, over four SIMDs.
         let min_occupancy = match convention {
             Convention::PixelShader => 1,
@@ -153,7 +158,11 @@ impl RegisterBudget {
             true => run(0, 4),
             false => run(limit.sgprs / 4 * 4 - 4, 4),
         };
-        let stack = run(STACK_POINTER, 1) | run(FRAME_POINTER, i32::from(callable));
+        // Before gfx11 a shader gets its scratch offset after its arguments. If that is where the
+        // stack pointer would be, llc makes `s0` the stack pointer.
+        let displaced = !callable && !target.since(Gfx11) && scalar_arguments == STACK_POINTER;
+        let stack = run(if displaced { 0 } else { STACK_POINTER }, 1)
+            | run(FRAME_POINTER, i32::from(callable));
         RegisterBudget {
             min_occupancy,
             limit,
@@ -175,8 +184,22 @@ impl RegisterBudget {
         }
     }
 
+    /// Whether the register can be used without saving it.
+    pub fn is_free(&self, bank: Bank, number: u16) -> bool {
+        self.is_allocatable(bank, number) && !self.is_callee_saved(bank, number)
+    }
+
+    pub fn free(&self) -> RegisterCount {
+        let numbers = |bank| 0..self.limit[bank] as u16;
+        RegisterCount::from_fn(|bank| {
+            numbers(bank)
+                .filter(|&number| self.is_free(bank, number))
+                .count() as i32
+        })
+    }
+
     /// Whether the function would have to save and restore the register, in order to use it.
-    pub fn is_callee_saved(&self, bank: Bank, number: u16) -> bool {
+    fn is_callee_saved(&self, bank: Bank, number: u16) -> bool {
         let odd_stripe = number / 8 % 2 == 1;
         self.callable
             && match bank {

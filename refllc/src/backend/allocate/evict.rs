@@ -67,7 +67,7 @@ impl Allocator<'_> {
                 .all(|unit| self.rivals(vreg, unit).next().is_none())
         };
         self.registers
-            .all(self.class(vreg))
+            .allowed(self.class(vreg))
             .any(|reg| reg != except && is_empty(reg))
     }
 

@@ -74,7 +74,7 @@ pub fn run(function: &mut Function, context: &Context) -> Result<(), OutOfRegist
     });
     function.classes.clear();
     function.hints.clear();
-    propagate::backward(&mut function.insts, &kept_last_uses, context.target);
+    propagate::backward(&mut function.insts, &kept_last_uses, context);
     Ok(())
 }
 
@@ -111,7 +111,7 @@ impl<'a> Allocator<'a> {
         if let Some(known) = self.class_sizes.iter().find(|known| known.0 == class) {
             return known.1;
         }
-        let size = self.registers.count(class);
+        let size = self.registers.count(class) as u32;
         self.class_sizes.push((class, size));
         size
     }

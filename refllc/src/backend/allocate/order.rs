@@ -17,9 +17,11 @@ impl<'a> Registers<'a> {
             let mut runs = vec![0; VGPR_CELLS.min(budget.limit[bank] as usize)];
             let mut run = 0;
             for (number, entry) in runs.iter_mut().enumerate().rev() {
-                let usable = budget.is_allocatable(bank, number as u16)
-                    && !budget.is_callee_saved(bank, number as u16);
-                run = if usable { run + 1 } else { 0 };
+                run = if budget.is_free(bank, number as u16) {
+                    run + 1
+                } else {
+                    0
+                };
                 *entry = run;
             }
             runs
@@ -56,19 +58,29 @@ impl<'a> Registers<'a> {
             .chain(self.vcc_for(class))
     }
 
-    /// How many the ABI allows, those that would have to be saved included.
-    pub fn count(&self, class: Class) -> u32 {
-        let (budget, dwords) = (&self.context.budget, class.halves.div_ceil(2));
-        let alignment = self.context.target.alignment(class);
-        let starts = (0..2 * budget.limit[class.bank] as u16).step_by(alignment.into());
-        let fits = |start: &u16| {
-            (0..dwords).all(|index| budget.is_allocatable(class.bank, start / 2 + index))
+    /// All that the ABI allows, those that would have to be saved included.
+    pub fn allowed(&self, class: Class) -> impl Iterator<Item = Reg> {
+        let budget = &self.context.budget;
+        let starts = (0..2 * budget.limit[class.bank] as u16)
+            .step_by(self.context.target.alignment(class).into());
+        let regs = starts.map(move |start| Reg {
+            base: Base::Physical(class.bank),
+            start,
+            halves: class.halves,
+        });
+        let fits = move |reg: &Reg| {
+            (0..reg.dwords()).all(|index| budget.is_allocatable(class.bank, reg.number() + index))
         };
-        let vcc = match (class.bank, dwords) {
-            (Bank::Sgpr, 1) => self.context.target.lane_mask_dwords(),
-            (Bank::Sgpr, 2) => 1,
-            _ => 0,
+        regs.filter(fits)
+    }
+
+    /// How many are allowed, with those that `vcc` has room for.
+    pub fn count(&self, class: Class) -> usize {
+        let in_vcc = if class.bank == Bank::Sgpr {
+            4 / class.halves
+        } else {
+            0
         };
-        starts.filter(fits).count() as u32 + u32::from(vcc)
+        self.allowed(class).count() + usize::from(in_vcc)
     }
 }

@@ -17,6 +17,8 @@ use crate::target::RegisterCount;
 const MARGIN: i32 = 3;
 /// The attempt without clusters aims lower still.
 const UNCLUSTERED_MARGIN: i32 = 10;
+/// A function that mostly moves memory may trade occupancy down to this.
+const MEMORY_BOUND_OCCUPANCY: i32 = 4;
 /// An extra wave is worth this many idle cycles in a hundred.
 const IDLE_ALLOWANCE: u32 = 10;
 
@@ -61,7 +63,12 @@ pub fn run(function: &mut Function, context: &Context) {
 
 impl Attempts<'_> {
     fn limits(&self, margin: i32) -> Limits {
-        let (target, allocatable) = (self.context.target, self.context.budget.allocatable());
+        let (target, budget) = (self.context.target, &self.context.budget);
+        let allocatable = if self.context.frugal {
+            budget.free()
+        } else {
+            budget.allocatable()
+        };
         let mut share = target.registers_at(self.occupancy);
         if self.out_of_registers {
             let block = target.vgpr_pool().1;
@@ -94,7 +101,10 @@ impl Attempts<'_> {
         } else {
             UNCLUSTERED_MARGIN
         });
-        let (graph, incidence) = (self.graph(clustered), Incidence::new(self.function));
+        let (graph, incidence) = (
+            self.graph(clustered),
+            Incidence::new(self.function, &self.context.budget),
+        );
         let (mut layout, met_limit) =
             early::schedule(&self.function.insts, &graph, &incidence, limits);
         self.met_limit |= met_limit;
@@ -115,10 +125,15 @@ impl Attempts<'_> {
         let (target, budget) = (self.context.target, &self.context.budget);
         let [waves_before, waves] =
             [self.pressure, after].map(|used| target.occupancy(used).min(self.occupancy));
-        self.occupancy = waves.max(waves_before);
+        let affordable = self.context.memory_bound && waves >= MEMORY_BOUND_OCCUPANCY;
+        self.occupancy = if affordable {
+            waves
+        } else {
+            waves.max(waves_before)
+        };
         self.out_of_registers |= !after.fits_in(budget.limit);
         self.met_limit |= self.out_of_registers;
-        if waves < waves_before {
+        if waves < self.occupancy {
             return false;
         }
         if self.out_of_registers {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::graph::End;
 use crate::backend::flow::{Flow, Lanes, cell_count, dwords_in, lanes_of, reg_of, undefined_lanes};
 use crate::mir::{Bank, Function, Inst, Reg};
-use crate::target::RegisterCount;
+use crate::target::{RegisterBudget, RegisterCount};
 
 /// The live halves of every virtual register, and the 32-bit registers that they take.
 struct LiveLanes<'a> {
@@ -74,7 +74,7 @@ pub struct Incidence {
 }
 
 impl Incidence {
-    pub fn new(function: &Function) -> Incidence {
+    pub fn new(function: &Function, budget: &RegisterBudget) -> Incidence {
         let flow = Flow::of(function);
         let mut values = vec![SmallVec::<[u32; 6]>::new(); function.insts.len()];
         let mut totals = vec![1; flow.values.len()];
@@ -86,14 +86,9 @@ impl Incidence {
                 None => arguments.push(index as u32),
             }
             let reg = reg_of(function, value.cell);
-            weights[value.cell] = (
-                function.bank(reg),
-                if reg == Reg::SCC {
-                    0
-                } else {
-                    reg.dwords().into()
-                },
-            );
+            let bank = function.bank(reg);
+            let counts = reg.as_virtual().is_some() || budget.is_allocatable(bank, reg.number());
+            weights[value.cell] = (bank, i32::from(counts) * i32::from(reg.dwords()));
         }
         for read in &flow.reads {
             if !values[read.inst].contains(&(read.value as u32)) {
