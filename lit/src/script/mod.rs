@@ -8,7 +8,7 @@ mod conditional;
 mod directives;
 mod expand;
 mod paths;
-pub(crate) mod python;
+pub mod python;
 mod substitutions;
 
 pub use condition::{evaluate, feature_names};

@@ -1,0 +1,240 @@
+//! The one comparison: for this function under this RUN line, the expected text and the actual text.
+//!
+//! Each RUN line is compared alone, with whichever block its prefixes select, so how blocks are laid
+//! out among prefixes makes no difference. New checks are written only for functions that differ.
+
+use std::borrow::Cow;
+
+use rlit_filecheck::syntax::Kind;
+use rustc_hash::FxHashMap;
+
+use crate::block::Block;
+use crate::exact::Bindings;
+use crate::format::scrub::Rules;
+use crate::format::{Place, Printed};
+use crate::globals::{self, GlobalKind};
+use crate::names::{Counters, Namer};
+use crate::output::Compiled;
+use crate::settings::CheckGlobals;
+use crate::test::existing::Role;
+use crate::test::outline::Site;
+use crate::{Error, Expected, Output, Run, Test};
+
+/// The name under which an IR test's checks of global variables, attributes and metadata appear.
+pub const GLOBALS: &str = "(globals)";
+
+/// One RUN line's functions, in the order of the file.
+#[derive(Clone, Debug)]
+pub struct RunComparison<'a> {
+    pub run: &'a Run,
+    pub functions: Vec<Comparison<'a>>,
+}
+
+/// One function under one RUN line. It has checks, or is printed, or both.
+#[derive(Clone, Debug)]
+pub struct Comparison<'a> {
+    pub name: String,
+    /// Its [`crate::Function::line`]; 0 if the compiler made it and it has no checks.
+    pub line: usize,
+    pub expected: Option<Expected<'a>>,
+    pub actual: Actual,
+}
+
+#[derive(Clone, Debug)]
+pub enum Actual {
+    /// The checks say exactly what was printed.
+    Same,
+    /// The checks for what was printed, with the variable names of the old ones where lines recur.
+    Different(Block<'static>),
+    NotPrinted,
+}
+
+impl Comparison<'_> {
+    pub fn is_same(&self) -> bool {
+        matches!(self.actual, Actual::Same)
+    }
+}
+
+impl Test<'_> {
+    /// Compares the checks with the output of each generated RUN line that `outputs` has.
+    pub fn compare(&self, outputs: &[Output]) -> Result<Vec<RunComparison<'_>>, Error> {
+        let rules = Rules::new(self.settings())?;
+        let functions = self.functions();
+        let sites = self.sites().filter(|_| !self.has_checks_at_end());
+        let sites = sites.map(|site| (site.name.as_str(), site)).collect();
+        let mut comparisons = Vec::new();
+        for run in &self.runs {
+            let Some(bytes) = Output::of(run, outputs) else {
+                continue;
+            };
+            let compiled = Compiled::read(self, run, &rules, bytes)?;
+            let mut comparer = Comparer {
+                test: self,
+                run,
+                rules: &rules,
+                compiled: &compiled,
+                sites: &sites,
+                bindings: Bindings::default(),
+                counters: Counters::default(),
+            };
+            let made = compiled
+                .functions
+                .iter()
+                .filter(|_| self.has_checks_at_end());
+            let made = made.filter(|made| functions.iter().all(|known| known.name != made.name));
+            let known = functions
+                .iter()
+                .map(|function| (function.name, function.line));
+            let all = known.chain(made.map(|function| (function.name.as_str(), 0)));
+            let mut functions: Vec<_> = all.filter_map(|(n, l)| comparer.function(n, l)).collect();
+            functions.extend(comparer.globals());
+            comparisons.push(RunComparison { run, functions });
+        }
+        Ok(comparisons)
+    }
+}
+
+struct Comparer<'t, 'a> {
+    test: &'t Test<'t>,
+    run: &'t Run,
+    rules: &'a Rules<'a>,
+    compiled: &'a Compiled,
+    sites: &'a FxHashMap<&'a str, &'a Site>,
+    bindings: Bindings,
+    counters: Counters,
+}
+
+impl<'t> Comparer<'t, '_> {
+    fn function(&mut self, name: &str, line: usize) -> Option<Comparison<'t>> {
+        let expected = self.test.expected(name, self.run);
+        let old = expected.as_ref().map(|expected| &expected.block);
+        let actual = match self.compiled.function(name) {
+            Some(function) => self.actual(function, old)?,
+            None => old.map(|_| Actual::NotPrinted)?,
+        };
+        let name = name.to_owned();
+        Some(Comparison {
+            name,
+            line,
+            expected,
+            actual,
+        })
+    }
+
+    /// `None` if the function has no checks and nothing to check.
+    fn actual(&mut self, function: &Printed, old: Option<&Block>) -> Option<Actual> {
+        let dialect = self.compiled.dialect;
+        // Checks that 32-bit and 64-bit x86 share should not differ in every `ret`.
+        let is_loose =
+            old.is_some_and(|old| old.checks.iter().any(|c| c.pattern().starts_with("ret{{")));
+        let place = Place {
+            test: self.test,
+            site: self.sites.get(function.name.as_str()).copied(),
+            is_loose,
+        };
+        if old.is_some_and(|old| self.bindings.says(old, function, dialect, place)) {
+            return Some(Actual::Same);
+        }
+        let mut namer = Namer::new(self.test.settings(), &mut self.counters);
+        (namer.old, namer.type_names) = (old, Some(&self.compiled.type_names));
+        namer.is_literal = place.keeps_names();
+        let mut block = dialect.block(function, place, &mut namer);
+        old.inspect(|old| spell_like(&mut block, old));
+        (old.is_some() || !block.checks.is_empty()).then_some(Actual::Different(block))
+    }
+
+    /// Which globals have checks depends on the other RUN lines, so only those that have count,
+    /// unless every global is to be checked and the RUN line shares no prefix.
+    fn globals(&mut self) -> Option<Comparison<'t>> {
+        let (test, all) = (self.test, &self.compiled.globals);
+        let expected = test.expected_globals(self.run)?;
+        let patterns: Vec<Cow<str>> = expected
+            .block
+            .checks
+            .iter()
+            .map(|c| c.pattern().into())
+            .collect();
+        let pairs = globals::pair_up(&patterns, all, self.rules, &mut self.bindings);
+        let shares = |other: &Run| {
+            other.line != self.run.line && other.prefixes.iter().any(|p| self.run.uses(p))
+        };
+        let wants_all =
+            test.settings().check_globals() == CheckGlobals::All && !test.runs.iter().any(shares);
+        let wanted = || {
+            all.iter()
+                .filter(|global| self.rules.checks_global(&global.line))
+        };
+        let is_same =
+            pairs.iter().all(Option::is_some) && (!wants_all || wanted().count() == pairs.len());
+        let actual = if is_same {
+            Actual::Same
+        } else {
+            let mut namer = Namer::new(test.settings(), &mut self.counters);
+            let is_stale = |kind| {
+                let mut lines = patterns.iter().zip(&pairs);
+                wants_all
+                    || lines.any(|(p, pair)| pair.is_none() && GlobalKind::of_check(p) == kind)
+            };
+            let kinds = [GlobalKind::BEFORE_FUNCTIONS, GlobalKind::AFTER_FUNCTIONS].concat();
+            let stale: Vec<GlobalKind> = kinds.into_iter().filter(|&kind| is_stale(kind)).collect();
+            let paired = patterns.iter().zip(&pairs);
+            let kept: FxHashMap<usize, &str> = paired
+                .filter_map(|(p, g)| Some(((*g)?.offset, &**p)))
+                .collect();
+            let mut block = Block::indented(0);
+            for global in wanted() {
+                match kept.get(&global.offset) {
+                    Some(pattern) => block.push(Kind::Plain, " ", pattern),
+                    None if stale.contains(&global.kind) => {
+                        block.push(Kind::Plain, " ", &global.pattern(self.rules, &mut namer));
+                    }
+                    None => {}
+                }
+            }
+            Actual::Different(block)
+        };
+        Some(Comparison {
+            name: GLOBALS.to_owned(),
+            line: expected.line,
+            expected: Some(expected),
+            actual,
+        })
+    }
+}
+
+impl Test<'_> {
+    /// The checks of globals that `run` sees, as one block with no label.
+    pub fn expected_globals(&self, run: &Run) -> Option<Expected<'_>> {
+        let first = self.lines_of(run, Role::Global).next()?;
+        let mut block = Block::indented(0);
+        block.checks.extend(
+            self.lines_of(run, Role::Global)
+                .map(|line| line.check(&self.source)),
+        );
+        Some(Expected {
+            line: first.index + 1,
+            prefix: &self.existing.prefixes[first.prefix],
+            block,
+        })
+    }
+}
+
+/// Gives each line of `new` the spelling of the line of `old` that differs from it only in which
+/// variables it defines. `new` was written alone, so it defines globals that `old` only uses.
+fn spell_like(new: &mut Block<'static>, old: &Block) {
+    let key = |check: &crate::Check| {
+        let definition = crate::text::regex!(r":!?\[0-9\]\+\]\]");
+        (
+            check.kind,
+            definition.replace_all(check.pattern(), "]]").into_owned(),
+        )
+    };
+    let spellings: FxHashMap<_, _> = old.checks.iter().map(|check| (key(check), check)).collect();
+    for check in &mut new.checks {
+        if check.pattern().contains("[0-9]+]]")
+            && let Some(old) = spellings.get(&key(check))
+        {
+            check.tail = old.tail.to_string().into();
+        }
+    }
+}

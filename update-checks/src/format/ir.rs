@@ -1,0 +1,222 @@
+//! IR, as opt prints it.
+
+use std::borrow::Cow;
+
+use rlit_filecheck::syntax::Kind;
+use rustc_hash::FxHashSet;
+
+use super::scrub::{self, Rules};
+use super::{Dialect, Place, Printed, Spacing};
+use crate::Settings;
+use crate::block::{Block, Check};
+use crate::names::{Namer, Values, without_unnameable};
+use crate::settings::CheckGlobals;
+use crate::text::{is_name, is_word, lines_with_offsets, regex, token};
+
+pub(super) struct Ir;
+
+impl Dialect for Ir {
+    fn functions(&self, output: &str, rules: &Rules) -> Vec<Printed> {
+        let mut functions = Vec::new();
+        let (mut lines, mut previous) = (lines_with_offsets(output), "");
+        while let Some((start, line)) = lines.next() {
+            if let Some(header) = Header::parse(line, previous)
+                && let Some((end, _)) = lines.find(|(_, line)| *line == "}")
+            {
+                functions.push(header.with_body(&output[start + line.len() + 1..end], rules));
+            }
+            previous = line;
+        }
+        functions
+    }
+
+    /// Parameters may be named differently, and comments may differ.
+    fn agree(&self, a: &Printed, b: &Printed, settings: &Settings) -> bool {
+        let values = Values::ir(settings);
+        let signatures = [&a.signature, &b.signature].map(|signature| values.find_all(signature));
+        let locals = signatures
+            .into_iter()
+            .flatten()
+            .filter(|value| value.kind.is_local());
+        let parameters: FxHashSet<&str> = locals.map(|value| value.text).collect();
+        let anonymous = |line| values.without_locals(line, |name| parameters.contains(name));
+        let [mut ours, mut theirs] = [a, b].map(|f| scrub::uncommented_lines(f.text(true)));
+        a.result == b.result
+            && a.attributes == b.attributes
+            && anonymous(&a.signature) == anonymous(&b.signature)
+            && ours.all(|x| {
+                theirs
+                    .next()
+                    .is_some_and(|y| x == y || anonymous(x) == anonymous(y))
+            })
+            && theirs.next().is_none()
+    }
+
+    fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
+        let mut block = Block::indented(0);
+        if !function.attributes.is_empty() {
+            block.push(Kind::Plain, " Function Attrs: ", &function.attributes);
+        }
+        push_label(&mut block, function, place, namer);
+        push_body(&mut block, function, place, namer);
+        block
+    }
+
+    fn spacing(&self) -> Spacing {
+        Spacing::AfterEach
+    }
+}
+
+/// The parts of a `define` line, and the attributes in the comment above it.
+struct Header<'t> {
+    attributes: &'t str,
+    result: &'t str,
+    name: &'t str,
+    signature: &'t str,
+}
+
+impl<'t> Header<'t> {
+    fn parse(line: &'t str, previous: &'t str) -> Option<Self> {
+        let (result, rest) = line
+            .trim_ascii_start()
+            .strip_prefix("define ")?
+            .split_once('@')?;
+        let (name, signature) = token(rest, is_name)?;
+        // LLVM's script checks no attributes at all if any has other punctuation.
+        let is_plain = |text: &&str| text.bytes().all(|b| is_word(b) || b" ():,".contains(&b));
+        let attributes = previous.strip_prefix("; Function Attrs: ").filter(is_plain);
+        (signature.starts_with('(') && signature.ends_with('{')).then_some(Self {
+            attributes: attributes.unwrap_or_default(),
+            result,
+            name,
+            signature,
+        })
+    }
+
+    fn with_body(&self, body: &str, rules: &Rules) -> Printed {
+        let settings = rules.settings;
+        let scrubbed =
+            |text: &str| scrub::squeeze_text(&scrub::escape(text), settings.scrub_attributes);
+        let mut function = Printed {
+            name: self.name.to_owned(),
+            signature: "(".to_owned(),
+            body: scrubbed(&rules.filter(body)),
+            ..Printed::default()
+        };
+        if settings.check_attributes {
+            function.attributes = self.attributes.to_owned();
+        }
+        if settings.function_signature() {
+            function.result = self.result.to_owned();
+            function.signature = scrubbed(self.signature);
+        }
+        for (pattern, regex) in &rules.replaced_values {
+            if regex
+                .find(&function.name)
+                .is_ok_and(|m| m.is_some_and(|m| m.start() == 0))
+            {
+                function.name = with_regex_for_matches(&function.name, pattern, regex);
+            }
+            function.body = with_regex_for_matches(&function.body, pattern, regex);
+        }
+        scrub::shorten_stress_test(function)
+    }
+}
+
+/// Puts `pattern` in the place of each of its matches, with each group spelled out as it matched.
+fn with_regex_for_matches(text: &str, pattern: &str, regex: &fancy_regex::Regex) -> String {
+    let replacement = |found: &fancy_regex::Captures<str>| {
+        let mut groups = found.iter().skip(1);
+        let spelled = regex!(r"\(.*?\)").replace_all(pattern, |group: &regex::Captures| {
+            let text = groups
+                .next()
+                .flatten()
+                .map(|text| regex::escape(text.as_str()));
+            text.unwrap_or_else(|| group[0].to_owned())
+        });
+        ["{{", &spelled, "}}"].concat()
+    };
+    let replaced = regex.try_replacen(text, 0, replacement);
+    replaced.map_or_else(|_| text.to_owned(), Cow::into_owned)
+}
+
+fn push_label(block: &mut Block, function: &Printed, place: Place, namer: &mut Namer) {
+    let settings = place.test.settings();
+    let mut signature = without_unnameable(&function.signature, ";");
+    if settings.check_globals() == CheckGlobals::None && signature.contains('!') {
+        signature = hide_attachments(&signature).into();
+    }
+    let signature = namer
+        .generalise(Values::ir(settings), vec![signature], &[])
+        .concat();
+    let start = match (settings.version(), place.settings().function_signature()) {
+        (2.., _) => format!("define {}@{}", function.result, function.name),
+        (_, true) => format!("define {{{{[^@]+}}}}@{}", function.name),
+        (_, false) => format!("@{}", function.name),
+    };
+    // A label cannot define variables. From version 3 on it keeps the parenthesis, so that it
+    // cannot match a longer name.
+    let split = match signature.contains("[[") {
+        true => usize::from(settings.version() >= 3),
+        false => signature.len(),
+    };
+    block.push(Kind::Label, " ", &(start + &signature[..split]));
+    if split < signature.len() {
+        block.push(Kind::Same, " ", &signature[split..]);
+    }
+}
+
+/// Leaves a function's metadata attachments open, other than `!dbg`.
+fn hide_attachments(signature: &str) -> String {
+    let attachment = regex!(r"!([a-zA-Z_][[:word:]]*)(?: +![0-9]+)? *");
+    let mut previous_end = None;
+    let hide = |found: &regex::Captures| match (&found[1], found.get_match()) {
+        ("dbg", whole) => whole.as_str().to_owned(),
+        (_, whole) if previous_end.replace(whole.end()) == Some(whole.start()) => String::new(),
+        _ => "{{.*}}".to_owned(),
+    };
+    attachment.replace_all(signature, hide).into_owned()
+}
+
+fn push_body(block: &mut Block, function: &Printed, place: Place, namer: &mut Namer) {
+    let settings = place.test.settings();
+    let comment = if place.settings().check_inst_comments {
+        "; preds = "
+    } else {
+        ";"
+    };
+    let printed = || function.text(place.is_loose).lines();
+    let lines = printed()
+        .map(|line| without_unnameable(line, comment))
+        .collect();
+    let old = namer
+        .old
+        .filter(|old| lends_names(old, function) && !settings.reset_variable_names);
+    let old: Vec<&str> = old
+        .iter()
+        .flat_map(|old| old.body())
+        .map(Check::pattern)
+        .collect();
+    let mut follows_gap = false;
+    for (line, original) in namer
+        .generalise(Values::ir(settings), lines, &old)
+        .iter()
+        .zip(printed())
+    {
+        let is_blank = line.trim_ascii().is_empty();
+        if is_blank && (settings.version() < 7 || !original.is_empty()) {
+            follows_gap = true;
+        } else if !is_blank && std::mem::take(&mut follows_gap) {
+            block.push(Kind::Plain, Check::PLAIN_PADDING, line);
+        } else {
+            place.push_line(block, line);
+        }
+    }
+}
+
+/// LLVM's script carries names over only from a block whose label has the form `@name(`.
+fn lends_names(old: &Block, function: &Printed) -> bool {
+    let from_name = old.label().and_then(|label| label.split_once('@'));
+    let after_name = from_name.and_then(|(_, rest)| rest.strip_prefix(&function.name));
+    after_name.is_some_and(|rest| rest.starts_with('('))
+}

@@ -1,0 +1,257 @@
+//! Machine IR. Each virtual register becomes a variable named after the opcode that defines it.
+
+use std::borrow::Cow;
+
+use rlit_filecheck::syntax::Kind;
+use rustc_hash::FxHashMap;
+
+use super::scrub::{self, Rules};
+use super::{Dialect, Format, Place, Printed, Spacing};
+use crate::Settings;
+use crate::block::Block;
+use crate::names::Namer;
+use crate::test::outline::is_mir_name;
+use crate::text::{is_digit, is_word, lines_with_offsets, span, token, without_trailing_digits};
+
+pub(super) struct Mir;
+
+/// What may stand between `=` and the opcode.
+const FLAGS: &[&str] = &[
+    "afn",
+    "arcp",
+    "contract",
+    "disjoint",
+    "exact",
+    "frame-destroy",
+    "frame-setup",
+    "inbounds",
+    "ninf",
+    "nnan",
+    "nneg",
+    "noconvergent",
+    "nofpexcept",
+    "nomerge",
+    "nsw",
+    "nsz",
+    "nusw",
+    "nuw",
+    "reassoc",
+    "samesign",
+    "unpredictable",
+];
+
+const SHORT_NAMES: &[(&str, &str)] = &[
+    ("CONSTANT", "C"),
+    ("EXTRACT_VECTOR_ELT", "EVEC"),
+    ("FCONSTANT", "C"),
+    ("GLOBAL_VALUE", "GV"),
+    ("IMPLICIT_DEF", "DEF"),
+    ("INSERT_VECTOR_ELT", "IVEC"),
+    ("INTRINSIC", "INT"),
+    ("INTRINSIC_W_SIDE_EFFECTS", "INT"),
+    ("MERGE_VALUES", "MV"),
+    ("SHUFFLE_VECTOR", "SHUF"),
+    ("UNMERGE_VALUES", "UV"),
+];
+
+impl Dialect for Mir {
+    fn functions(&self, output: &str, _: &Rules) -> Vec<Printed> {
+        let mut functions = Vec::new();
+        let mut lines = lines_with_offsets(output);
+        while lines.any(|(_, line)| line == "---") {
+            let name = lines
+                .next()
+                .and_then(|(_, line)| line.strip_prefix("name:"));
+            if let Some(name) = name
+                .map(str::trim)
+                .filter(|name| name.bytes().all(is_mir_name))
+            {
+                functions.extend(read_document(name, output, &mut lines));
+            }
+        }
+        functions
+    }
+
+    /// Registers may be numbered differently.
+    fn agree(&self, a: &Printed, b: &Printed, _: &Settings) -> bool {
+        let [ours, theirs] = [a, b].map(|function| named_lines(&function.body));
+        a.attributes == b.attributes && ours.eq(theirs)
+    }
+
+    fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
+        let mut lines: Vec<Cow<str>> = match namer.is_literal {
+            true => function.body.lines().map(Into::into).collect(),
+            false => named_lines(&function.body).map(Into::into).collect(),
+        };
+        if !lines.is_empty() && place.site.is_some_and(|site| site.is_single_block) {
+            lines.remove(0);
+        }
+        let Some(indent) = lines
+            .first()
+            .map(|line| span(line, |byte| byte == b' ').0.len())
+        else {
+            return Block::default();
+        };
+        let is_own_format = place.test.format == Format::Mir;
+        let mut block = Block::indented(if is_own_format { indent } else { 0 });
+        block.push(Kind::Label, " name: ", &function.name);
+        if is_own_format && place.test.settings().print_fixed_stack {
+            block.push(Kind::Plain, " ", "fixedStack:");
+            for line in function.attributes.lines() {
+                block.push(Kind::Next, " ", line);
+            }
+        }
+        let mut kind = Kind::Plain;
+        for line in &lines {
+            match line.get(indent..).unwrap_or_default().trim_ascii_end() {
+                // The printer indents even blank lines, so `-EMPTY` would not match.
+                "" => block.push(Kind::Next, " ", &["{{", line, "$}}"].concat()),
+                text => block.push(std::mem::replace(&mut kind, Kind::Next), " ", text),
+            }
+        }
+        block
+    }
+
+    fn spacing(&self) -> Spacing {
+        Spacing::BetweenMir
+    }
+}
+
+/// Reads a function's document from after its `name:` line through its `...` line.
+fn read_document<'t>(
+    name: &str,
+    output: &str,
+    lines: &mut impl Iterator<Item = (usize, &'t str)>,
+) -> Option<Printed> {
+    let (mut fixed_stack, mut key) = (String::new(), "");
+    let body_start = loop {
+        let (start, line) = lines.next().filter(|(_, line)| *line != "...")?;
+        if !line.starts_with(' ') {
+            key = line.split(':').next().unwrap_or_default();
+        } else if key == "fixedStack" {
+            fixed_stack.extend([line, "\n"]);
+        }
+        if key == "body" {
+            break start + line.len() + 1;
+        }
+    };
+    let (end, _) = lines.find(|(_, line)| *line == "...")?;
+    let body = &output[body_start..end];
+    Some(Printed {
+        name: name.to_owned(),
+        attributes: fixed_stack,
+        body: scrub::escape(body.strip_suffix('\n').unwrap_or(body)).into_owned(),
+        ..Printed::default()
+    })
+}
+
+/// The lines of `body`, with variables for registers from their definitions on.
+fn named_lines(body: &str) -> impl Iterator<Item = String> {
+    let mut names = FxHashMap::<&str, String>::default();
+    let mut counts = FxHashMap::<String, usize>::default();
+    body.lines().map(move |line| {
+        let (defined_until, opcode) = definition(line).unwrap_or_default();
+        let (mut named, mut copied) = (String::with_capacity(line.len() + 32), 0);
+        for start in memchr::memchr_iter(b'%', line.as_bytes()) {
+            let (number, after) = span(&line[start + 1..], is_digit);
+            let parts = if number.is_empty() {
+                continue;
+            } else if start < defined_until {
+                let name = names
+                    .entry(number)
+                    .or_insert_with(|| new_name(opcode, &mut counts));
+                ["[[", name.as_str(), ":%[0-9]+]]"]
+            } else if let Some(name) = names
+                .get(number)
+                .filter(|_| token(after, is_word).is_none())
+            {
+                ["[[", name.as_str(), "]]"]
+            } else {
+                continue;
+            };
+            named.push_str(&line[copied..start]);
+            named.extend(parts);
+            copied = line.len() - after.len();
+        }
+        named + &line[copied..]
+    })
+}
+
+/// For an instruction that defines only virtual registers: where their list ends, and its opcode.
+fn definition(line: &str) -> Option<(usize, &str)> {
+    let (targets, operation) = line.split_once(" = ")?;
+    let opcode = operation.split(' ').find(|word| !FLAGS.contains(word))?;
+    let opcode = span(opcode, is_word).0;
+    // Thumb's opcodes start with a `t`.
+    let is_opcode =
+        opcode.len() > 1 && opcode.starts_with(|c: char| c.is_ascii_uppercase() || c == 't');
+    let are_virtual = targets
+        .trim_start_matches(' ')
+        .split(", ")
+        .all(is_virtual_register);
+    (is_opcode && are_virtual).then_some((targets.len(), opcode))
+}
+
+/// As in `undef %3.sub0:vreg_64` or `%0:_(<2 x s32>)`.
+fn is_virtual_register(text: &str) -> bool {
+    let text = text
+        .trim_start_matches("dead ")
+        .trim_start_matches("undef ")
+        .trim_start_matches("dead ");
+    let Some((_, mut rest)) = text.strip_prefix('%').and_then(|t| token(t, is_digit)) else {
+        return false;
+    };
+    let is_lower = |byte: u8| is_word(byte) && !byte.is_ascii_uppercase();
+    for separator in ['.', ':'] {
+        let part = rest
+            .strip_prefix(separator)
+            .and_then(|part| token(part, is_lower));
+        rest = part.map_or(rest, |(_, after)| after);
+    }
+    let type_name = rest
+        .strip_prefix('(')
+        .and_then(|rest| rest.strip_suffix(')'));
+    let is_in_type = |byte: u8| is_lower(byte) || b"<> ".contains(&byte);
+    rest.is_empty() || type_name.is_some_and(|name| name.bytes().all(is_in_type))
+}
+
+fn new_name(opcode: &str, counts: &mut FxHashMap<String, usize>) -> String {
+    let mut stem = opcode.strip_prefix("G_").unwrap_or(opcode);
+    if opcode.ends_with("_PSEUDO") {
+        // LLVM's script means to cut the suffix off, but keeps as many characters as that has.
+        stem = &stem[..stem.len().min("_PSEUDO".len())];
+    }
+    let short = SHORT_NAMES.iter().find(|(long, _)| *long == stem);
+    let mut stem = short.map_or(stem, |(_, short)| short).to_owned();
+    if without_trailing_digits(&stem) != stem {
+        stem.push('_');
+    }
+    match counts
+        .entry(stem.clone())
+        .and_modify(|count| *count += 1)
+        .or_default()
+    {
+        0 => stem,
+        count => format!("{stem}{count}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn registers_are_named_after_their_opcodes() {
+        let body = "%1:_(s32) = PHI %10, %bb.1\n\
+                    %10:_(<2 x s8>), dead %2:gpr = nsw G_UNMERGE_VALUES %1(s32)\n\
+                    undef %3.lo:pair = MOV32 %10\n\
+                    $r0 = COPY %3";
+        let expected = [
+            "[[PHI:%[0-9]+]]:_(s32) = PHI %10, %bb.1",
+            "[[UV:%[0-9]+]]:_(<2 x s8>), dead [[UV1:%[0-9]+]]:gpr = nsw G_UNMERGE_VALUES [[PHI]](s32)",
+            "undef [[MOV32_:%[0-9]+]].lo:pair = MOV32 [[UV]]",
+            "$r0 = COPY [[MOV32_]]",
+        ];
+        assert_eq!(named_lines(body).collect::<Vec<_>>(), expected);
+    }
+}

@@ -1,0 +1,156 @@
+//! The definitions outside an IR module's functions, and how one becomes a check.
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::exact::Bindings;
+use crate::format::scrub::{self, Rules};
+use crate::names::values::nodes;
+use crate::names::{Counters, Namer, Values, without_unnameable};
+use crate::text::{is_digit, is_name, is_number, lines_with_offsets, regex, token};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum GlobalKind {
+    Unnamed,
+    Named,
+    Attributes,
+    Metadata,
+}
+
+impl GlobalKind {
+    pub const BEFORE_FUNCTIONS: [Self; 2] = [Self::Unnamed, Self::Named];
+    pub const AFTER_FUNCTIONS: [Self; 2] = [Self::Attributes, Self::Metadata];
+
+    /// The kind that a check's pattern is about.
+    pub fn of_check(pattern: &str) -> Self {
+        match pattern.strip_prefix('@') {
+            Some(name) if name.starts_with("[[GLOB") || token(name, is_digit).is_some() => {
+                Self::Unnamed
+            }
+            Some(_) => Self::Named,
+            None if pattern.starts_with("attributes ") => Self::Attributes,
+            None => Self::Metadata,
+        }
+    }
+
+    fn of_definition(line: &str) -> Option<Self> {
+        if !line.starts_with(['@', '!', 'a']) {
+            return None;
+        }
+        let (name, value) = line.split_once(" = ")?;
+        let is_numbered = |lead| name.strip_prefix(lead).is_some_and(is_number);
+        let is_symbol = |name: &str| name.bytes().all(|b| is_name(b) || b"\"\\".contains(&b));
+        if is_numbered("@") {
+            Some(Self::Unnamed)
+        } else if name.strip_prefix('@').is_some_and(is_symbol) {
+            Some(Self::Named)
+        } else if is_numbered("attributes #") && value.find('}') == value.len().checked_sub(1) {
+            Some(Self::Attributes)
+        } else {
+            let is_node = value.trim_start_matches("distinct ").starts_with('!');
+            (is_numbered("!") && is_node).then_some(Self::Metadata)
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Global {
+    pub kind: GlobalKind,
+    /// Its place in the output, not counting the lines that name the input file.
+    pub offset: usize,
+    pub line: String,
+}
+
+pub(crate) fn read(module: &str) -> Vec<Global> {
+    let (mut globals, mut skipped) = (Vec::new(), 0);
+    for (offset, line) in lines_with_offsets(module) {
+        if let Some(kind) = GlobalKind::of_definition(line) {
+            let (offset, line) = (offset - skipped, line.to_owned());
+            globals.push(Global { kind, offset, line });
+        } else if line.starts_with("; ModuleID = ") || line.starts_with("source_filename = ") {
+            skipped += line.len();
+        }
+    }
+    globals
+}
+
+impl Global {
+    pub fn pattern(&self, rules: &Rules, namer: &mut Namer) -> String {
+        let escaped = scrub::escape(&self.line);
+        let mut line = without_unnameable(&escaped, ";");
+        if rules.wants_hex(&line) {
+            let hex = |found: &regex::Captures| match found[2].parse::<u128>() {
+                Ok(number) => format!("{} [[#{number:#x}]]", &found[1]),
+                Err(_) => found[0].to_owned(),
+            };
+            let integer = regex!(r"(?-u:\b)(i[0-9]+) ([0-9]+)");
+            line = integer.replace_all(&line, hex).into_owned().into();
+        }
+        without_build_details(
+            namer
+                .generalise(Values::IrGlobals, vec![line], &[])
+                .concat(),
+        )
+    }
+}
+
+/// Leaves open the producer's version and the folders of source files.
+fn without_build_details(mut line: String) -> String {
+    if line.contains(" version ") {
+        let producer = regex!(r#""(?:.+ )?([[:word:]]+ version )[0-9.]+[^" ]*(?: \([^)]+\))?"#);
+        line = producer
+            .replace_all(&line, "\"{{.*}}${1}{{.*}}")
+            .into_owned();
+    }
+    if line.contains("!DIFile(") {
+        let file = regex!(r#"(!DIFile\(filename: ")(?:.+/)?([^/]+", directory: )".+""#);
+        line = file.replace_all(&line, "${1}{{.*}}${2}{{.*}}").into_owned();
+    }
+    line
+}
+
+/// Those of `definitions` that `roots` refer to, directly or through others.
+pub(crate) fn reachable<'g, 'r>(
+    definitions: &[&'g Global],
+    roots: impl Iterator<Item = &'r str>,
+) -> Vec<&'g Global> {
+    let split = |global: &'g Global| global.line.split_once(" = ").unwrap_or_default();
+    let operands: FxHashMap<&str, &str> = definitions.iter().map(|global| split(global)).collect();
+    let mut pending: Vec<_> = roots
+        .filter_map(|root| operands.get_key_value(root))
+        .collect();
+    let mut reached = FxHashSet::default();
+    while let Some((&node, text)) = pending.pop() {
+        if reached.insert(node) {
+            pending.extend(nodes(text).filter_map(|node| operands.get_key_value(node)));
+        }
+    }
+    let is_reached = |global: &&'g Global| reached.contains(split(global).0);
+    definitions.iter().copied().filter(is_reached).collect()
+}
+
+/// For each of `patterns`, which are in the output's order, the definition that it says exactly.
+pub(crate) fn pair_up<'g>(
+    patterns: &[Cow<str>],
+    globals: &'g [Global],
+    rules: &Rules,
+    bindings: &mut Bindings,
+) -> Vec<Option<&'g Global>> {
+    let mut counters = Counters::default();
+    let mut namer = Namer::new(rules.settings, &mut counters);
+    namer.is_literal = true;
+    let literal: Vec<String> = globals
+        .iter()
+        .map(|g| g.pattern(rules, &mut namer))
+        .collect();
+    let mut next = 0;
+    let pair = |pattern: &Cow<str>| {
+        // The sections of different prefixes may interleave, so the search wraps around.
+        let mut candidates = (next..globals.len()).chain(0..next);
+        let found = candidates.find(|&index| bindings.matches(pattern, &literal[index]))?;
+        next = found + 1;
+        Some(&globals[found])
+    };
+    patterns.iter().map(pair).collect()
+}

@@ -1,0 +1,295 @@
+//! A test as it stands: its format, options, RUN lines, functions and checks.
+//!
+//! Reading one runs nothing and needs no config.
+
+pub(crate) mod existing;
+pub(crate) mod note;
+pub(crate) mod outline;
+mod runs;
+pub(crate) mod source;
+
+use std::path::Path;
+
+use rlit_filecheck::syntax::Kind;
+use rlit_lit::script::{RunLine, Script};
+
+use self::existing::{Existing, OldBlock, Role};
+pub use self::note::Origin;
+use self::outline::{Outline, Site};
+pub use self::runs::Run;
+use self::source::{Source, without_bom};
+use crate::block::Block;
+use crate::settings::NEW_VERSION;
+use crate::{Error, Format, Settings};
+
+/// What the caller knows about a test beyond its text. The default suits a generated test.
+#[derive(Clone, Copy, Default)]
+pub struct Reading<'a> {
+    /// RUN lines as the suite's config expands them. The others are expanded with no config.
+    pub run_lines: &'a [RunLine],
+    /// The format to use, whatever the NOTE line and the RUN lines say.
+    pub format: Option<Format>,
+    /// Options of LLVM's scripts, as words. Those that the test records override them.
+    pub options: &'a [String],
+}
+
+/// A test whose checks are generated, or are about to be.
+pub struct Test<'a> {
+    pub(crate) source: Source<'a>,
+    pub(crate) format: Format,
+    /// Whether it has no NOTE line yet.
+    pub(crate) is_new: bool,
+    /// What starts the comments outside its functions.
+    pub(crate) leader: &'static str,
+    /// The options that hold from each line index on. The first are the NOTE line's.
+    regions: Vec<(usize, Settings)>,
+    pub(crate) runs: Vec<Run>,
+    pub(crate) outline: Outline,
+    pub(crate) existing: Existing,
+}
+
+/// A function of a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function<'a> {
+    pub name: &'a str,
+    /// The line that defines it, from 1. For one that the compiler makes, that of its checks.
+    pub line: usize,
+}
+
+/// Check lines that a test has now.
+#[derive(Clone, Debug)]
+pub struct Expected<'a> {
+    /// The first one's line, from 1.
+    pub line: usize,
+    pub prefix: &'a str,
+    pub block: Block<'a>,
+}
+
+impl<'a> Test<'a> {
+    /// Reads `text`. Of `path`, only the extension matters, and what `%s` expands to.
+    pub fn read(path: &Path, text: &'a [u8], reading: Reading) -> Result<Self, Error> {
+        let source = Source::new(text)?;
+        let recorded = recorded_format(text, reading.format)?;
+        let is_new = Origin::of(text) == Origin::HandWritten;
+        let regions = read_regions(&source, is_new, reading.options)?;
+        let settings = &regions[0].1;
+        let script = Script::parse(without_bom(text))?;
+        let piped = runs::piped(path, &script, reading.run_lines)?;
+        let format = recorded.or_else(|| runs::guess_format(&piped, settings));
+        let format = format.ok_or_else(|| no_run_line("llc or opt"))?;
+        let mut test = Self {
+            runs: runs::of_format(piped, &source, format, settings),
+            leader: note::comment_leader(path),
+            outline: Outline::default(),
+            existing: Existing::default(),
+            source,
+            format,
+            is_new,
+            regions,
+        };
+        test.outline = test.find_functions();
+        test.existing = test.find_checks()?;
+        let runs = test.runs.iter().filter(|run| !test.has_checks_by_hand(run));
+        let runs: Vec<Run> = runs.cloned().collect();
+        if runs.len() < test.runs.len() {
+            test.runs = runs;
+            test.existing = test.find_checks()?;
+        }
+        Ok(test)
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The RUN lines whose checks are generated.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// The functions that get checks, in the order of the file. `UTC_ARGS:` can leave some out.
+    pub fn functions(&self) -> Vec<Function<'_>> {
+        let sites = self
+            .sites()
+            .map(|site| (site.name.as_str(), site.lines.start));
+        let mut functions: Vec<(&str, usize)> = sites.collect();
+        if self.has_checks_at_end() {
+            let defined: rustc_hash::FxHashSet<_> = functions.iter().map(|f| f.0).collect();
+            let blocks = self.existing.blocks.iter();
+            let made = blocks.filter(|(name, _)| !defined.contains(name.as_str()));
+            functions.extend(made.map(|(name, old)| (name.as_str(), self.existing.start(&old[0]))));
+            functions.sort_by_key(|&(_, index)| index);
+        }
+        let function = |(name, index)| Function {
+            name,
+            line: index + 1,
+        };
+        functions.into_iter().map(function).collect()
+    }
+
+    /// Whether `function` has generated checks under `run`.
+    pub fn is_checked(&self, function: &str, run: &Run) -> bool {
+        self.old_block(function, run).is_some()
+    }
+
+    /// The generated checks of `function` under `run`.
+    pub fn expected(&self, function: &str, run: &Run) -> Option<Expected<'_>> {
+        self.old_block(function, run)
+            .map(|old| self.read_block(old))
+    }
+
+    fn old_block(&self, function: &str, run: &Run) -> Option<&OldBlock> {
+        let mut blocks = self.existing.blocks_of(function).iter();
+        blocks.find(|block| run.uses(&self.existing.prefixes[block.prefix]))
+    }
+
+    pub(crate) fn read_block(&self, old: &OldBlock) -> Expected<'_> {
+        Expected {
+            line: self.existing.start(old) + 1,
+            prefix: &self.existing.prefixes[old.prefix],
+            block: self.existing.read(&self.source, old),
+        }
+    }
+
+    /// The check lines with `role` that `run` sees.
+    pub(crate) fn lines_of(&self, run: &Run, role: Role) -> impl Iterator<Item = &existing::Line> {
+        let is_seen = move |line: &&existing::Line| {
+            line.role == role && run.uses(&self.existing.prefixes[line.prefix])
+        };
+        self.existing.lines.iter().filter(is_seen)
+    }
+
+    /// The options of the NOTE line.
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.regions[0].1
+    }
+
+    pub(crate) fn settings_at(&self, index: usize) -> &Settings {
+        let after = self.regions.partition_point(|region| region.0 <= index);
+        &self.regions[after - 1].1
+    }
+
+    /// Whether all checks follow the source, so that functions which the compiler makes get some.
+    pub(crate) fn has_checks_at_end(&self) -> bool {
+        let can = matches!(self.format, Format::Assembly | Format::Ir);
+        can && self.settings().include_generated_funcs
+    }
+
+    /// The source's functions, less those that a recorded `--function` leaves out.
+    pub(crate) fn sites(&self) -> impl Iterator<Item = &Site> {
+        self.outline
+            .sites
+            .iter()
+            .filter(|site| self.is_generated(site))
+    }
+
+    pub(crate) fn is_generated(&self, site: &Site) -> bool {
+        let only = &self.settings_at(site.lines.start).function;
+        self.has_checks_at_end() || only.as_ref().is_none_or(|name| *name == site.name)
+    }
+
+    /// The triple that the IR names.
+    pub(crate) fn triple(&self) -> Option<&str> {
+        self.source.lines_containing("triple").find_map(|index| {
+            let (key, value) = self.source.line(index).split_once('=')?;
+            let is_triple = key.split_whitespace().eq(["target", "triple"]);
+            is_triple.then(|| value.trim().trim_matches('"'))
+        })
+    }
+
+    fn find_functions(&self) -> Outline {
+        let lines = self.source.lines().enumerate();
+        let lines = lines.filter(|&(index, _)| !self.settings_at(index).disable);
+        match self.format {
+            Format::Mir => Outline::of_mir(lines),
+            _ => Outline::of_ir(lines),
+        }
+    }
+
+    fn find_checks(&self) -> Result<Existing, Error> {
+        let prefixes = self.runs.iter().flat_map(|run| run.prefixes.clone());
+        let mut prefixes: Vec<String> = prefixes.collect();
+        prefixes.sort();
+        prefixes.dedup();
+        let is_enabled = |index| !self.settings_at(index).disable;
+        let mut existing = Existing::scan(&self.source, prefixes, is_enabled)?;
+        if self.format == Format::Ir {
+            existing.find_sections(&self.source);
+        }
+        existing.sort(&self.source, &self.outline.sites, self.has_checks_at_end());
+        Ok(existing)
+    }
+
+    /// Whether `run` is one that LLVM's scripts skip, such as `not llc`, with checks of its own that
+    /// do not look generated.
+    fn has_checks_by_hand(&self, run: &Run) -> bool {
+        if run.is_simple {
+            return false;
+        }
+        let is_own = |line: &&existing::Line| {
+            let prefix = &self.existing.prefixes[line.prefix];
+            !self
+                .runs
+                .iter()
+                .any(|run| run.is_simple && run.uses(prefix))
+        };
+        let is_unpadded = |line: &existing::Line| {
+            let check = line.check(&self.source);
+            let is_padded = self.format == Format::Mir || check.padded_pattern().starts_with("  ");
+            match check.kind {
+                Kind::Label | Kind::Same | Kind::Empty => false,
+                Kind::Plain | Kind::Next => !is_padded && !line.opens(&self.source),
+                _ => true,
+            }
+        };
+        self.lines_of(run, Role::HandWritten)
+            .any(|line| is_own(&line))
+            || self
+                .lines_of(run, Role::InBlock)
+                .filter(is_own)
+                .any(is_unpadded)
+    }
+}
+
+pub(crate) fn no_run_line(tool: &str) -> Error {
+    Error::new(format!("no RUN line pipes {tool} into FileCheck"))
+}
+
+fn recorded_format(text: &[u8], forced: Option<Format>) -> Result<Option<Format>, Error> {
+    match (Origin::of(text), forced) {
+        (Origin::Protected, _) => Err(Error::at(1, "the test says that it must not be generated")),
+        (_, Some(format)) | (Origin::Generated(format), _) => Ok(Some(format)),
+        (Origin::HandWritten, None) => Ok(None),
+        (Origin::Foreign(script), None) => Err(Error::at(
+            1,
+            format!("update-checks cannot write the format of {script}; use that script"),
+        )),
+    }
+}
+
+fn read_regions(
+    source: &Source,
+    is_new: bool,
+    options: &[String],
+) -> Result<Vec<(usize, Settings)>, Error> {
+    let mut first = Settings::default();
+    first.version = is_new.then_some(NEW_VERSION);
+    first.apply(options).map_err(Error::new)?;
+    let mut regions = vec![(0, first)];
+    for index in source.lines_containing(note::OPTIONS_KEY) {
+        let is_first_note = index == 0 && !is_new;
+        if !is_first_note && note::is_note(source.line(index)) {
+            continue;
+        }
+        let mut settings = regions[regions.len() - 1].1.clone();
+        note::option_words(source.line(index))
+            .ok_or_else(|| "a quote is not closed".to_owned())
+            .and_then(|words| settings.apply(&words))
+            .map_err(|cause| Error::at(index + 1, format!("in UTC_ARGS: {cause}")))?;
+        if is_first_note {
+            regions.clear();
+        }
+        regions.push((index, settings));
+    }
+    Ok(regions)
+}

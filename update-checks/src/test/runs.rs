@@ -1,0 +1,182 @@
+//! Picks out the RUN lines that pipe a compiler into FileCheck.
+
+use std::path::Path;
+
+use rlit_filecheck::CommandLine;
+use rlit_lit::script::{Context, Directive, Keyword, RunLine, Script, Substitutions};
+use rlit_lit::shell::{Call, Word, without_version};
+
+use super::source::Source;
+use crate::text::{comment, regex};
+use crate::{Error, Format, Settings};
+
+/// A RUN line whose checks are generated.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// The numbers of its first and last lines, from 1.
+    pub line: usize,
+    pub last_line: usize,
+    /// Never empty.
+    pub prefixes: Vec<String>,
+    /// The compiler and its arguments.
+    pub command: Vec<String>,
+    pub(crate) filecheck: rlit_filecheck::Options,
+    /// Whether it has the simple form that LLVM's scripts generate checks for. Other lines count
+    /// only if their checks are not hand-written.
+    pub(crate) is_simple: bool,
+}
+
+impl Run {
+    /// The value of the compiler's option `name`, given without dashes.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        let mut words = self.command.iter().skip(1);
+        while let Some(word) = words.next() {
+            let option = word.strip_prefix('-').map(|w| w.trim_start_matches('-'));
+            match option.and_then(|option| option.strip_prefix(name)) {
+                Some("") => return Some(words.next().map_or("", String::as_str)),
+                Some(rest) if rest.starts_with('=') => return Some(&rest[1..]),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    pub fn uses(&self, prefix: &str) -> bool {
+        self.prefixes.iter().any(|own| own == prefix)
+    }
+
+    /// Whether llc stops early and prints MIR.
+    pub(crate) fn stops_early(&self) -> bool {
+        let options = ["stop-before", "stop-after", "run-pass"];
+        options.iter().any(|name| self.option(name).is_some())
+    }
+}
+
+/// The RUN lines as they read with no config, where every `%if` holds.
+fn expand_alone(path: &Path, script: &Script) -> Result<Vec<RunLine>, Error> {
+    let context = Context {
+        source: path,
+        temp_base: path,
+        substitutions: &Substitutions::default(),
+        recursion_limit: Some(10),
+        holds: &|_| Ok(true),
+        preamble: &[],
+    };
+    Ok(script.expand(&context)?)
+}
+
+/// Every RUN line that pipes some program into FileCheck.
+///
+/// `in_suite` has the lines as the suite's config expands them. A line that it lacks or empties,
+/// as a false `%if` does, still owns its checks, and is read with no config.
+pub(super) fn piped<'s>(
+    path: &Path,
+    script: &'s Script,
+    in_suite: &[RunLine],
+) -> Result<Vec<(Run, &'s Directive)>, Error> {
+    // A test may redefine one of its suite's substitutions, which fails with no config.
+    let alone = expand_alone(path, script).or_else(|error| match in_suite {
+        [] => Err(error),
+        _ => Ok(Vec::new()),
+    })?;
+    let mut runs = Vec::new();
+    for directive in script.all(Keyword::Run) {
+        let readings = in_suite.iter().chain(&alone);
+        let mut readings = readings.filter(|line| line.number == directive.line);
+        let pipe = readings.find_map(|line| {
+            let (upstream, filecheck) = line.commands.as_ref().ok()?.filecheck_calls().last()?;
+            Some((upstream.last()?.call(), filecheck))
+        });
+        if let Some((compiler, filecheck)) = pipe.filter(|(_, check)| !check.is_negated()) {
+            runs.push((read(directive, &compiler, &filecheck)?, directive));
+        }
+    }
+    Ok(runs)
+}
+
+fn read(directive: &Directive, compiler: &Call, filecheck: &Call) -> Result<Run, Error> {
+    let text = |word: &Word| word.text.to_string_lossy().into_owned();
+    let arguments = filecheck.arguments().iter().map(|word| &word.text);
+    let usage = |error| Error::at(directive.line, format!("FileCheck: {error}"));
+    let filecheck = CommandLine::parse(arguments).map_err(usage)?.options;
+    let mut prefixes = filecheck.check_prefixes.clone();
+    if prefixes.is_empty() {
+        prefixes.push("CHECK".into());
+    }
+    Ok(Run {
+        line: directive.line,
+        last_line: directive.last_line,
+        prefixes,
+        command: compiler.words.iter().map(text).collect(),
+        filecheck,
+        is_simple: false,
+    })
+}
+
+fn calls(run: &Run, tool: &str) -> bool {
+    let name = run
+        .command
+        .first()
+        .and_then(|word| Path::new(word).file_name());
+    name.is_some_and(|name| without_version(name) == tool || name == format!("ref{tool}").as_str())
+}
+
+/// The format that suits the RUN lines of a test with no NOTE line.
+pub(super) fn guess_format(runs: &[(Run, &Directive)], settings: &Settings) -> Option<Format> {
+    let runs = || runs.iter().map(|(run, _)| run);
+    let is_llc = |run: &&Run| calls(run, "llc");
+    let is_opt = |run: &&Run| calls(run, settings.tool.as_deref().unwrap_or("opt"));
+    let prints_ir = |run: &Run| run.option("S").is_some() && run.option("disable-output").is_none();
+    let first = runs().find(|run| is_llc(run) || is_opt(run))?;
+    Some(if is_llc(&first) {
+        let only_mir = runs().filter(is_llc).all(Run::stops_early);
+        if only_mir {
+            Format::Mir
+        } else {
+            Format::Assembly
+        }
+    } else if runs().filter(is_opt).any(prints_ir) {
+        Format::Ir
+    } else {
+        Format::Analysis
+    })
+}
+
+/// Those of `runs` that call the compiler of `format`.
+pub(super) fn of_format(
+    runs: Vec<(Run, &Directive)>,
+    source: &Source,
+    format: Format,
+    settings: &Settings,
+) -> Vec<Run> {
+    let mut tools: Vec<&str> = settings.tool.as_deref().into_iter().collect();
+    if format != Format::Ir || tools.is_empty() {
+        tools.push(format.tool());
+    }
+    let ours = |(mut run, directive): (Run, &Directive)| {
+        let is_comment = comment(source.line(run.line - 1)).is_some_and(|c| c.starts_with("RUN:"));
+        run.is_simple = is_comment && is_simple(&directive.text, format, &tools);
+        (run.is_simple || tools.iter().any(|tool| calls(&run, tool))).then_some(run)
+    };
+    runs.into_iter().filter_map(ours).collect()
+}
+
+/// LLVM's scripts take a line only if, as it is written, it ends in `TOOL ... | FileCheck ...`.
+fn is_simple(mut text: &str, format: Format, tools: &[&str]) -> bool {
+    if format == Format::Ir && text.contains("%if") {
+        let branch = regex!(r"%\{(.*?)%\}").captures(text).and_then(|c| c.get(1));
+        text = branch.map_or(text, |branch| branch.as_str());
+    }
+    let program = |stage: &str| {
+        stage
+            .split_whitespace()
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let programs: Vec<String> = text.split('|').map(program).collect();
+    let may_preprocess = matches!(format, Format::Assembly | Format::Ir);
+    matches!(&programs[..], [before @ .., tool, last]
+        if last == "FileCheck" && tools.contains(&tool.as_str())
+            && (may_preprocess || before.is_empty()))
+}

@@ -1,0 +1,286 @@
+//! The sections of checks of globals, which stand between `;.` lines before and after an IR test's
+//! functions.
+//!
+//! Each kind of global goes under the first prefix whose RUN lines all print the same definitions at
+//! the same offsets, or else under a RUN line's last prefix, as in LLVM's script.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Inputs;
+use super::new_prefixes::Need;
+use super::plan::Naming;
+use super::sharing::{self, Sharing};
+use crate::exact::Bindings;
+use crate::globals::{self, Global, GlobalKind};
+use crate::settings::CheckGlobals;
+use crate::test::existing::{Role, SECTION_MARK};
+use crate::{Error, GLOBALS};
+
+/// Patterns, each with a key by which those of one section are sorted.
+type Patterns = Vec<(usize, String)>;
+
+pub(super) fn before_functions(
+    inputs: &Inputs,
+    sharing: &Sharing,
+    naming: &mut Naming,
+) -> Result<Vec<String>, Error> {
+    Sections::new(inputs, sharing).write(GlobalKind::BEFORE_FUNCTIONS, naming)
+}
+
+pub(super) fn after_functions(
+    inputs: &Inputs,
+    sharing: &Sharing,
+    naming: &mut Naming,
+) -> Result<Vec<String>, Error> {
+    Sections::new(inputs, sharing).write(GlobalKind::AFTER_FUNCTIONS, naming)
+}
+
+/// The RUN lines that share even their last prefix with one that prints other globals.
+pub(super) fn needs(inputs: &Inputs, sharing: &Sharing) -> Vec<Need> {
+    let definitions = |run: usize| {
+        let globals = inputs.compiled[run]
+            .iter()
+            .flat_map(|compiled| &compiled.globals);
+        globals.map(|global| &global.line)
+    };
+    let agree = |runs: &[usize]| {
+        runs.iter()
+            .all(|&run| definitions(run).eq(definitions(runs[0])))
+    };
+    let is_crowded = |list: &Vec<usize>| {
+        list.last()
+            .is_some_and(|&p| !agree(&sharing.prefixes[p].runs))
+    };
+    let crowded = sharing.lists.iter().filter(|(_, list)| is_crowded(list));
+    let crowded: Vec<usize> = crowded.map(|(run, _)| *run).collect();
+    let need = |runs| Need {
+        function: GLOBALS.to_owned(),
+        runs,
+    };
+    sharing::agreeing(&crowded, agree)
+        .into_iter()
+        .map(need)
+        .collect()
+}
+
+struct Sections<'a> {
+    inputs: &'a Inputs<'a>,
+    sharing: &'a Sharing,
+    /// By prefix, the section that is still open.
+    open: BTreeMap<usize, Patterns>,
+    lines: Vec<String>,
+}
+
+impl<'a> Sections<'a> {
+    fn new(inputs: &'a Inputs, sharing: &'a Sharing) -> Self {
+        Self {
+            inputs,
+            sharing,
+            open: BTreeMap::new(),
+            lines: Vec::new(),
+        }
+    }
+
+    fn write(mut self, kinds: [GlobalKind; 2], naming: &mut Naming) -> Result<Vec<String>, Error> {
+        for kind in kinds {
+            self.add_kind(kind, naming)?;
+        }
+        for (_, list) in &self.sharing.lists {
+            // LLVM's script closes one section for each RUN line, and forgets any other.
+            if let Some(&prefix) = list.iter().find(|prefix| self.open.contains_key(prefix)) {
+                self.close(prefix);
+            }
+        }
+        let kept = self
+            .open
+            .keys()
+            .copied()
+            .filter(|&prefix| self.is_kept(prefix));
+        kept.collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|prefix| self.close(prefix));
+        if !self.lines.is_empty() {
+            self.lines.push(SECTION_MARK.to_owned());
+        }
+        Ok(self.lines)
+    }
+
+    fn add_kind(&mut self, kind: GlobalKind, naming: &mut Naming) -> Result<(), Error> {
+        let shared = self.shared_definitions(kind);
+        let mut kept = self.kept_patterns(kind)?;
+        let mut written = FxHashSet::default();
+        for (run, list) in &self.sharing.lists {
+            for (position, &prefix) in list.iter().enumerate() {
+                if written.contains(&prefix) {
+                    break;
+                }
+                let definitions = shared.get(&prefix).cloned().flatten().unwrap_or_default();
+                let mut patterns = self.patterns(definitions, *run, &list[..=position], naming);
+                if self.is_kept(prefix) {
+                    patterns = kept.remove(&prefix).unwrap_or_default();
+                }
+                if !patterns.is_empty() {
+                    self.add(prefix, kind, patterns);
+                    written.insert(prefix);
+                    break;
+                }
+            }
+        }
+        kept.into_iter()
+            .for_each(|(prefix, patterns)| self.add(prefix, kind, patterns));
+        Ok(())
+    }
+
+    fn add(&mut self, prefix: usize, kind: GlobalKind, patterns: Patterns) {
+        // Named and unnamed variables are printed among each other, so they share a section.
+        if kind != GlobalKind::Named {
+            self.close(prefix);
+        }
+        self.open.entry(prefix).or_default().extend(patterns);
+    }
+
+    fn close(&mut self, prefix: usize) {
+        let mut patterns = self
+            .open
+            .get_mut(&prefix)
+            .map(std::mem::take)
+            .unwrap_or_default();
+        if !patterns.is_empty() {
+            patterns.sort();
+            let name = &self.sharing.prefixes[prefix].name;
+            self.lines.push(SECTION_MARK.to_owned());
+            self.lines.extend(
+                patterns
+                    .iter()
+                    .map(|(_, pattern)| format!("; {name}: {pattern}")),
+            );
+        }
+    }
+
+    /// By prefix, the definitions of `kind`; `None` where its RUN lines disagree.
+    fn shared_definitions(&self, kind: GlobalKind) -> FxHashMap<usize, Option<Vec<&'a Global>>> {
+        let mut shared = FxHashMap::default();
+        for (run, list) in &self.sharing.lists {
+            let Some(compiled) = &self.inputs.compiled[*run] else {
+                continue;
+            };
+            let own = Some(
+                compiled
+                    .globals
+                    .iter()
+                    .filter(|global| global.kind == kind)
+                    .collect(),
+            );
+            for prefix in list {
+                let is_disputed = shared.get(prefix).is_some_and(|others| *others != own);
+                shared.insert(
+                    *prefix,
+                    own.clone()
+                        .filter(|_| !is_disputed || list.last() == Some(prefix)),
+                );
+            }
+        }
+        shared
+    }
+
+    fn patterns(
+        &self,
+        mut definitions: Vec<&Global>,
+        run: usize,
+        prefixes: &[usize],
+        naming: &mut Naming,
+    ) -> Patterns {
+        let rules = &self.inputs.rules;
+        naming.with_namer(run, prefixes, |mut namer| {
+            if rules.settings.check_globals() == CheckGlobals::Smart {
+                let roots = namer.inherited.iter().flat_map(|seen| seen.nodes());
+                definitions = globals::reachable(&definitions, roots);
+            }
+            definitions.retain(|global| rules.checks_global(&global.line));
+            namer.is_literal = rules.settings.preserve_names;
+            let patterns = definitions
+                .iter()
+                .map(|g| (g.offset, g.pattern(rules, &mut namer)));
+            (patterns.collect(), namer.finish())
+        })
+    }
+
+    /// Whether a RUN line that has not run uses `prefix`, so that only old checks may stand under it.
+    fn is_kept(&self, prefix: usize) -> bool {
+        self.inputs.is_kept(&self.sharing.prefixes[prefix])
+    }
+
+    /// By prefix, the old checks of `kind` that stay. Those that no longer fit a RUN line that has
+    /// run move to prefixes of the others.
+    fn kept_patterns(&self, kind: GlobalKind) -> Result<BTreeMap<usize, Patterns>, Error> {
+        let Inputs {
+            test,
+            compiled,
+            rules,
+            ..
+        } = self.inputs;
+        let mut kept = BTreeMap::<usize, Patterns>::new();
+        for (index, prefix) in self
+            .sharing
+            .prefixes
+            .iter()
+            .enumerate()
+            .filter(|(i, _)| self.is_kept(*i))
+        {
+            let lines = test.lines_of(&test.runs[prefix.runs[0]], Role::Global);
+            let lines = lines.filter(|line| test.existing.prefixes[line.prefix] == prefix.name);
+            let lines =
+                lines.map(|line| (line.index, line.check(&test.source).pattern().to_owned()));
+            let old: Patterns = lines
+                .filter(|(_, pattern)| GlobalKind::of_check(pattern) == kind)
+                .collect();
+            let texts: Vec<Cow<str>> = old.iter().map(|(_, pattern)| pattern.into()).collect();
+            let fits = prefix
+                .runs
+                .iter()
+                .filter_map(|&run| compiled[run].as_ref())
+                .all(|compiled| {
+                    let pairs = globals::pair_up(
+                        &texts,
+                        &compiled.globals,
+                        rules,
+                        &mut Bindings::default(),
+                    );
+                    pairs.iter().all(Option::is_some)
+                });
+            let homes = if fits {
+                Some(vec![index])
+            } else {
+                self.homes_without_output(index)
+            };
+            let Some(homes) = homes else {
+                let message = format!(
+                    "the checks of globals under {} no longer fit all its RUN lines; update without --prefix",
+                    prefix.name
+                );
+                return Err(Error::at(old[0].0 + 1, message));
+            };
+            for home in homes.into_iter().filter(|_| !old.is_empty()) {
+                kept.entry(home).or_default().extend(old.clone());
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Prefixes that together have exactly those RUN lines of `prefix` that have not run.
+    fn homes_without_output(&self, prefix: usize) -> Option<Vec<usize>> {
+        let mut left = self.sharing.prefixes[prefix].runs.clone();
+        left.retain(|&run| self.inputs.compiled[run].is_none());
+        let mut homes = Vec::new();
+        for (index, home) in self.sharing.prefixes.iter().enumerate() {
+            if home.runs.iter().all(|run| left.contains(run)) {
+                left.retain(|run| !home.runs.contains(run));
+                homes.push(index);
+            }
+        }
+        left.is_empty().then_some(homes)
+    }
+}
