@@ -32,6 +32,8 @@ pub enum Error {
     ConfigErrors(usize),
     #[error("did not discover any tests for provided path(s)")]
     NoTests,
+    #[error("{}: no such test or folder. Use '--allow-empty-runs' to run the others.", .0.display())]
+    NoSuchPath(PathBuf),
     #[error(
         "filter did not match any tests (of {0} discovered).  \
          Use '--allow-empty-runs' to suppress this error."

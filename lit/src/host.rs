@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::{Component, Path, PathBuf};
 
 use rlit_tool::Tool;
@@ -79,14 +79,4 @@ impl Host {
         }
         absolute
     }
-}
-
-/// Finds `program` on the PATH of `environment`. An absolute path is only checked.
-pub(crate) fn find_program(program: &Path, environment: &Environment) -> Option<PathBuf> {
-    let path = environment.get(OsStr::new("PATH"))?;
-    let is_executable =
-        |meta: std::fs::Metadata| meta.is_file() && meta.permissions().mode() & 0o111 != 0;
-    std::env::split_paths(path)
-        .map(|folder| folder.join(program))
-        .find(|candidate| candidate.metadata().is_ok_and(is_executable))
 }

@@ -10,6 +10,7 @@ mod console;
 pub mod discovery;
 mod error;
 pub mod exec;
+mod history;
 mod host;
 mod python;
 pub mod report;
@@ -20,7 +21,6 @@ pub mod select;
 pub mod session;
 pub mod shell;
 pub mod test;
-mod times;
 mod warm;
 
 pub use console::Console;

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use crate::cli::{Order, Selection};
 use crate::config::Suite;
 use crate::error::{Diagnostic, Error};
+use crate::history::{History, LastRun};
 use crate::test::{Marks, Test};
-use crate::times::{LastRun, Times};
 
 /// The guess for a test with no recorded time: a compiler's start, and its pace through a file.
 const SECONDS_PER_TEST: f64 = 0.01;
@@ -21,9 +21,8 @@ const SECONDS_PER_KIB: f64 = 0.002;
 #[derive(Debug)]
 pub struct Job {
     pub test: Test,
-    /// How long it is expected to take.
-    pub seconds: f64,
-    failed_last_time: bool,
+    /// A guess, if the test has never run.
+    pub(crate) last_run: LastRun,
 }
 
 #[derive(Debug, Default)]
@@ -46,7 +45,7 @@ pub fn select(mut tests: Vec<Test>, selection: &Selection) -> Result<Plan, Error
         excluded,
         ..Plan::default()
     };
-    let wanted = |job: &Job| job.failed_last_time || !selection.filter_failed;
+    let wanted = |job: &Job| job.last_run.failed || !selection.filter_failed;
     plan.matched = plan.jobs.iter().any(wanted);
     if let Some((run, shards)) = shard.filter(|_| plan.matched) {
         let note = describe_shard(run, shards, plan.jobs.len());
@@ -112,23 +111,19 @@ fn passes_filters(test: &Test, selection: &Selection) -> bool {
 }
 
 fn with_history(tests: Vec<Test>) -> Vec<Job> {
-    let mut files: HashMap<*const Suite, Times> = HashMap::new();
+    let mut files: HashMap<*const Suite, History> = HashMap::new();
     for Test { suite, .. } in &tests {
         files
             .entry(Arc::as_ptr(suite))
-            .or_insert_with(|| Times::read(suite));
+            .or_insert_with(|| History::read(suite));
     }
-    let history: HashMap<_, HashMap<_, _>> = (files.iter())
-        .map(|(&suite, times)| (suite, times.entries().collect()))
+    let history: HashMap<_, _> = (files.iter())
+        .map(|(&suite, files)| (suite, files.last_runs()))
         .collect();
     let job = |test: Test| {
         let last = history[&Arc::as_ptr(&test.suite)].get(test.path_in_suite.as_os_str());
-        let LastRun { seconds, failed } = last.copied().unwrap_or_else(|| guess(&test));
-        Job {
-            test,
-            seconds,
-            failed_last_time: failed,
-        }
+        let last_run = last.cloned().unwrap_or_else(|| guess(&test));
+        Job { test, last_run }
     };
     tests.into_iter().map(job).collect()
 }
@@ -137,7 +132,7 @@ fn guess(test: &Test) -> LastRun {
     let size = test.source_path().metadata().map_or(0, |file| file.len());
     LastRun {
         seconds: SECONDS_PER_TEST + SECONDS_PER_KIB * (size / 1024) as f64,
-        failed: false,
+        ..LastRun::default()
     }
 }
 
@@ -146,8 +141,10 @@ fn order(jobs: &mut [Job], order: Order) {
     match order {
         Order::Lexical => {}
         Order::Random => fastrand::shuffle(jobs),
-        Order::Smart => jobs.sort_by(|a, b| {
-            (b.failed_last_time.cmp(&a.failed_last_time)).then(b.seconds.total_cmp(&a.seconds))
+        Order::Smart => jobs.sort_by(|Job { last_run: a, .. }, Job { last_run: b, .. }| {
+            b.failed
+                .cmp(&a.failed)
+                .then(b.seconds.total_cmp(&a.seconds))
         }),
     }
 }

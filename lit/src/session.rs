@@ -10,13 +10,13 @@ use crate::cli::Options;
 use crate::config::Suite;
 use crate::console::Console;
 use crate::error::{Diagnostic, Error};
+use crate::history::{self, LastRun};
 use crate::report::live::Live;
 use crate::report::{Record, ReportFiles, Results, Verdict, listing, summary};
 use crate::result::ResultCode;
 use crate::run::{Event, Hooks, Run, Signals, Stopped};
 use crate::select::{self, Plan};
 use crate::test::{OUTPUT_DIR, Test};
-use crate::times::{self, LastRun};
 use crate::{Host, discovery, python};
 
 /// The exit status when a test failed.
@@ -128,7 +128,8 @@ impl<'a> Session<'a> {
         signals: &Signals,
     ) -> Result<Results, Error> {
         let (options, host) = (self.options, self.host);
-        let run = Run::new(&plan.jobs, options, host, hooks)?;
+        let _caught = signals.catch();
+        let run = Run::new(&plan.jobs, options, host, hooks, signals)?;
         let files = ReportFiles::create(options, host)?;
         let mut logs = files.logs(host)?;
         by_suite(plan.jobs.iter().map(|job| (&job.test, ())))
@@ -136,23 +137,35 @@ impl<'a> Session<'a> {
         let mut verdicts: Vec<_> = (plan.jobs.iter())
             .map(|_| Verdict::not_run(ResultCode::Skipped))
             .collect();
+        let mut runs = Vec::new();
         let mut live = Live::start(&plan, options, host);
         let start = Instant::now();
-        let stopped = run.execute(signals, |event| {
+        let stopped = run.execute(|event| {
             live.show(&event, &mut self.console);
             if let Event::Finished {
                 index,
+                job,
                 result,
                 timing,
-                ..
+                slow_lines,
             } = event
             {
+                if result.code != ResultCode::Excluded {
+                    let run = LastRun {
+                        seconds: timing.elapsed.as_secs_f64(),
+                        failed: result.code.is_failure(),
+                        slow_lines: slow_lines.into(),
+                    };
+                    runs.push((&job.test, run));
+                }
                 verdicts[index] = logs.keep(result, Some(timing));
             }
         });
         live.finish(&mut self.console);
+        let elapsed = start.elapsed();
+        self.remember(&runs);
         let mut results = Results {
-            elapsed: start.elapsed(),
+            elapsed,
             records: records(plan, verdicts),
             stopped,
             files,
@@ -214,25 +227,20 @@ impl<'a> Session<'a> {
             self.console
                 .say(&format!("{why}, skipping remaining tests"));
         }
-        if !self.options.execution.skip_test_time_recording {
-            self.record_times(&results.records);
-        }
+
         results.expand_shards();
         (self.console).print(|out| summary::write(results, self.options, self.host, out));
     }
 
-    fn record_times(&mut self, records: &[Record]) {
-        let runs = records.iter().filter_map(|Record { test, verdict, .. }| {
-            let run = LastRun {
-                seconds: verdict.timing?.elapsed.as_secs_f64(),
-                failed: verdict.code.is_failure(),
-            };
-            Some((test, (test.path_in_suite.as_os_str(), run)))
-        });
+    fn remember(&mut self, runs: &[(&Test, LastRun)]) {
+        let execution = &self.options.execution;
+        if execution.skip_test_time_recording || execution.no_execute {
+            return;
+        }
+        let runs = (runs.iter()).map(|(test, run)| (*test, (test.path_in_suite.as_os_str(), run)));
         for (suite, runs) in by_suite(runs) {
-            if let Err(cause) = times::record(suite, &runs) {
-                let path = times::path(suite);
-                let message = format!("Could not save test time: {}: {cause}", path.display());
+            if let Err(cause) = history::record(suite, &runs) {
+                let message = format!("Could not save test time: {cause}");
                 self.console.diagnose(&Diagnostic::warning(message));
             }
         }

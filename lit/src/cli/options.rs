@@ -178,7 +178,7 @@ pub struct Selection {
     /// Run only tests that failed when they last ran
     #[arg(long)]
     pub filter_failed: bool,
-    /// Succeed if the filters leave no test
+    /// Succeed if the filters leave no test, or if some paths do not exist
     #[arg(long)]
     pub allow_empty_runs: bool,
     /// Run only the first N tests

@@ -17,7 +17,7 @@ use super::{Config, Group, Substitution, Syntax, ToolSet, environment};
 use crate::Host;
 use crate::cli::Options;
 use crate::error::{Error, suggestion};
-use crate::host::find_program;
+use crate::shell::Programs;
 
 /// How deep substitutions may use one another, unless the file says.
 const NESTING_LIMIT: u32 = 16;
@@ -166,12 +166,18 @@ impl File {
                 .tools
                 .insert(name.clone(), locate(program, &self.folder));
         }
+        let programs = Programs {
+            aliases: &BTreeMap::new(),
+            in_process: &host.tools,
+            prefer_own: false,
+        };
         let features = Arc::make_mut(&mut config.features);
         for (name, program) in &mut config.tools {
             let chosen = options.param(name);
             replace(program, chosen.map(|chosen| locate(chosen, &host.cwd)));
-            let in_process = (program.to_str()).is_some_and(|p| host.tools.contains_key(p));
-            let present = in_process || find_program(program, &config.environment).is_some();
+            let present =
+                (programs.resolve(program.as_os_str(), &config.environment, &self.folder))
+                    .is_some();
             features.retain(|feature| feature.split('=').next() != Some(name));
             if present {
                 let file = program.file_name().unwrap_or_default().display();

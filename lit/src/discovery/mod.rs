@@ -23,10 +23,18 @@ pub struct Discovery {
 /// Finds the tests under `options.paths`.
 pub fn discover(options: &Options, host: &Host) -> Result<Discovery, Error> {
     let mut search = Search::new(Loader::new(options, host));
+    let mut missing = None;
     for input in &options.paths {
         if !search.add_input(input)? {
-            (search.loader).warn(format!("input '{}' contained no tests", input.display()));
+            missing.get_or_insert(input);
         }
+    }
+    // Otherwise the tests that were found would pass on behalf of a misspelled one.
+    if let Some(path) = missing
+        && !search.found.is_empty()
+        && !options.selection.allow_empty_runs
+    {
+        return Err(Error::NoSuchPath(path.clone()));
     }
     resolve::check_params(&search.loader)?;
     resolve::resolve(search.loader, search.found)

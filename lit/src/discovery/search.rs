@@ -46,27 +46,47 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Adds the tests that one command-line path means. Returns whether there were any.
+    /// Adds the tests that one command-line path means. Returns whether the path exists.
     pub fn add_input(&mut self, input: &Path) -> Result<bool, Error> {
         let before = self.found.len();
         let absolute = self.loader.host.absolute(input);
-        match self.loader.enclosing_suite(&absolute)? {
-            Some((suite, path)) => self.add_path(suite, &path)?,
-            None => (self.loader).warn(format!(
-                "unable to find test suite for '{}'",
-                input.display()
-            )),
+        let places = match self.loader.enclosing_suite(&absolute)? {
+            Some(place) => vec![place],
+            None => self.suites_just_below(&absolute)?,
+        };
+        let mut exists = absolute.exists();
+        for (suite, path) in &places {
+            exists |= self.add_path(*suite, path)?;
         }
-        Ok(self.found.len() > before)
+        let input = input.display();
+        if places.is_empty() {
+            (self.loader).warn(format!("unable to find test suite for '{input}'"));
+        }
+        if self.found.len() == before {
+            (self.loader).warn(format!("input '{input}' contained no tests"));
+        }
+        Ok(exists)
     }
 
-    fn add_path(&mut self, suite: SuiteId, path: &Path) -> Result<(), Error> {
+    /// Lets a folder that is in no suite stand for the suites in it.
+    fn suites_just_below(&mut self, folder: &Path) -> Result<Vec<(SuiteId, PathBuf)>, Error> {
+        let mut suites = Vec::new();
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let suite = self.loader.suite_at(&entry.path())?;
+            suites.extend(suite.map(|suite| (suite, PathBuf::new())));
+        }
+        Ok(suites)
+    }
+
+    /// Returns whether the path exists among the suite's sources.
+    fn add_path(&mut self, suite: SuiteId, path: &Path) -> Result<bool, Error> {
         let source = self.loader.suite(suite).source_root.join(path);
         match source.metadata() {
-            Ok(metadata) if metadata.is_dir() => self.walk(suite, path),
-            Ok(_) => self.add_named_file(suite, path),
-            Err(_) => Ok(()),
+            Ok(metadata) if metadata.is_dir() => self.walk(suite, path)?,
+            Ok(_) => self.add_named_file(suite, path)?,
+            Err(_) => return Ok(false),
         }
+        Ok(true)
     }
 
     fn add_named_file(&mut self, suite: SuiteId, path: &Path) -> Result<(), Error> {

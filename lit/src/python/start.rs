@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{Channel, Helper, Request, State};
 use crate::cli::Options;
-use crate::host::find_program;
+use crate::shell::which;
 use crate::{Error, Host};
 
 const HELPER: &str = include_str!("helper.py");
@@ -59,7 +59,7 @@ fn candidates(options: &Options, host: &Host) -> impl Iterator<Item = Candidate>
     };
     let launchers = LAUNCHERS.iter().filter(|_| options.lit.is_none());
     let others = launchers.filter_map(move |name| {
-        let script = find_program(name.as_ref(), &host.environment)?;
+        let script = which(name.as_ref(), host.var("PATH"), &host.cwd)?;
         Some(Candidate {
             python: interpreter(&script).unwrap_or_else(default),
             package: Some(script),

@@ -103,5 +103,5 @@ impl Progress {
 
 /// The longest tests run first, so a count of tests would say little about the time left.
 fn weight(job: &Job) -> u64 {
-    (job.seconds * 1e6) as u64
+    (job.last_run.seconds * 1e6) as u64
 }

@@ -72,6 +72,8 @@ pub enum Event<'a> {
         job: &'a Job,
         result: TestResult,
         timing: Timing,
+        /// See [`Outcome::slow_lines`].
+        slow_lines: Vec<usize>,
     },
     /// No more events are waiting, so it is time to show those so far.
     Pause,
@@ -111,6 +113,7 @@ impl<'a> Run<'a> {
         options: &'a Options,
         host: &Host,
         hooks: &'a dyn Hooks,
+        signals: &'a Signals,
     ) -> Result<Self, Error> {
         let threads = options
             .workers()
@@ -124,21 +127,16 @@ impl<'a> Run<'a> {
             executor: Executor::new(settings(options, host)?),
             pool: pool.map_err(|cause| Error::Threads(cause.to_string()))?,
             queue: Queue::new(jobs),
-            watchdog: Watchdog::new(threads, options),
+            watchdog: Watchdog::new(threads, options, signals),
             failures: AtomicU32::new(0),
         })
     }
 
     /// Returns when every process that a test started is gone.
-    pub fn execute(
-        &self,
-        signals: &Signals,
-        mut consume: impl FnMut(Event<'a>),
-    ) -> Option<Stopped> {
-        let _caught = signals.catch();
+    pub fn execute(&self, mut consume: impl FnMut(Event<'a>)) -> Option<Stopped> {
         let (events, pending) = mpsc::sync_channel(MAX_PENDING_EVENTS);
         thread::scope(|scope| {
-            scope.spawn(|| self.watchdog.watch(signals, &events));
+            scope.spawn(|| self.watchdog.watch(&events));
             scope.spawn(|| {
                 self.pool
                     .broadcast(|thread| self.work(thread.index(), &events));
@@ -153,7 +151,7 @@ impl<'a> Run<'a> {
                 }
             }
         });
-        (signals.received().map(Stopped::Signal)).or(self.watchdog.stopped())
+        self.watchdog.stopped()
     }
 
     fn work(&self, worker: usize, events: &SyncSender<Event<'a>>) {
@@ -165,10 +163,11 @@ impl<'a> Run<'a> {
                 return;
             };
             let (start, clock) = (SystemTime::now(), Instant::now());
-            let result = self.run_guarded(&job.test, &stop);
+            let outcome = self.run_guarded(job, &stop);
             let elapsed = clock.elapsed().saturating_sub(stop.waited());
             self.watchdog.end(worker);
-            if let Some(result) = result {
+            if let Some(outcome) = outcome {
+                let (slow_lines, result) = (outcome.slow_lines(), outcome.result);
                 self.count(&result);
                 let timing = Timing {
                     start,
@@ -180,35 +179,42 @@ impl<'a> Run<'a> {
                     job,
                     result,
                     timing,
+                    slow_lines,
                 });
             }
         }
     }
 
     /// A fault of rlit's own leaves one test unresolved, and the run goes on.
-    fn run_guarded(&self, test: &Test, stop: &Stop) -> Option<TestResult> {
-        panic::catch_unwind(AssertUnwindSafe(|| self.run(test, stop))).unwrap_or_else(|_| {
+    fn run_guarded(&self, job: &Job, stop: &Stop) -> Option<Outcome> {
+        panic::catch_unwind(AssertUnwindSafe(|| self.run(job, stop))).unwrap_or_else(|_| {
             let log = "rlit panicked while running this test; see its standard error";
-            Some(TestResult::new(ResultCode::Unresolved, log))
+            Some(TestResult::new(ResultCode::Unresolved, log).into())
         })
     }
 
     /// Returns nothing if the test was interrupted.
-    fn run(&self, test: &Test, stop: &Stop) -> Option<TestResult> {
+    fn run(&self, Job { test, last_run }: &Job, stop: &Stop) -> Option<Outcome> {
+        let options = exec::Options {
+            slow_lines: &last_run.slow_lines,
+            ..self.hooks.options(test)
+        };
         let python = test.config.python.as_ref();
         let mut outcome = match python.filter(|_| !test.is_native()) {
             Some(python) => python::run(test, python, stop).into(),
-            None => self.executor.run(test, &self.hooks.options(test), stop),
+            None => self.executor.run(test, &options, stop),
         };
+        // Ctrl-C reaches Python at once, and a test that it ended has not failed.
+        self.watchdog.look_for_signal();
         let interrupted = || stop.reason() == Some(Reason::Interrupt);
         if interrupted() {
             return None;
         }
         self.hooks.finished(test, &mut outcome);
         if let Some(python) = python.filter(|_| self.wants_updaters(test, &outcome.result)) {
-            return Some(python::run(test, python, stop)).filter(|_| !interrupted());
+            outcome.result = python::run(test, python, stop);
         }
-        Some(outcome.result)
+        (!interrupted()).then_some(outcome)
     }
 
     fn wants_updaters(&self, test: &Test, result: &TestResult) -> bool {

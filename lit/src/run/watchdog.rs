@@ -20,6 +20,7 @@ const PYTHON_GRACE: Duration = Duration::from_secs(2);
 const CLEANUP_GRACE: Duration = Duration::from_secs(2);
 
 pub struct Watchdog<'a> {
+    signals: &'a Signals,
     /// What each worker is running.
     slots: Vec<Mutex<Option<Running<'a>>>>,
     max_time: Option<Duration>,
@@ -37,9 +38,10 @@ struct Running<'a> {
 }
 
 impl<'a> Watchdog<'a> {
-    pub fn new(workers: usize, options: &Options) -> Self {
+    pub fn new(workers: usize, options: &Options, signals: &'a Signals) -> Self {
         let max_time = options.execution.max_time;
         Self {
+            signals,
             slots: (0..workers).map(|_| Mutex::default()).collect(),
             max_time: max_time.map(|seconds| Duration::from_secs(seconds.into())),
             slow_after: options.slow_after.unwrap_or(DEFAULT_SLOW_AFTER),
@@ -73,21 +75,28 @@ impl<'a> Watchdog<'a> {
         }
     }
 
+    pub fn look_for_signal(&self) {
+        if let Some(signal) = self.signals.received() {
+            self.stop_run(Stopped::Signal(signal));
+        }
+    }
+
+    /// A signal counts even if something else stopped the run first.
     pub fn stopped(&self) -> Option<Stopped> {
-        self.stopped.get().map(|&(why, _)| why)
+        let signal = self.signals.received().map(Stopped::Signal);
+        signal.or(self.stopped.get().map(|&(why, _)| why))
     }
 
     /// The watchdog's thread. Returns once dismissed.
-    pub fn watch(&self, signals: &Signals, events: &SyncSender<Event<'a>>) {
+    pub fn watch(&self, events: &SyncSender<Event<'a>>) {
         let start = Instant::now();
         while !self.wait_for_dismissal(TICK) {
-            if let Some(signal) = signals.received() {
-                self.stop_run(Stopped::Signal(signal));
-            } else if self.max_time.is_some_and(|limit| start.elapsed() >= limit) {
+            self.look_for_signal();
+            if self.max_time.is_some_and(|limit| start.elapsed() >= limit) {
                 self.stop_run(Stopped::MaxTime);
             }
             if (self.stopped.get()).is_some_and(|(_, when)| when.elapsed() >= CLEANUP_GRACE) {
-                signals.give_up();
+                self.signals.give_up();
             }
             self.for_each_running(|running| self.check(running, events));
         }
