@@ -1,0 +1,111 @@
+//! Interrupts, limits, damaged state and simultaneous runs.
+
+use crate::fixture::{FAILS, PASSES, Run, Suite, assert_ends, signal};
+
+/// Writes the id of a grandchild to `pid`, and never ends.
+pub const HANGS: &str = "RUN: sh -c 'sleep 600 & echo $! > %S/pid; wait'\n";
+
+#[test]
+fn a_signal_kills_the_tests_writes_partial_reports_and_fails() {
+    for (name, status) in [("INT", 130), ("TERM", 143)] {
+        let suite = Suite::new("", &[("a.t", PASSES), ("b.t", HANGS), ("c.t", PASSES)]);
+        let rlit = suite.spawn(". -j1 --ignore-fail -o out.json --xunit-xml-output out.xml");
+        let grandchild = suite.await_line("pid");
+        signal(&rlit, name);
+        let run = Run::from(rlit.wait_with_output().unwrap());
+        run.exits(status).gives(&["PASS a.t"]).prints("Skipped: 2");
+        assert_ends(&grandchild);
+        assert_eq!(suite.read_json("out.json")["tests"][0]["code"], "PASS");
+        assert_eq!(suite.read("out.xml").matches("User interrupt").count(), 2);
+    }
+}
+
+#[test]
+fn max_time_fails_if_no_test_finished() {
+    let suite = Suite::new("", &[("a.t", HANGS)]);
+    let run = suite.run(". --max-time 1");
+    run.exits(1).complains("no test finished");
+    assert_ends(&suite.await_line("pid"));
+}
+
+#[test]
+fn max_failures_skips_the_rest() {
+    let suite = Suite::new("", &["a.t", "b.t", "c.t"].map(|name| (name, FAILS)));
+    let run = suite.run(". -j1 --max-failures 2");
+    run.gives(&["FAIL a.t", "FAIL b.t"])
+        .prints("Skipped: 1")
+        .exits(1);
+}
+
+#[test]
+fn a_slow_test_is_named_and_then_timed_out() {
+    let suite = Suite::new("timeout = 600", &[("a.t", HANGS)]);
+    let run = suite.run(". -q --timeout 1 --slow-after 0.2");
+    run.gives(&["TIMEOUT a.t"])
+        .complains("SLOW: s :: a.t (running for ");
+    assert_ends(&suite.await_line("pid"));
+}
+
+#[test]
+fn a_leaked_process_is_reported_and_holds_nothing_up() {
+    let suite = Suite::new(
+        "",
+        &[("a.t", "RUN: sh -c 'sleep 600 & echo $! > %S/pid'\n")],
+    );
+    suite.run(". -q").exits(0).complains("warning: s :: a.t: ");
+    assert_ends(&suite.await_line("pid"));
+}
+
+#[test]
+fn a_closed_output_changes_neither_the_status_nor_the_reports() {
+    let suite = Suite::new("", &[("a.t", FAILS)]);
+    let (_, closed) = std::io::pipe().unwrap();
+    Run::of(
+        suite
+            .command(crate::fixture::RLIT, ". -o out.json")
+            .stdout(closed),
+    )
+    .exits(1);
+    assert_eq!(suite.read_json("out.json")["tests"][0]["code"], "FAIL");
+}
+
+#[test]
+fn a_damaged_times_file_is_repaired() {
+    let suite = Suite::new("", &[("a.t", PASSES)]);
+    suite.write(
+        "Output/.lit_test_times.txt",
+        b"\0\xff\n1e999 a.t\n2 gone.t\n0.1",
+    );
+    suite.run(".").exits(0);
+    let times = suite.read("Output/.lit_test_times.txt");
+    let paths: Vec<_> = times
+        .lines()
+        .map(|line| line.split_once(' ').unwrap().1)
+        .collect();
+    assert_eq!(paths, ["gone.t", "a.t"]);
+}
+
+#[test]
+fn simultaneous_runs_share_no_scratch_file_and_lose_no_time() {
+    let exclusive = "RUN: mkdir %t\nRUN: sleep 0.2\nRUN: rm -r %t\n";
+    let suite = Suite::new(
+        "",
+        &[("both.t", exclusive), ("a.t", PASSES), ("b.t", PASSES)],
+    );
+    for run in [suite.spawn("both.t a.t"), suite.spawn("both.t b.t")] {
+        Run::from(run.wait_with_output().unwrap()).exits(0);
+    }
+    assert_eq!(suite.read("Output/.lit_test_times.txt").lines().count(), 3);
+}
+
+#[test]
+fn a_pass_on_retry_keeps_the_failed_attempt_in_the_log_and_reports() {
+    let flaky = "RUN: sh -c 'test -e %t || { touch %t; printf first-%%s try; exit 1; }'\n";
+    let suite = Suite::new("retries = 2", &[("a.t", flaky)]);
+    let run = suite.run(". --test-output failed-or-flaky -o out.json --xunit-xml-output out.xml");
+    run.prints("FLAKYPASS: s :: a.t (1 of 1, 2 of 3 attempts)")
+        .exits(0);
+    for text in [run.stdout, suite.read("out.json"), suite.read("out.xml")] {
+        assert!(text.contains("first-try"), "{text}");
+    }
+}

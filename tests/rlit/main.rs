@@ -1,0 +1,11 @@
+//! The runner as a whole: configs, selection, output, reports, faults and build systems.
+
+mod bazel;
+mod cmake;
+mod faults;
+mod fixture;
+mod output;
+mod python;
+mod reports;
+mod selection;
+mod toml;

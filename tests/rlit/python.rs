@@ -1,0 +1,256 @@
+//! Python configs and formats, through the user's own lit package.
+
+use crate::faults::HANGS;
+use crate::fixture::{FAILS, PASSES, RLIT, Run, Suite, assert_ends, signal};
+
+const CONFIG: &str = "\
+import os, lit.formats, lit.Test
+config.name = 's'
+config.suffixes = ['.t']
+config.test_format = lit.formats.ShTest()
+";
+
+/// Runs its tests in Python, like ShTest.
+const SUBCLASS: &str = "\
+class Format(lit.formats.ShTest):
+    def execute(self, test, lit_config):
+        result = super().execute(test, lit_config)
+        result.addMetric('in_python', lit.Test.IntMetricValue(1))
+        return result
+config.test_format = Format()
+";
+
+fn suite(more_config: &str, files: &[(&str, &str)]) -> Option<Suite> {
+    rlit_testkit::program("lit")?;
+    let suite = Suite::empty();
+    (suite.write("lit.cfg.py", format!("{CONFIG}{more_config}"))).write_all(files);
+    Some(suite)
+}
+
+#[test]
+fn verdicts_are_lits_with_parameters_local_configs_and_a_build_tree() {
+    let config = r"
+config.test_source_root = os.path.dirname(__file__)
+config.available_features.add(lit_config.params['feature'])
+config.environment['WHERE'] = config.where
+config.substitutions.append((r'(?<![\w.])greet\b', 'echo hello'))
+config.substitutions.append((r'%twice\((\w+)\)', lit.TestingConfig.SubstituteCaptures(r'\1\1')))
+";
+    let site =
+        "config.where = 'site'\nlit_config.load_config(config, os.path.abspath('lit.cfg.py'))";
+    let files = [
+        ("build/lit.site.cfg.py", site),
+        (
+            "a.t",
+            "REQUIRES: gpu\nRUN: greet %twice(ab) %t | FileCheck %s\nCHECK: hello abab {{.*}}/build/Output/a.t.tmp\n",
+        ),
+        ("b.t", "RUN: sh -c 'test $WHERE = site'\n"),
+        ("c.t", "RUN: false | true\n"),
+        (
+            "loose/lit.local.cfg",
+            "config.pipefail = False\nconfig.suffixes = ['.u']",
+        ),
+        ("loose/c.u", "RUN: false | true\n"),
+        ("off/lit.local.cfg", "config.unsupported = True"),
+        ("off/d.t", FAILS),
+    ];
+    let Some(suite) = suite(config, &files) else {
+        return;
+    };
+    let expected = [
+        "PASS a.t",
+        "PASS b.t",
+        "FAIL c.t",
+        "PASS loose/c.u",
+        "UNSUPPORTED off/d.t",
+    ];
+    suite.run("build -Dfeature=gpu").gives(&expected);
+    let args = format!(
+        "build -Dfeature=gpu --path {}",
+        std::path::Path::new(RLIT).parent().unwrap().display()
+    );
+    Run::of(&mut suite.command("lit", &args)).gives(&expected);
+}
+
+#[test]
+fn a_launcher_script_brings_its_config_map() {
+    let launcher = "import os\n\
+        builtin_parameters = {'config_map': {os.path.realpath('lit.cfg.py'): os.path.abspath('site.py')}}\n";
+    let site = format!("{CONFIG}config.name = 'mapped'\n");
+    let files = [("site.py", &*site), ("a.t", PASSES)];
+    let Some(suite) = suite("", &files) else {
+        return;
+    };
+    let lit = std::fs::read_to_string(rlit_testkit::program("lit").unwrap()).unwrap();
+    // The real script's first line names the Python that has the package.
+    let python = lit.lines().next().unwrap();
+    suite.write("llvm-lit", format!("{python}\n{launcher}"));
+    suite
+        .run("a.t --lit llvm-lit")
+        .prints("PASS: mapped :: a.t");
+}
+
+#[test]
+fn without_the_package_the_error_says_how_to_get_it() {
+    let suite = Suite::empty();
+    let run = suite
+        .write("lit.cfg", CONFIG)
+        .run_with(".", &[("PATH", "/nowhere")]);
+    run.exits(2)
+        .complains("lit.cfg needs Python")
+        .complains("pip install lit");
+}
+
+#[test]
+fn a_config_that_fails_stops_the_run() {
+    for (line, message) in [
+        ("1 / 0", "ZeroDivisionError"),
+        (
+            "lit_config.fatal('no compiler')",
+            "lit.cfg.py:5: fatal: no compiler",
+        ),
+        ("lit_config.error('bad')", "1 errors, exiting"),
+        ("import sys; sys.exit(0)", "a config exited with 0"),
+        ("os._exit(0)", "Python ended without an answer"),
+        ("config.test_retry_attempts = 'two'", "wrong type"),
+    ] {
+        let Some(suite) = suite(line, &[("a.t", PASSES)]) else {
+            return;
+        };
+        suite.run(".").exits(2).complains(message);
+    }
+}
+
+#[test]
+fn a_config_may_print_use_any_module_and_clean_up_at_exit() {
+    let config = "\
+import atexit, inspect, subprocess, unittest
+print('loading', unittest.TestCase.__name__, inspect.ismodule(subprocess))
+open('made', 'w').close()
+atexit.register(os.remove, 'made')
+";
+    let files = [
+        ("a.t", "RUN: cat %S/made\n"),
+        ("json.py", "raise SystemExit(3)"),
+    ];
+    let Some(suite) = suite(config, &files) else {
+        return;
+    };
+    suite.run(".").exits(0).prints("loading TestCase True");
+    assert!(!suite.path("made").exists());
+}
+
+#[test]
+fn a_custom_format_runs_in_python_and_is_reported_with_the_rest() {
+    let local = format!("import lit.formats\n{SUBCLASS}");
+    let files = [
+        ("a.t", PASSES),
+        ("py/lit.local.cfg", &local),
+        ("py/b.t", FAILS),
+        ("py/c.t", FAILS),
+    ];
+    let Some(suite) = suite("", &files) else {
+        return;
+    };
+    let run = suite.run(". --xfail py/c.t -o out.json --order lexical");
+    run.gives(&["PASS a.t", "FAIL py/b.t", "XFAIL py/c.t"]);
+    run.prints("TEST 's :: py/b.t' RESULTS **********\nin_python: 1 \n")
+        .exits(1);
+    let tests = &suite.read_json("out.json")["tests"];
+    assert!(tests[0].get("metrics").is_none());
+    assert_eq!(tests[1]["metrics"]["in_python"], 1);
+}
+
+#[test]
+fn callbacks_and_patches_to_lit_take_effect() {
+    let group =
+        "lit_config.parallelism_groups['g'] = 1\nconfig.parallelism_group = lambda test: 'g'";
+    let exclusive = "RUN: mkdir %S/busy\nRUN: sleep 0.1\nRUN: rm -r %S/busy\n";
+    let Some(suite) = suite(group, &[("a.t", exclusive), ("b.t", exclusive)]) else {
+        return;
+    };
+    suite.run(". -j2").gives(&["PASS a.t", "PASS b.t"]);
+    let patch = "lit.TestRunner.executeShTest = lambda *_: (lit.Test.FAIL, '')";
+    suite.write("lit.cfg.py", format!("{CONFIG}{patch}"));
+    suite.run("a.t").gives(&["FAIL a.t"]);
+}
+
+#[test]
+fn a_format_that_raises_or_dies_leaves_its_test_unresolved() {
+    let config = "\
+class Format(lit.formats.FileBasedTest):
+    def execute(self, test, lit_config):
+        exec(open(test.getSourcePath()).read())
+        return lit.Test.PASS, ''
+config.test_format = Format()
+";
+    let files = [
+        ("a.t", "1 / 0"),
+        ("b.t", "os._exit(0)"),
+        ("c.t", ""),
+        ("d.t", "while True: pass"),
+    ];
+    let Some(suite) = suite(config, &files) else {
+        return;
+    };
+    let run = suite.run(". -v --timeout 1");
+    run.gives(&[
+        "UNRESOLVED a.t",
+        "UNRESOLVED b.t",
+        "PASS c.t",
+        "TIMEOUT d.t",
+    ]);
+    run.prints("ZeroDivisionError");
+}
+
+#[test]
+fn a_signal_kills_what_a_python_worker_started() {
+    let Some(suite) = suite(SUBCLASS, &[("a.t", HANGS)]) else {
+        return;
+    };
+    let rlit = suite.spawn(".");
+    let grandchild = suite.await_line("pid");
+    signal(&rlit, "TERM");
+    Run::from(rlit.wait_with_output().unwrap())
+        .exits(143)
+        .gives(&[]);
+    assert_ends(&grandchild);
+}
+
+#[test]
+fn googletest_cases_replace_their_shard_in_the_summary() {
+    let program = r#"#!/bin/sh
+case $1 in --gtest_list_tests) printf 'Math.\n  adds\n  divides\n'; exit; esac
+printf '[ RUN      ] Math.divides\n[  FAILED  ] Math.divides\n'
+echo '{"testsuites": [{"name": "Math", "testsuite": [
+  {"name": "adds", "result": "COMPLETED", "time": "0.1s"},
+  {"name": "divides", "result": "COMPLETED", "time": "0s", "failures": [{"failure": "by zero"}]}
+]}]}' > "${GTEST_OUTPUT#json:}"
+exit 1
+"#;
+    let config = "config.test_format = lit.formats.GoogleTest('unit', 'Tests')";
+    let Some(suite) = suite(config, &[]) else {
+        return;
+    };
+    let run = suite
+        .write_program("unit/MathTests", program)
+        .run(". -v --no-gtest-sharding");
+    run.gives(&["FAIL unit/MathTests"])
+        .prints("by zero")
+        .exits(1);
+    run.prints("Failed Tests (1):\n  s :: Math/divides\n")
+        .prints("Passed: 1");
+}
+
+#[test]
+fn update_tests_hands_other_failures_to_lits_updaters() {
+    let files = [
+        ("a.t", "RUN: echo new > %t\nRUN: diff %S/a.expected %t\n"),
+        ("a.expected", "old\n"),
+    ];
+    let Some(suite) = suite("", &files) else {
+        return;
+    };
+    suite.run(". --update-tests").gives(&["FAIL a.t"]);
+    assert_eq!(suite.read("a.expected"), "new\n");
+}
