@@ -5,11 +5,11 @@ use std::sync::atomic::AtomicBool;
 
 use bstr::ByteSlice;
 
+use crate::canonical::canonicalize;
 use crate::compile::{Check, CheckFile, Diagnostic, Rejection, Script};
 use crate::matcher::{self, Event};
 use crate::options::{Options, Verbosity};
-use crate::report::{Painter, Reporter, Sources};
-use crate::text::{Source, canonicalize};
+use crate::report::{Painter, Reporter, Source, Sources};
 
 /// Why [`check`] did not pass. It prints as FileCheck's messages, with `Debug` too.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]

@@ -27,6 +27,7 @@
 //! and `report` prints the resulting events.
 
 mod api;
+mod canonical;
 mod cli;
 mod compile;
 mod haystack;
@@ -36,7 +37,6 @@ mod options;
 mod regex;
 mod report;
 pub mod syntax;
-mod text;
 
 pub use api::{Error, ErrorKind, Failure, check};
 pub use cli::{CommandLine, UsageError, command, run, understands};

@@ -1,9 +1,10 @@
 //! Numeric formats and expressions, on integers of any size.
 
-use std::fmt;
+use std::fmt::{self, Display, LowerHex, UpperHex, Write};
 
 use num_bigint::{BigInt, Sign};
 use num_traits::CheckedDiv;
+use smallvec::SmallVec;
 
 /// The most bits in a product. Without a limit, a few dozen squarings would exhaust memory.
 const PRODUCT_BITS_LIMIT: u64 = 1 << 20;
@@ -59,21 +60,41 @@ impl Format {
             Sign::Minus => "-",
             _ => "",
         };
-        let mut digits = value.magnitude().to_str_radix(self.radix());
-        if self.conversion == b'X' {
-            digits.make_ascii_uppercase();
+        let mut text = String::with_capacity(24);
+        text.extend([sign, self.prefix()]);
+        match u64::try_from(value.magnitude()) {
+            Ok(small) => self.write_digits(&mut text, small),
+            Err(_) => self.write_digits(&mut text, value.magnitude()),
         }
-        let zeros = "0".repeat(usize::from(self.precision).saturating_sub(digits.len()));
-        Some([sign, self.prefix(), &zeros, &digits].concat())
+        .ok()?;
+        Some(text)
+    }
+
+    fn write_digits(self, text: &mut String, n: impl Display + LowerHex + UpperHex) -> fmt::Result {
+        let width = usize::from(self.precision);
+        match self.conversion {
+            b'x' => write!(text, "{n:0width$x}"),
+            b'X' => write!(text, "{n:0width$X}"),
+            _ => write!(text, "{n:0width$}"),
+        }
     }
 
     /// Reads text that [`Self::wildcard`] matched or [`Self::write`] wrote.
     pub fn read(self, text: &[u8]) -> Option<BigInt> {
-        BigInt::parse_bytes(text.get(self.prefix().len()..)?, self.radix())
+        parse_integer(text.get(self.prefix().len()..)?, self.radix())
     }
 }
 
-impl fmt::Display for Format {
+/// Nearly every number fits a word, and is then read without allocating.
+pub(crate) fn parse_integer(digits: &[u8], radix: u32) -> Option<BigInt> {
+    let small = i64::from_str_radix(str::from_utf8(digits).ok()?, radix);
+    small
+        .ok()
+        .map(BigInt::from)
+        .or_else(|| BigInt::parse_bytes(digits, radix))
+}
+
+impl Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "%{}", char::from(self.conversion))
     }
@@ -105,8 +126,8 @@ pub(crate) enum Term {
 }
 
 /// Terms in postfix order, so that a long sum needs no recursion.
-#[derive(Debug, Default)]
-pub(crate) struct Expression(pub Vec<Term>);
+#[derive(Debug)]
+pub(crate) struct Expression(pub Box<[Term]>);
 
 /// Why an expression has no value.
 #[derive(Clone, Copy, Debug)]
@@ -122,7 +143,7 @@ impl Expression {
         &self,
         value_of: impl Fn(usize) -> Option<&'v BigInt>,
     ) -> Result<BigInt, Vec<Fault>> {
-        let mut stack: Vec<Option<BigInt>> = Vec::new();
+        let mut stack = SmallVec::<[Option<BigInt>; 4]>::new();
         let mut faults = Vec::new();
         for term in &self.0 {
             let value = match *term {

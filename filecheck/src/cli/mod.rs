@@ -15,11 +15,11 @@ use rlit_tool::Invocation;
 pub use arguments::{CommandLine, UsageError};
 pub use flags::command;
 
+use crate::canonical::canonicalize;
 use crate::compile::{CheckFile, Rejection, Script};
 use crate::matcher::{self, Event};
 use crate::options::{Dump, ReportOptions, Verbosity};
-use crate::report::{Dumper, Painter, Reporter, Sources};
-use crate::text::{Source, canonicalize};
+use crate::report::{Dumper, Painter, Reporter, Source, Sources};
 use arguments::Request;
 
 const PASSED: u8 = 0;
@@ -135,7 +135,8 @@ impl Run<'_, '_> {
     }
 
     fn read(&mut self, path: &Path, role: &str) -> Result<Vec<u8>, Reported> {
-        let contents = if path == "-" {
+        // Inside the runner, the process's own standard input is not the test's.
+        let contents = if path == "-" || path == "/dev/stdin" {
             let mut contents = Vec::with_capacity(1 << 16);
             self.invocation
                 .stdin

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use smallvec::SmallVec;
 
 use super::Diagnostic;
 use super::numeric::leading_integer;
@@ -28,7 +29,7 @@ pub(super) struct ExpressionParser<'a, 'v> {
     rest: Range<usize>,
     line: Option<usize>,
     variables: &'v mut Variables<'a>,
-    terms: Vec<Term>,
+    terms: SmallVec<[Term; 4]>,
     depth: usize,
     /// Where a bad operand might have been meant as the `==` constraint.
     constraint_at: Option<usize>,
@@ -46,7 +47,7 @@ impl<'a, 'v> ExpressionParser<'a, 'v> {
             rest: span,
             line,
             variables,
-            terms: Vec::new(),
+            terms: SmallVec::new(),
             depth: 0,
             constraint_at: None,
         }
@@ -64,7 +65,7 @@ impl<'a, 'v> ExpressionParser<'a, 'v> {
             (Some(_), _) => {
                 self.constraint_at = (!constrained).then_some(self.rest.start);
                 let sum = self.sum(b"")?;
-                Ok((Some(Expression(self.terms)), sum.format))
+                Ok((Some(Expression(self.terms.into_boxed_slice())), sum.format))
             }
         }
     }
@@ -91,7 +92,7 @@ impl<'a, 'v> ExpressionParser<'a, 'v> {
                 "unexpected characters at end of expression '{rest}'"
             )));
         }
-        Ok(Expression(self.terms))
+        Ok(Expression(self.terms.into_boxed_slice()))
     }
 
     /// The next byte after any blanks.

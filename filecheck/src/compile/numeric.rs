@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 use super::expression::ExpressionParser;
 use super::variables::{Variables, leading_name};
 use super::{Diagnostic, Rejection};
-use crate::number::{Expression, Format};
+use crate::number::{Expression, Format, parse_integer};
 use crate::syntax::trim_blanks;
 
 const BAD_FORMAT: &str = "invalid matching format specification in expression";
@@ -36,7 +36,10 @@ impl NumericBlock {
         let (expression, implicit) = ExpressionParser::new(text, span, line, variables).parse()?;
         let format = match explicit {
             Some(format) => format,
-            None => implicit?.unwrap_or(Format { precision, ..Format::UNSIGNED }),
+            None => implicit?.unwrap_or(Format {
+                precision,
+                ..Format::UNSIGNED
+            }),
         };
         let defines = name.map(|name| define(text, name, format, line, variables));
         Ok(Self {
@@ -120,7 +123,7 @@ fn parse_format(text: &[u8], span: Range<usize>) -> Result<Specifier, Diagnostic
 pub(super) fn leading_integer(text: &[u8], radix: u32) -> Option<(BigInt, usize)> {
     let digits = text.iter().take_while(|&&b| char::from(b).is_digit(radix));
     let len = digits.count();
-    Some((BigInt::parse_bytes(&text[..len], radix)?, len))
+    Some((parse_integer(&text[..len], radix)?, len))
 }
 
 fn define<'a>(

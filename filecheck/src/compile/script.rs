@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
+use crate::canonical::canonicalize;
 use crate::options::Options;
-use crate::text::canonicalize;
 
 const IMPLICIT_OPENING: &[u8] = b"-implicit-check-not='";
 

@@ -136,3 +136,41 @@ fn starts(needle: &[u8], range: &Range<usize>) -> Option<Range<usize>> {
     let starts = range.start..(range.end + 1).checked_sub(needle.len())?;
     (!starts.is_empty()).then_some(starts)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn searches_equal_plain_ones_before_and_after_indexing() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let text: Vec<u8> = (0..200_000).map(|_| rng.u8(b'\n'..b'z')).collect();
+        let haystack = Haystack::new(&text, false);
+        for _ in 0..1500 {
+            // Many needles straddle the boundary of a block, and some of a stripe.
+            let boundary = if rng.bool() {
+                1024 * rng.usize(1..190)
+            } else {
+                65_536
+            };
+            let at = boundary - rng.usize(..12);
+            let longest = if rng.u8(..10) == 0 { 3000 } else { 12 };
+            let needle = &text[at..at + rng.usize(1..longest)];
+            let start = rng.usize(..text.len());
+            let range = start..rng.usize(start..=text.len());
+            let window = &text[range.clone()];
+            let first = memchr::memmem::find(window, needle).map(|at| start + at);
+            let last = memchr::memmem::rfind(window, needle).map(|at| start + at);
+            assert_eq!(haystack.find(needle, range.clone()), first);
+            assert_eq!(haystack.rfind(needle, range), last);
+            for position in [start, start.saturating_sub(rng.usize(..300))] {
+                let newline = memchr::memchr(b'\n', &text[position..]);
+                assert_eq!(
+                    haystack.line_end(position),
+                    newline.map_or(text.len(), |at| position + at)
+                );
+            }
+        }
+        assert!(haystack.index.get().is_some());
+    }
+}

@@ -5,21 +5,21 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::finder::Needle;
 use super::{Matcher, Outcome, Stop};
 use crate::compile::Check;
 use crate::options::Verbosity;
-use crate::regex::Program;
 
 #[derive(Default)]
-struct Group {
+struct Group<'a> {
     /// The end and the start of each match so far.
     taken: BTreeSet<(usize, usize)>,
     /// For a pattern that has had to step over matches: where the next copy of it can resume.
     /// Without this, n equal lines would take n² searches.
-    resume: FxHashMap<Program, usize>,
+    resume: FxHashMap<Needle<'a>, usize>,
 }
 
-impl Group {
+impl Group<'_> {
     fn overlapped_by(&self, found: &Range<usize>) -> Option<Range<usize>> {
         let &(end, start) = self.taken.range((found.start + 1, 0)..).next()?;
         (start < found.end).then_some(start..end)
@@ -52,7 +52,7 @@ impl<'a> Matcher<'a> {
         &mut self,
         check: &'a Check<'a>,
         mut range: Range<usize>,
-        group: &mut Group,
+        group: &mut Group<'a>,
     ) -> Result<Range<usize>, Stop> {
         let reports_discards = self.verbosity == Verbosity::Everything;
         let mut can_resume = !reports_discards && !self.finder.feeds_itself(check);
@@ -66,7 +66,7 @@ impl<'a> Matcher<'a> {
             // One that starts before it may meet a later arrival first.
             can_resume &= found.start >= earlier.start;
             if can_resume {
-                let resume = group.resume.entry(self.finder.program.clone()).or_default();
+                let resume = group.resume.entry(self.finder.needle(check)).or_default();
                 *resume = range.start.max(*resume);
                 range.start = *resume;
             } else if reports_discards {

@@ -9,13 +9,19 @@ use super::event::Note;
 use crate::compile::{Check, CheckFile, Computed, Diagnostic, Part, Value};
 use crate::haystack::Haystack;
 use crate::number::Fault;
-use crate::regex::{Halt, Look, Program, Searcher};
+use crate::regex::{Halt, Look, Program, Searcher, Subject};
 use crate::syntax::Kind;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Needle<'a> {
+    Text(&'a [u8]),
+    Program(Box<Program>),
+}
 
 pub(super) struct Finder<'a> {
     pub haystack: Haystack<'a>,
-    /// The pattern that was last prepared.
-    pub program: Program,
+    /// The last pattern to be prepared, unless it needed no program.
+    program: Program,
     file: &'a CheckFile<'a>,
     stop: &'a AtomicBool,
     searcher: Searcher,
@@ -63,14 +69,37 @@ impl<'a> Finder<'a> {
             && parts.iter().any(|part| matches!(part, Part::Capture(_)))
     }
 
+    /// The pattern of `check`, if the haystack can be searched for it as it stands.
+    fn bare_text(&self, check: &Check<'_>) -> Option<&'a [u8]> {
+        let is_bare = check.is_plain_text() && !self.file.options.ignore_case;
+        is_bare.then(|| self.file.text(&check.pattern))
+    }
+
+    /// Some text that every match of the prepared `check` holds.
+    pub fn required_text(&self, check: &Check<'_>) -> Option<&[u8]> {
+        self.bare_text(check)
+            .or_else(|| Some(self.program.longest_literal()?.1))
+    }
+
+    /// Equal for prepared checks that find the same matches.
+    pub fn needle(&self, check: &Check<'_>) -> Needle<'a> {
+        self.bare_text(check).map_or_else(
+            || Needle::Program(self.program.clone().into()),
+            Needle::Text,
+        )
+    }
+
     /// Builds the program for `check` from the variables as they are now.
     pub fn prepare(&mut self, check: &Check<'_>) -> Result<(), Vec<Diagnostic>> {
         let (file, options) = (self.file, self.file.options);
+        self.captures.clear();
+        if self.bare_text(check).is_some() {
+            return Ok(());
+        }
         let parts = file.parts(check);
         let numbered = |part: &Part| matches!(part, Part::Regex { regex, .. } if file.regexes[*regex].has_backrefs);
         self.program
             .reset(options.ignore_case, parts.iter().any(numbered));
-        self.captures.clear();
         if check.kind == Kind::Empty {
             self.program.literal(b"\n");
             self.program.look(Look::LineEnd);
@@ -161,10 +190,18 @@ impl<'a> Finder<'a> {
         check: &Check<'_>,
         range: Range<usize>,
     ) -> Result<Option<Range<usize>>, Halt> {
-        let Some(mut found) =
-            self.searcher
-                .find(&self.program, &self.haystack, range, self.stop)?
-        else {
+        if let Some(text) = self.bare_text(check) {
+            return Ok(self
+                .haystack
+                .find(text, range)
+                .map(|at| at..at + text.len()));
+        }
+        let subject = Subject {
+            haystack: &self.haystack,
+            range,
+            stop: self.stop,
+        };
+        let Some(mut found) = self.searcher.find(&self.program, &subject)? else {
             return Ok(None);
         };
         for index in 0..self.captures.len() {

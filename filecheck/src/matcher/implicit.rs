@@ -49,8 +49,8 @@ impl Matcher<'_> {
     /// The earliest end of a match from `from` on, for the check that was just searched for.
     fn next_chance(&self, check: &Check<'_>, from: usize) -> usize {
         let varies = self.file.parts(check).iter().any(Part::is_substitution);
-        match self.finder.program.longest_literal() {
-            Some((_, literal)) if !varies && self.verbosity != Verbosity::Everything => {
+        match self.finder.required_text(check) {
+            Some(literal) if !varies && self.verbosity != Verbosity::Everything => {
                 let found = self.finder.haystack.find(literal, from..self.input.len());
                 found.map_or(usize::MAX, |at| at + literal.len())
             }

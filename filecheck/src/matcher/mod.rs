@@ -22,6 +22,10 @@ use crate::syntax::Kind;
 use finder::Finder;
 use implicit::Schedule;
 
+/// A CHECK-COUNT that matches nothing at one place will go on doing so, up to two billion times.
+/// This many of those matches are enough for the verdict and for `-v`.
+const STALL_LIMIT: u32 = 1000;
+
 /// Checks `input`, which must be canonical. The input passes if no event is a failure.
 pub(crate) fn run<'a>(
     file: &'a CheckFile<'a>,
@@ -139,20 +143,9 @@ impl<'a> Matcher<'a> {
         Ok(forbidden)
     }
 
-    /// Returns the span from the start of the first repetition to the end of the last.
+    /// Matches a check that must follow the one before, on the right line if it names one.
     fn ordered(&mut self, check: &'a Check<'a>, range: Range<usize>) -> Result<Range<usize>, Stop> {
-        let mut span = self.expect(check, range.clone(), 1)?;
-        for nth in 2..=check.count() {
-            let end = self.expect(check, span.end..range.end, nth)?.end;
-            // An empty match would only be found again and again.
-            if end == span.end
-                && !self.finder.feeds_itself(check)
-                && self.verbosity == Verbosity::Failures
-            {
-                break;
-            }
-            span.end = end;
-        }
+        let span = self.repeatedly(check, range.clone())?;
         let wanted_breaks = match check.kind {
             Kind::Next | Kind::Empty => 1,
             Kind::Same => 0,
@@ -173,6 +166,25 @@ impl<'a> Matcher<'a> {
             _ => self.record(Some(check), outcome, span, 1).notes.clear(),
         }
         Err(Stop::Failed)
+    }
+
+    /// Returns the span from the start of the first repetition to the end of the last.
+    fn repeatedly(
+        &mut self,
+        check: &'a Check<'a>,
+        range: Range<usize>,
+    ) -> Result<Range<usize>, Stop> {
+        let mut span = self.expect(check, range.clone(), 1)?;
+        let mut stalls = 0;
+        for nth in 2..=check.count() {
+            let end = self.expect(check, span.end..range.end, nth)?.end;
+            stalls += u32::from(end == span.end);
+            if stalls == STALL_LIMIT {
+                break;
+            }
+            span.end = end;
+        }
+        Ok(span)
     }
 
     /// Finds a positive check, and records the match if that was asked for.

@@ -2,28 +2,29 @@
 //!
 //! The choices wait on a stack of their own, so no input can overflow the call stack.
 
-use std::ops::{ControlFlow, Range};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use super::WORK_LIMIT;
-use super::parse::{Look, UNBOUNDED};
+use super::parse::UNBOUNDED;
 use super::program::{Program, Step};
 use super::set::ByteSet;
+use super::subject::Subject;
 use super::visited::Visited;
-use crate::haystack::Haystack;
 
 /// Marks a slot that holds no position.
 const UNSET: usize = usize::MAX;
 
-/// The work that a search may do for each byte that it covers, on top of [`WORK_LIMIT`].
-const WORK_PER_BYTE: usize = 1000;
+/// The work that a search may do for each byte that it covers, on top of its limit.
+const WORK_PER_BYTE: usize = 250;
 
 /// The work, beyond two steps for each in the program, after which an attempt counts as hard.
 const EASY_WORK: usize = 64;
 
-/// What it costs to consult [`Visited`], and how many bytes can be scanned for one step.
+/// What it costs to consult [`Visited`], and the bytes that one step's time scans or compares.
 const WORK_PER_VISIT: usize = 16;
-const BYTES_PER_WORK: usize = 8;
+const BYTES_PER_SCAN: usize = 4;
+const BYTES_PER_COMPARISON: usize = 64;
 
 /// Why a search ended with no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -67,14 +68,12 @@ pub(super) struct Scratch {
 }
 
 pub(super) struct Backtracker<'a> {
-    pub program: &'a Program,
-    pub haystack: &'a Haystack<'a>,
-    /// The part of the haystack being searched. Its ends count as the ends of lines.
-    pub range: Range<usize>,
+    program: &'a Program,
+    subject: &'a Subject<'a>,
     text: &'a [u8],
-    stop: &'a AtomicBool,
     scratch: &'a mut Scratch,
     work: usize,
+    work_limit: usize,
     /// Whether an attempt on this stretch of text was hard, so that visits are being recorded.
     careful: bool,
     /// The furthest position that any attempt has looked at.
@@ -84,23 +83,21 @@ pub(super) struct Backtracker<'a> {
 impl<'a> Backtracker<'a> {
     pub fn new(
         program: &'a Program,
-        haystack: &'a Haystack<'a>,
-        range: Range<usize>,
-        stop: &'a AtomicBool,
+        subject: &'a Subject<'a>,
+        work_limit: usize,
         scratch: &'a mut Scratch,
     ) -> Self {
         scratch.slots.clear();
         scratch.slots.resize(program.slots, UNSET);
         let mut backtracker = Self {
             program,
-            haystack,
-            text: &haystack.folded()[..range.end],
-            reach: range.start,
-            range,
-            stop,
+            subject,
+            text: subject.text(),
             scratch,
             work: 0,
+            work_limit,
             careful: false,
+            reach: subject.range.start,
         };
         backtracker.forget();
         backtracker
@@ -113,15 +110,16 @@ impl<'a> Backtracker<'a> {
         self.scratch.earliest.clear();
     }
 
-    /// Calls `arrive` with the end position and the slots of the ways through `steps`.
+    /// Calls `arrive` with the end position and the slots of each way through `steps`, until it
+    /// returns true. Returns whether it did.
     ///
     /// A way is left out if it joins one that this or an earlier call has followed.
     pub fn explore(
         &mut self,
         steps: Range<usize>,
         start: usize,
-        mut arrive: impl FnMut(usize, &[usize]) -> ControlFlow<()>,
-    ) -> Result<ControlFlow<()>, Halt> {
+        mut arrive: impl FnMut(usize, &[usize]) -> bool,
+    ) -> Result<bool, Halt> {
         if self.careful && start > self.reach {
             self.forget();
         }
@@ -134,11 +132,14 @@ impl<'a> Backtracker<'a> {
                 self.work += 1;
                 next = if step != steps.end {
                     self.advance(step, position)
-                } else if arrive(position, &self.scratch.slots).is_break() {
-                    return Ok(ControlFlow::Break(()));
+                } else if arrive(position, &self.scratch.slots) {
+                    return Ok(true);
                 } else {
                     None
                 };
+            }
+            if self.subject.stop.load(Ordering::Relaxed) {
+                return Err(Halt::Interrupted);
             }
             if self.work > easy_until {
                 self.take_care(start)?;
@@ -147,16 +148,13 @@ impl<'a> Backtracker<'a> {
                 Some(Choice::Resume { step, position }) => next = Some((step, position)),
                 Some(Choice::Shorten { step, ends }) => next = self.end_run(step, ends),
                 Some(Choice::Restore { slot, position }) => _ = self.set_slot(slot, position),
-                None => return Ok(ControlFlow::Continue(())),
+                None => return Ok(false),
             }
         }
     }
 
     fn take_care(&mut self, start: usize) -> Result<(), Halt> {
-        if self.stop.load(Ordering::Relaxed) {
-            return Err(Halt::Interrupted);
-        }
-        if self.work > WORK_LIMIT + WORK_PER_BYTE * (self.reach - self.range.start) {
+        if self.work > self.work_limit + WORK_PER_BYTE * (self.reach - self.subject.range.start) {
             return Err(Halt::TooMuchWork);
         }
         let program = self.program;
@@ -169,11 +167,11 @@ impl<'a> Backtracker<'a> {
 
     /// Works out how early each step can be reached, from where the literals before it are.
     fn locate_literals(&mut self, start: usize) {
-        let (program, line_end) = (self.program, self.line_end(start));
+        let (program, line_end) = (self.program, self.subject.line_end(start));
         let mut position = start;
         for &step in &program.required {
             let literal = program.literal_at(step).unwrap_or_default();
-            let found = self.haystack.find(literal, position..line_end);
+            let found = self.subject.haystack.find(literal, position..line_end);
             self.scratch.earliest.resize(step, position);
             self.scratch.earliest.push(found.unwrap_or(line_end));
             position = found.map_or(line_end, |at| at + literal.len());
@@ -187,12 +185,10 @@ impl<'a> Backtracker<'a> {
         let consumed = match program.steps[step] {
             Step::Literal(ref range) => {
                 let literal = &program.bytes[range.clone()];
-                self.text[position..]
-                    .starts_with(literal)
-                    .then_some(literal.len())?
+                self.compare(&self.text[position..], literal)?
             }
             Step::Run { ref set, min, max } => return self.run(step, position, set, min, max),
-            Step::Look(look) => self.sees(look, position).then_some(0)?,
+            Step::Look(look) => self.subject.sees(look, position).then_some(0)?,
             Step::Save(slot) => {
                 let position = self.set_slot(slot, position);
                 self.scratch
@@ -202,11 +198,9 @@ impl<'a> Backtracker<'a> {
             }
             Step::Backref(slot) => {
                 // As in LLVM, the copy must have the same case even under --ignore-case.
-                let text = &self.haystack.original()[..self.range.end];
+                let text = &self.subject.haystack.original()[..self.subject.range.end];
                 let captured = text.get(self.scratch.slots[slot]..self.scratch.slots[slot + 1])?;
-                text[position..]
-                    .starts_with(captured)
-                    .then_some(captured.len())?
+                self.compare(&text[position..], captured)?
             }
             Step::Fork(other) => return self.fork(step, position, step + 1, other),
             Step::Jump(target) => return Some((target, position)),
@@ -214,6 +208,16 @@ impl<'a> Backtracker<'a> {
             Step::Loop { target, .. } => return self.fork(step, position, target, step + 1),
         };
         Some((step + 1, position + consumed))
+    }
+
+    /// The length of `wanted`, if `text` starts with it.
+    fn compare(&mut self, text: &[u8], wanted: &[u8]) -> Option<usize> {
+        let there = text.get(..wanted.len())?;
+        if there.first() != wanted.first() || there.last() != wanted.last() {
+            return None;
+        }
+        self.work += wanted.len() / BYTES_PER_COMPARISON;
+        (there == wanted).then_some(wanted.len())
     }
 
     fn fork(
@@ -263,7 +267,7 @@ impl<'a> Backtracker<'a> {
         max: usize,
     ) -> Option<(usize, usize)> {
         let first_end = start + min;
-        if self.scan(set, start, first_end.min(self.range.end)) < first_end {
+        if self.scan(set, start, first_end.min(self.subject.range.end)) < first_end {
             return None;
         }
         if min == max {
@@ -295,17 +299,17 @@ impl<'a> Backtracker<'a> {
             earliest, slots, ..
         } = &*self.scratch;
         if earliest.is_empty() || self.program.numbered_groups {
-            return self.range.end;
+            return self.subject.range.end;
         }
         let references = self.program.references.iter();
         let limits = references.filter(|r| r.group.contains(&step)).map(|r| {
             let copy_start = earliest[r.step];
-            slots[r.slot] + (self.line_end(copy_start) - copy_start)
+            slots[r.slot] + (self.subject.line_end(copy_start) - copy_start)
         });
-        limits.fold(self.range.end, usize::min)
+        limits.fold(self.subject.range.end, usize::min)
     }
 
-    /// Ends the run at `step` at the last of `ends` that the next literal allows.
+    /// Ends the run at `step` at the last of `ends` that the next step allows.
     fn end_run(&mut self, step: usize, mut ends: Range<usize>) -> Option<(usize, usize)> {
         let next = self.program.skip_saves(step + 1);
         let mut end = ends.end - 1;
@@ -313,10 +317,15 @@ impl<'a> Backtracker<'a> {
             ends.start = ends
                 .start
                 .max(*self.scratch.earliest.get(next).unwrap_or(&0));
-            let window = ends.start..self.range.end.min(end + literal.len());
-            let found = self.haystack.rfind(literal, window);
-            self.work += end.saturating_sub(found.unwrap_or(ends.start)) / BYTES_PER_WORK;
+            let window = ends.start..self.subject.range.end.min(end + literal.len());
+            let found = self.subject.haystack.rfind(literal, window);
+            self.work += end.saturating_sub(found.unwrap_or(ends.start)) / BYTES_PER_SCAN;
             end = found?;
+        } else if let Some(Step::Run { set, min: 1.., .. }) = self.program.steps.get(next) {
+            let window = &self.text[ends.start..self.text.len().min(ends.end)];
+            let found = window.iter().rposition(|&byte| set.contains(byte));
+            self.work += (window.len() - found.unwrap_or(0)) / BYTES_PER_SCAN;
+            end = ends.start + found?;
         }
         if end > ends.start {
             let ends = ends.start..end;
@@ -331,28 +340,11 @@ impl<'a> Backtracker<'a> {
             return limit;
         }
         if *set == ByteSet::DOT {
-            return self.line_end(start).min(limit);
+            return self.subject.line_end(start).min(limit);
         }
         let members = self.text[start..limit].iter();
         let len = members.take_while(|&&byte| set.contains(byte)).count();
-        self.work += len / BYTES_PER_WORK;
+        self.work += len / BYTES_PER_SCAN;
         start + len
-    }
-
-    pub fn line_end(&self, position: usize) -> usize {
-        self.haystack.line_end(position).min(self.range.end)
-    }
-
-    fn sees(&self, look: Look, position: usize) -> bool {
-        let before = self.text[self.range.start..position].last();
-        let after = self.text.get(position);
-        let is_word =
-            |byte: Option<&u8>| byte.is_some_and(|&b| b.is_ascii_alphanumeric() || b == b'_');
-        match look {
-            Look::LineStart => before.is_none_or(|&byte| byte == b'\n'),
-            Look::LineEnd => after.is_none_or(|&byte| byte == b'\n'),
-            Look::WordStart => !is_word(before) && is_word(after),
-            Look::WordEnd => is_word(before) && !is_word(after),
-        }
     }
 }

@@ -8,18 +8,21 @@
 //! attempt proves hard it starts to remember where it has been, which keeps the work proportional
 //! to the text times the pattern. Back-references defeat that, so there is also [`WORK_LIMIT`].
 
+mod assemble;
 mod backtrack;
 mod bracket;
 mod parse;
 mod program;
 mod search;
 mod set;
+mod subject;
 mod visited;
 
 pub(crate) use backtrack::Halt;
 pub(crate) use parse::{Look, Regex};
 pub(crate) use program::Program;
 pub(crate) use search::Searcher;
+pub(crate) use subject::Subject;
 
 /// The deepest nesting of parentheses, in a regex or a numeric expression.
 pub(crate) const NESTING_LIMIT: usize = 200;

@@ -1,12 +1,17 @@
 //! Finds the leftmost, longest match of a program, and the bounds of its captures.
 
-use std::ops::{ControlFlow, Range};
-use std::sync::atomic::AtomicBool;
+use std::ops::Range;
 
+use super::WORK_LIMIT;
 use super::backtrack::{Backtracker, Halt, Scratch};
 use super::parse::UNBOUNDED;
 use super::program::{Program, Step};
-use crate::haystack::Haystack;
+use super::subject::Subject;
+
+/// The work after which a search with back-references starts over with screening.
+const UNSCREENED_WORK_LIMIT: usize = 50_000;
+
+type Found = Result<Option<Range<usize>>, Halt>;
 
 /// Runs one search after another in the same buffers.
 #[derive(Debug, Default)]
@@ -16,32 +21,24 @@ pub(crate) struct Searcher {
 }
 
 impl Searcher {
-    pub fn find(
-        &mut self,
-        program: &Program,
-        haystack: &Haystack<'_>,
-        range: Range<usize>,
-        stop: &AtomicBool,
-    ) -> Result<Option<Range<usize>>, Halt> {
+    pub fn find(&mut self, program: &Program, subject: &Subject<'_>) -> Found {
+        let from = subject.range.start;
         if program.is_invalid() {
             return Ok(None);
         }
-        if let (1, Some(literal)) = (program.steps.len(), program.literal_at(0)) {
-            return Ok(haystack
-                .find(literal, range)
-                .map(|at| at..at + literal.len()));
+        if !program.references.is_empty() {
+            return match self
+                .start(program, subject, UNSCREENED_WORK_LIMIT)
+                .leftmost(from)
+            {
+                Err(Halt::TooMuchWork) => self.find_screened(program, subject),
+                answer => answer,
+            };
         }
-        let mut search = Search {
-            backtracker: Backtracker::new(program, haystack, range, stop, &mut self.scratch),
-            program,
-            slots: &mut self.slots,
-        };
-        let found = search.leftmost()?;
-        if let Some(found) = &found
-            && !program.detours.is_empty()
-            && program.references.is_empty()
-        {
-            search.divide(found.clone())?;
+        let mut search = self.start(program, subject, WORK_LIMIT);
+        let found = search.leftmost(from)?;
+        if let Some(found) = found.clone().filter(|_| !program.is_flat()) {
+            search.divide(found)?;
         }
         Ok(found)
     }
@@ -50,32 +47,65 @@ impl Searcher {
     pub fn captured(&self, slot: usize) -> Range<usize> {
         self.slots[slot]..self.slots[slot + 1]
     }
+
+    /// Back-references can take exponential time to fail. So a looser program without them first
+    /// says where a match might start, and how far it might go.
+    fn find_screened(&mut self, program: &Program, subject: &Subject<'_>) -> Found {
+        let (loose, mut screener) = (program.without_backrefs(), Self::default());
+        let mut screen = screener.start(&loose, subject, WORK_LIMIT);
+        let mut exact = self.start(program, subject, WORK_LIMIT);
+        let mut from = subject.range.start;
+        while let Some(candidate) = screen.leftmost(from)? {
+            if let Some(end) = exact.longest_from(candidate.start, candidate.end)? {
+                return Ok(Some(candidate.start..end));
+            }
+            screen.backtracker.forget();
+            from = candidate.start + 1;
+        }
+        Ok(None)
+    }
+
+    fn start<'a>(
+        &'a mut self,
+        program: &'a Program,
+        subject: &'a Subject<'a>,
+        limit: usize,
+    ) -> Search<'a> {
+        Search {
+            backtracker: Backtracker::new(program, subject, limit, &mut self.scratch),
+            program,
+            subject,
+            slots: &mut self.slots,
+        }
+    }
 }
 
 struct Search<'a> {
     backtracker: Backtracker<'a>,
     program: &'a Program,
+    subject: &'a Subject<'a>,
     slots: &'a mut Vec<usize>,
 }
 
 impl Search<'_> {
     /// Tries only the starts that one of the required literals allows. The literals take turns,
     /// longest first, so the rarest sets the pace without our knowing which it is.
-    fn leftmost(&mut self) -> Result<Option<Range<usize>>, Halt> {
-        let (program, haystack) = (self.program, self.backtracker.haystack);
-        let Range {
-            start: mut from,
-            end,
-        } = self.backtracker.range;
-        let literal = |turn: usize| {
+    fn leftmost(&mut self, mut from: usize) -> Found {
+        let (
+            program,
+            Subject {
+                haystack, range, ..
+            },
+        ) = (self.program, self.subject);
+        let Some((mut turn, _)) = program.longest_literal() else {
+            return self.first_among(&mut from, range.end);
+        };
+        let literal = |turn| {
             program
                 .literal_at(program.required[turn])
                 .unwrap_or_default()
         };
-        let Some((mut turn, _)) = program.longest_literal() else {
-            return self.first_among(&mut from, end);
-        };
-        while let Some(at) = haystack.find(literal(turn), from..end) {
+        while let Some(at) = haystack.find(literal(turn), from..range.end) {
             if program.required[turn] == program.skip_saves(0) {
                 from = at;
             } else if !program.multiline {
@@ -91,14 +121,13 @@ impl Search<'_> {
     }
 
     /// The first match that starts from `from` to `last`. Moves `from` past the failed starts.
-    fn first_among(&mut self, from: &mut usize, last: usize) -> Result<Option<Range<usize>>, Halt> {
-        let program = self.program;
-        let text = &self.backtracker.haystack.folded()[..self.backtracker.range.end];
+    fn first_among(&mut self, from: &mut usize, last: usize) -> Found {
+        let (program, text) = (self.program, self.subject.text());
         while *from <= last {
             let start = *from;
             let promising = |&byte| program.first_bytes.contains(byte);
             if program.can_be_empty || text.get(start).is_some_and(promising) {
-                if let Some(end) = self.longest_from(start)? {
+                if let Some(end) = self.longest_from(start, self.good_enough(start))? {
                     return Ok(Some(start..end));
                 }
                 *from = self.last_hopeless_start(start);
@@ -110,40 +139,41 @@ impl Search<'_> {
 
     /// If a leading `x*` failed from `start`, it fails from every later `x` of that stretch too.
     fn last_hopeless_start(&mut self, start: usize) -> usize {
-        let step = self.program.skip_saves(0);
-        match &self.program.steps.get(step) {
+        match &self.program.steps.get(self.program.skip_saves(0)) {
             Some(Step::Run {
                 set,
                 max: UNBOUNDED,
                 ..
-            }) if self.program.references.is_empty() && self.program.detours.is_empty() => self
-                .backtracker
-                .scan(set, start, self.backtracker.range.end),
+            }) if self.program.is_flat() => {
+                self.backtracker.scan(set, start, self.subject.range.end)
+            }
             _ => start,
         }
     }
 
-    /// The end of the longest match from `start`.
-    fn longest_from(&mut self, start: usize) -> Result<Option<usize>, Halt> {
-        let program = self.program;
+    /// An end at or after which a match from `start` is sure to be the longest.
+    fn good_enough(&self, start: usize) -> usize {
         // Where two ways through a flat program cross, the one ahead can take over the other's
         // remainder. So the greedy way, which comes first, is also the longest.
-        let good_enough = if program.detours.is_empty() && program.references.is_empty() {
+        if self.program.is_flat() {
             start
-        } else if program.multiline {
-            self.backtracker.range.end
+        } else if self.program.multiline {
+            self.subject.range.end
         } else {
-            self.backtracker.line_end(start)
-        };
+            self.subject.line_end(start)
+        }
+    }
+
+    /// The end of the longest match from `start`. The first way to reach it sets the captures.
+    fn longest_from(&mut self, start: usize, good_enough: usize) -> Result<Option<usize>, Halt> {
         let mut longest = None;
-        let _ = self
-            .backtracker
-            .explore(0..program.steps.len(), start, |end, slots| {
+        self.backtracker
+            .explore(0..self.program.steps.len(), start, |end, slots| {
                 if Some(end) > longest {
                     longest = Some(end);
                     slots.clone_into(self.slots);
                 }
-                stop_if(end >= good_enough)
+                end >= good_enough
             })?;
         Ok(longest)
     }
@@ -175,32 +205,20 @@ impl Search<'_> {
         let rest = element.end..self.program.steps.len();
         let mut ends = Vec::new();
         self.backtracker.forget();
-        let _ = self.backtracker.explore(element, text.start, |end, _| {
+        self.backtracker.explore(element, text.start, |end, _| {
             ends.extend((end <= text.end).then_some(end));
-            ControlFlow::Continue(())
+            false
         })?;
         ends.sort_unstable();
         ends.dedup();
         // One of the ends works, so the last one standing needs no test.
-        while let [_, .., end] = ends[..] {
-            let fits = |reached, _: &[usize]| stop_if(reached == text.end);
-            if self
+        while let [_, .., end] = ends[..]
+            && !self
                 .backtracker
-                .explore(rest.clone(), end, fits)?
-                .is_break()
-            {
-                break;
-            }
+                .explore(rest.clone(), end, |reached, _| reached == text.end)?
+        {
             ends.pop();
         }
         Ok(*ends.last().expect("the whole program matched"))
-    }
-}
-
-fn stop_if(done: bool) -> ControlFlow<()> {
-    if done {
-        ControlFlow::Break(())
-    } else {
-        ControlFlow::Continue(())
     }
 }

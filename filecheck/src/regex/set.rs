@@ -7,6 +7,8 @@ impl ByteSet {
     /// What `.` matches: all but the newline.
     pub const DOT: Self = Self([!(1 << b'\n'), !0, !0, !0]);
 
+    pub const ALL: Self = Self([!0; 4]);
+
     pub fn contains(&self, byte: u8) -> bool {
         self.0[usize::from(byte >> 6)] >> (byte & 63) & 1 == 1
     }

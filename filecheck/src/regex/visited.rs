@@ -41,3 +41,24 @@ impl Visited {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn touching_intervals_of_one_step_merge() {
+        let mut visited = Visited::default();
+        visited.insert(1, 2..=3);
+        visited.insert(1, 8..=9);
+        visited.insert(2, 10..=10);
+        let next = [0, 3, 4, 10].map(|position| visited.next(1, position));
+        assert_eq!(next, [Some(2), Some(3), Some(8), None]);
+
+        visited.insert(1, 4..=7);
+        assert_eq!(
+            Vec::from_iter(visited.intervals),
+            [((1, 9), 2), ((2, 10), 10)]
+        );
+    }
+}

@@ -10,9 +10,9 @@ use std::ops::{Range, RangeInclusive};
 use super::Sources;
 use super::annotation::{Annotation, annotate};
 use super::paint::{Painter, Style};
+use super::source::Source;
 use crate::matcher::{Event, Outcome};
 use crate::options::{Dump, DumpFilter, ReportOptions, Verbosity};
-use crate::text::Source;
 
 const DEFAULT_CONTEXT: u32 = 5;
 

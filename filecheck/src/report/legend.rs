@@ -25,7 +25,10 @@ is the second --implicit-check-not. Several rows of one directive end in '0,
 
 const MARKS: [(&str, &str); 5] = [
     ("^~~", "a match (with -v)"),
-    ("!~~", "a match that is forbidden, on the wrong line or (with -vv) discarded"),
+    (
+        "!~~",
+        "a match that is forbidden, on the wrong line or (with -vv) discarded",
+    ),
     ("X~~", "where a pattern was sought and not found"),
     ("?  ", "the text most like the pattern that failed"),
     ("...", "lines left out"),

@@ -5,17 +5,18 @@ mod dump;
 mod legend;
 mod paint;
 mod snippet;
+mod source;
 
 use std::io::{self, Write};
 use std::ops::Range;
 
 pub(crate) use dump::Dumper;
 pub(crate) use paint::Painter;
+pub(crate) use source::Source;
 
 use crate::compile::{Check, Diagnostic, Rejection, Script};
 use crate::matcher::{Event, Outcome, line_breaks};
 use crate::syntax::Kind;
-use crate::text::Source;
 use snippet::Severity::{self, Error, Note, Remark};
 
 /// The texts that messages point into.

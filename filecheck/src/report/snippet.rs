@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use super::paint::{Painter, Style};
-use crate::text::Source;
+use super::source::Source;
 
 const TAB_STOP: usize = 8;
 

@@ -185,11 +185,11 @@ impl<'a, 't> Directives<'a, 't> {
         }
     }
 
-    /// The directive that `word` starts, if it starts one.
-    fn read(&mut self, word: Range<usize>) -> Option<Result<Directive<'a>, Malformed<'a>>> {
+    /// The directive at `start`, if there is one.
+    fn read(&mut self, start: usize) -> Option<Result<Directive<'a>, Malformed<'a>>> {
         let text = self.text;
-        let prefix = self.prefixes.longest(&text[word.clone()])?;
-        let after = word.start + prefix.name.len();
+        let prefix = self.prefixes.longest(&text[start..])?;
+        let after = start + prefix.name.len();
         let suffix = match prefix.index {
             Some(_) => Suffix::parse(&text[after..])?,
             None => text[after..].starts_with(b":").then_some(Suffix {
@@ -198,7 +198,7 @@ impl<'a, 't> Directives<'a, 't> {
                 len: 1,
             })?,
         };
-        let head = word.start..after + suffix.len;
+        let head = start..after + suffix.len;
         let rest = &text[head.end..];
         let line_end = head.end + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
         self.line += memchr::memchr_iter(b'\n', &text[self.position..head.end]).count();
@@ -232,13 +232,16 @@ impl<'a> Iterator for Directives<'a, '_> {
         let mut from = self.position;
         while let Some(offset) = self.prefixes.find_candidate(&text[from..]) {
             let start = from + offset;
-            let word = text[start..].iter().take_while(|&&b| is_word_byte(b));
-            from = start + word.count();
             if (start == 0 || !is_word_byte(text[start - 1]))
-                && let Some(directive) = self.read(start..from)
+                && let Some(directive) = self.read(start)
             {
                 return Some(directive);
             }
+            from = start
+                + text[start..]
+                    .iter()
+                    .take_while(|&&b| is_word_byte(b))
+                    .count();
         }
         None
     }

@@ -98,17 +98,22 @@ impl<'a> Prefixes<'a> {
 
     /// The first place in `text` where a prefix might start.
     pub(super) fn find_candidate(&self, text: &[u8]) -> Option<usize> {
-        match self.first_bytes[..] {
+        let by_table = |text: &[u8]| text.iter().position(|&byte| self.is_first[byte as usize]);
+        // The next directive is usually just past the line break and a comment sign.
+        by_table(&text[..text.len().min(4)]).or_else(|| match self.first_bytes[..] {
             [a, b] => memchr::memchr2(a, b, text),
             [a, b, c] => memchr::memchr3(a, b, c, text),
-            _ => text.iter().position(|&byte| self.is_first[byte as usize]),
-        }
+            _ => by_table(text),
+        })
     }
 
     /// The longest prefix that `word` starts with.
     pub(super) fn longest(&self, mut word: &[u8]) -> Option<Prefix<'a>> {
         loop {
-            let after = self.sorted.partition_point(|p| p.name.as_bytes() <= word);
+            // Comparing iterators spares a call of memcmp for these few bytes.
+            let after = self
+                .sorted
+                .partition_point(|p| p.name.as_bytes().iter().le(word));
             let nearest = self.sorted[..after].last()?;
             let pairs = nearest.name.bytes().zip(word);
             let shared = pairs.take_while(|(a, b)| a == *b).count();

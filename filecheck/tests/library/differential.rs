@@ -53,7 +53,10 @@ fn matches_and_captures_are_llvms() {
         let options = CommandLine::parse(&args).unwrap().options;
         let compiles = |block: &Sample| {
             let checks = format!("CHECK: x\n{}", block.pattern);
-            rlit_filecheck::check(checks.as_bytes(), b"\n", &options).unwrap_err().kind == ErrorKind::Mismatch
+            rlit_filecheck::check(checks.as_bytes(), b"\n", &options)
+                .unwrap_err()
+                .kind
+                == ErrorKind::Mismatch
         };
         let blocks = std::iter::repeat_with(|| generator.block()).filter(compiles);
         let mut case = Sample::default();
@@ -76,7 +79,10 @@ fn whole_files_are_reported_as_llvm_does() {
         args.extend(DEFINES);
         let Sample { pattern, text } = generator.block();
         let [before, after] = [0; 2].map(|_| "x\n".repeat(generator.pick(&[0, 0, 1, 3, 12])));
-        let (pattern, text) = (format!("CHECK:start\n{pattern}"), format!("{before}start{text}{after}"));
+        let (pattern, text) = (
+            format!("CHECK:start\n{pattern}"),
+            format!("{before}start{text}{after}"),
+        );
         (args, Sample { pattern, text })
     });
 }
@@ -84,19 +90,29 @@ fn whole_files_are_reported_as_llvm_does() {
 #[test]
 fn bad_directives_are_refused_as_llvm_does() {
     compare_on_seeds(150, |generator| {
-        let args = some_of(generator, &["--check-prefixes=CHECK,OTHER", "-D#N=1", "-DN=a"], 4);
-        let pattern = generator.dubious_directive() + &generator.string_of(&["CHECK: [[#N:]]\n"], 1);
+        let args = some_of(
+            generator,
+            &["--check-prefixes=CHECK,OTHER", "-D#N=1", "-DN=a"],
+            4,
+        );
+        let pattern =
+            generator.dubious_directive() + &generator.string_of(&["CHECK: [[#N:]]\n"], 1);
         let text = "a1N 07-a{1\n2\n".into();
         (args, Sample { pattern, text })
     });
 }
 
 fn some_of(generator: &mut Generator, options: &[&'static str], rarity: u32) -> Vec<&'static str> {
-    options.iter().copied().filter(|_| generator.one_in(rarity)).collect()
+    options
+        .iter()
+        .copied()
+        .filter(|_| generator.one_in(rarity))
+        .collect()
 }
 
 fn seeds(count: u64) -> Range<u64> {
-    let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+    let setting =
+        |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let first = setting("RLIT_SEED", 0);
     first..first + count * setting("RLIT_SCALE", 1)
 }
@@ -115,7 +131,12 @@ fn compare_on_seeds(count: u64, make: impl Fn(&mut Generator) -> (Vec<&'static s
         let ours = sandbox.run(&args, &case.text);
         let ours = format!("{}exit {:?}", ours.stderr, Some(ours.status));
         let theirs = run_llvm(&llvm, sandbox.path(), &args);
-        (ours != theirs).then(|| format!("seed {seed}, {args:?}\n{}", first_difference(&ours, &theirs)))
+        (ours != theirs).then(|| {
+            format!(
+                "seed {seed}, {args:?}\n{}",
+                first_difference(&ours, &theirs)
+            )
+        })
     });
     let differences: Vec<_> = differences.take(5).collect();
     assert!(differences.is_empty(), "{}", differences.join("\n\n"));
@@ -137,7 +158,11 @@ fn run_llvm(program: &Path, folder: &Path, args: &[&str]) -> String {
 }
 
 fn first_difference(ours: &str, theirs: &str) -> String {
-    let same = ours.lines().zip(theirs.lines()).take_while(|(a, b)| a == b).count();
+    let same = ours
+        .lines()
+        .zip(theirs.lines())
+        .take_while(|(a, b)| a == b)
+        .count();
     let around = |text: &str| {
         let lines: Vec<_> = text.lines().skip(same.saturating_sub(6)).take(12).collect();
         lines.join("\n")

@@ -6,10 +6,20 @@
 use fastrand::Rng;
 
 /// The variables that the command line must define for [`Generator::block`].
-pub const DEFINES: [&str; 7] = ["-DA=a", "-DB=1", "-D$G=b,", "-D#N=1", "-D#%d,S=-1", "-D#%x,H=11", "-D#%#.2X,$P=1"];
+pub const DEFINES: [&str; 7] = [
+    "-DA=a",
+    "-DB=1",
+    "-D$G=b,",
+    "-D#N=1",
+    "-D#%d,S=-1",
+    "-D#%x,H=11",
+    "-D#%#.2X,$P=1",
+];
 
 const TEXT: &[&str] = &["a", "a", "a", "b", "b", "1", "0", " ", ",", "ab", "A", "-"];
-const NOISE: &[&str] = &["a", "b", "1", "0", " ", ",", "\n", "\n", "B", "\t", "\r\n", "\r", "é", "."];
+const NOISE: &[&str] = &[
+    "a", "b", "1", "0", " ", ",", "\n", "\n", "B", "\t", "\r\n", "\r", "é", ".",
+];
 
 /// Regexes that match one byte, each with some bytes that it matches.
 const CLASSES: &[(&str, &str)] = &[
@@ -78,16 +88,30 @@ const NUMBERS: &[(&str, &str)] = &[
 ];
 
 const SUFFIXES: &[&str] = &[
-    "", "", "", "-NEXT", "-NEXT", "-SAME", "-SAME", "-NOT", "-NOT", "-DAG", "-DAG", "-DAG", "-DAG",
-    "-EMPTY", "-COUNT-2", "{LITERAL}",
+    "",
+    "",
+    "",
+    "-NEXT",
+    "-NEXT",
+    "-SAME",
+    "-SAME",
+    "-NOT",
+    "-NOT",
+    "-DAG",
+    "-DAG",
+    "-DAG",
+    "-DAG",
+    "-EMPTY",
+    "-COUNT-2",
+    "{LITERAL}",
 ];
 
 /// Bits of syntax from which to make mostly invalid patterns.
 const TOKENS: &[&str] = &[
-    "a", "N", "$", "@LINE", "@", "1", "0x", "07", "256", " ", "+", "-", "*", "?", "|", "^", ".", ",",
-    ":", "=", "==", "\\", "\\1", "(", ")", "(", ")", "[", "]", "[^", "[:", ":]", "[.", ".]", "[=",
-    "=]", "alpha", "{", "}", "{1", "{2,1}", "%", "%x,", "%#", "%.2", "d,", "#", "add(", "max(1,",
-    "[[", "]]", "{{", "}}",
+    "a", "N", "$", "@LINE", "@", "1", "0x", "07", "256", " ", "+", "-", "*", "?", "|", "^", ".",
+    ",", ":", "=", "==", "\\", "\\1", "(", ")", "(", ")", "[", "]", "[^", "[:", ":]", "[.", ".]",
+    "[=", "=]", "alpha", "{", "}", "{1", "{2,1}", "%", "%x,", "%#", "%.2", "d,", "#", "add(",
+    "max(1,", "[[", "]]", "{{", "}}",
 ];
 
 /// A pattern, and a text that it is likely to match.
@@ -127,7 +151,9 @@ impl Generator {
     }
 
     pub fn string_of(&mut self, parts: &[&str], most: usize) -> String {
-        (0..self.rng.usize(..=most)).map(|_| self.pick(parts)).collect()
+        (0..self.rng.usize(..=most))
+            .map(|_| self.pick(parts))
+            .collect()
     }
 
     fn atom(&mut self, depth: u32) -> Sample {
@@ -153,7 +179,10 @@ impl Generator {
             return atom;
         }
         let (operator, min, max) = self.pick(REPETITIONS);
-        Sample::new(atom.pattern + operator, atom.text.repeat(self.rng.usize(min..=max)))
+        Sample::new(
+            atom.pattern + operator,
+            atom.text.repeat(self.rng.usize(min..=max)),
+        )
     }
 
     fn regex(&mut self, depth: u32) -> Sample {
@@ -188,7 +217,9 @@ impl Generator {
                     let (block, text) = self.pick(NUMBERS);
                     Sample::new(block, text).wrapped("[[#", "]]")
                 }
-                (2, _) if refers_back && !anchored => Sample::new(self.pick(&["{{(a|ab)\\1}}", "{{(ab?)+\\1}}"]), "abab"),
+                (2, _) if refers_back && !anchored => {
+                    Sample::new(self.pick(&["{{(a|ab)\\1}}", "{{(ab?)+\\1}}"]), "abab")
+                }
                 (9, _) => {
                     anchored = true;
                     let (regex, text) = self.pick(ANCHORS);
@@ -198,7 +229,11 @@ impl Generator {
                     let regex = self.regex(depth);
                     // Without parentheses, a closing brace would end the hole early.
                     let braced = regex.pattern.ends_with('}');
-                    if braced { regex.wrapped("{{(", ")}}") } else { regex.wrapped("{{", "}}") }
+                    if braced {
+                        regex.wrapped("{{(", ")}}")
+                    } else {
+                        regex.wrapped("{{", "}}")
+                    }
                 }
                 (5..=8, _) => {
                     let regex = self.regex(depth).wrapped(&format!("[[{name}:"), "]]");
@@ -249,12 +284,46 @@ impl Generator {
     /// A directive that is more likely wrong than right.
     pub fn dubious_directive(&mut self) -> String {
         let head = match self.rng.u32(..8) {
-            0 => self.string_of(&["-", "_", "NEXT", "-NOT", "-DAG", "-COUNT-", "0", "2", "{LITERAL}", "{", " "], 3),
+            0 => self.string_of(
+                &[
+                    "-",
+                    "_",
+                    "NEXT",
+                    "-NOT",
+                    "-DAG",
+                    "-COUNT-",
+                    "0",
+                    "2",
+                    "{LITERAL}",
+                    "{",
+                    " ",
+                ],
+                3,
+            ),
             1 => self.pick(&["-LABEL", "-NEXT", "-EMPTY"]).to_owned(),
             _ => String::new(),
         };
-        let (open, close) = self.pick(&[("{{", "}}"), ("{{[", "]}}"), ("[[", "]]"), ("[[V:", "]]"), ("[[#", "]]"), ("[[#N", "]]"), ("[[@LINE", "]]")]);
-        let prefix = self.pick(&["CHECK", "CHECK", "CHECK", "; CHECK", "X-CHECK", "COM: CHECK", "OTHER"]);
-        format!("{prefix}{head}: {open}{}{close}\n", self.string_of(TOKENS, 5))
+        let (open, close) = self.pick(&[
+            ("{{", "}}"),
+            ("{{[", "]}}"),
+            ("[[", "]]"),
+            ("[[V:", "]]"),
+            ("[[#", "]]"),
+            ("[[#N", "]]"),
+            ("[[@LINE", "]]"),
+        ]);
+        let prefix = self.pick(&[
+            "CHECK",
+            "CHECK",
+            "CHECK",
+            "; CHECK",
+            "X-CHECK",
+            "COM: CHECK",
+            "OTHER",
+        ]);
+        format!(
+            "{prefix}{head}: {open}{}{close}\n",
+            self.string_of(TOKENS, 5)
+        )
     }
 }

@@ -43,13 +43,21 @@ impl Sandbox {
     }
 
     pub fn run(&self, args: &[impl AsRef<str>], input: impl AsRef<[u8]>) -> Output {
-        let words = ["FileCheck"].into_iter().chain(args.iter().map(AsRef::as_ref));
+        let words = ["FileCheck"]
+            .into_iter()
+            .chain(args.iter().map(AsRef::as_ref));
         let args: Vec<OsString> = words.map(OsString::from).collect();
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let status = rlit_filecheck::run(Invocation {
             args: &args,
             cwd: self.path(),
-            env: &|name| Some(self.options_variable.filter(|_| name == "FILECHECK_OPTS")?.into()),
+            env: &|name| {
+                Some(
+                    self.options_variable
+                        .filter(|_| name == "FILECHECK_OPTS")?
+                        .into(),
+                )
+            },
             stdin: &mut input.as_ref(),
             stdout: &mut stdout,
             stderr: &mut stderr,
@@ -66,6 +74,9 @@ impl Sandbox {
 
 /// Checks `input` against `checks`, with options separated by spaces.
 pub fn filecheck(options: &str, checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>) -> Output {
-    let args: Vec<_> = ["checks"].into_iter().chain(options.split_whitespace()).collect();
+    let args: Vec<_> = ["checks"]
+        .into_iter()
+        .chain(options.split_whitespace())
+        .collect();
     Sandbox::new(checks).run(&args, input)
 }
