@@ -282,6 +282,7 @@ impl Selector<'_> {
     }
 
     fn multiply_add(&mut self, value: Value, def: Reg, extension: Extension) {
+        let is_early = self.options.global_isel || self.target.has(Feature::MadIntraForwardBug);
         let srcs = self.operands(value);
         let [with_carry, without] = match extension {
             Extension::Zero => [Opcode::VMadU64U32, Opcode::VMadNcU64U32],
@@ -294,7 +295,7 @@ impl Selector<'_> {
                 self.emit(with_carry, &[def, carry], &srcs)
             }
         };
-        inst.early_clobber = true;
+        inst.early_clobber = is_early;
     }
 
     fn add_by_halves(&mut self, value: Value, def: Reg) {
