@@ -63,9 +63,26 @@ impl<'a> Search<'a> {
             (self.loader).warn(format!("unable to find test suite for '{input}'"));
         }
         if self.found.len() == before {
-            (self.loader).warn(format!("input '{input}' contained no tests"));
+            let hint = places
+                .first()
+                .filter(|_| exists)
+                .and_then(|(suite, path)| self.suffix_hint(*suite, path));
+            (self.loader).warn(format!(
+                "input '{input}' contained no tests{}",
+                hint.unwrap_or_default()
+            ));
         }
         Ok(exists)
+    }
+
+    /// Says which files count as tests at `path`.
+    fn suffix_hint(&mut self, suite: SuiteId, path: &Path) -> Option<String> {
+        let id = self.loader.scope_at(suite, path).ok()?;
+        let scope = Some(self.loader.scope(id)).filter(|scope| !scope.lists_tests)?;
+        Some(format!(
+            " (its config has suffixes = {:?})",
+            scope.config.suffixes
+        ))
     }
 
     /// Lets a folder that is in no suite stand for the suites in it.

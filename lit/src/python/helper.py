@@ -18,6 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+OLDEST_LIT = 17
+
 # lit imports these, and few configs need them. Together they would double the time to load.
 DEFERRED = "getopt inspect shlex shutil signal subprocess tempfile threading traceback unittest"
 
@@ -53,6 +55,8 @@ def import_lit() -> Any:
     finally:
         for module in deferred.values():
             module.withdraw()
+    if lit.__versioninfo__[0] < OLDEST_LIT:
+        raise ImportError(f"lit {lit.__version__} is too old: rlit needs {OLDEST_LIT} or later")
     # rlit keeps the times, and enforces time-outs without psutil.
     lit.Test.read_test_times = lambda *_: {}
     lit.util.killProcessAndChildrenIsSupported = lambda: (True, "")
@@ -64,7 +68,7 @@ def run_launcher(path: str) -> dict[str, Any]:
     sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
     names: dict[str, Any] = {"__name__": "launcher", "__file__": path}
     with open(path, "rb") as script:
-        exec(compile(script.read(), path, "exec"), names)
+        exec(compile(script.read(), path, "exec"), names)  # noqa: S102
     return dict(names.get("builtin_parameters", {}))
 
 
@@ -242,7 +246,7 @@ class Helper:
         }
 
     def load_worker(self, source: str) -> None:
-        exec(compile(source, "<rlit worker>", "exec"), self.worker)
+        exec(compile(source, "<rlit worker>", "exec"), self.worker)  # noqa: S102
 
     def fork_worker(self, job: dict[str, Any]) -> int:
         return int(self.worker["fork"](self, job))
@@ -264,7 +268,7 @@ class Helper:
                     reply = {"Err": str(error)}
                 except SystemExit as error:
                     reply = {"Err": f"a config exited with {error.code!r}"}
-                except Exception:
+                except Exception:  # noqa: BLE001
                     reply = {"Err": __import__("traceback").format_exc().rstrip()}
                 self.send(self.channel, reply)
 

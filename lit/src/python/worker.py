@@ -11,6 +11,7 @@ import json
 import os
 import signal
 import socket
+import sys
 import traceback
 from typing import Any
 
@@ -28,7 +29,7 @@ def fork(helper: Any, job: dict[str, Any]) -> int:
             os.setpgid(0, 0)
             os.close(helper.channel)
             helper.send(reply, {"Ok": run(helper, job)})
-        except BaseException:
+        except BaseException:  # noqa: BLE001
             helper.send(reply, {"Err": traceback.format_exc()})
         finally:
             os._exit(0)
@@ -43,7 +44,8 @@ def receive_descriptor(helper: Any) -> int:
     # Asking first keeps the descriptor out of the helper's read buffer.
     helper.send(helper.channel, {"Ok": None})
     with socket.socket(fileno=os.dup(helper.channel)) as channel:
-        _, (descriptor,), _, _ = socket.recv_fds(channel, 1, 1)
+        _, ((_, _, data),), _, _ = channel.recvmsg(1, socket.CMSG_LEN(4))
+    descriptor = int.from_bytes(data, sys.byteorder)
     os.set_inheritable(descriptor, False)
     return descriptor
 
