@@ -16,6 +16,9 @@ use tempfile::TempDir;
 
 use crate::python::PythonConfig;
 
+/// The version of lit whose behaviour and formats rlit has.
+pub const LIT_VERSION: [u32; 3] = [23, 1, 8];
+
 /// A tree of tests with one root config.
 #[derive(Debug)]
 pub struct Suite {
@@ -68,6 +71,8 @@ pub struct Config {
     pub parallelism_group: Option<Group>,
     /// Each RUN line gets a profile file of its own.
     pub per_test_coverage: bool,
+    /// The release of lit that the suite is written for: that of the package that loaded it.
+    pub lit_release: u32,
     /// Where these settings came from, if from Python.
     pub python: Option<PythonConfig>,
     /// The folder that `TMPDIR` names. It is removed with the last config that uses it.
@@ -96,6 +101,7 @@ impl Default for Config {
             warm: ToolSet::default(),
             parallelism_group: None,
             per_test_coverage: false,
+            lit_release: LIT_VERSION[0],
             python: None,
             temp_dir: None,
         }

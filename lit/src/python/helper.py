@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-OLDEST_LIT = 17
+OLDEST_LIT = 18
 
 # lit imports these, and few configs need them. Together they would double the time to load.
 DEFERRED = "getopt inspect shlex shutil signal subprocess tempfile threading traceback unittest"
@@ -211,6 +211,7 @@ class Helper:
             "groups": {str(name): limit for name, limit in groups if limit is not None},
             "timeout_overridden": overridden,
             "per_test_coverage": lit_config.per_test_coverage,
+            "release": self.lit.__versioninfo__[0],
             "warnings": lit_config.numWarnings,
             "errors": lit_config.numErrors,
         }

@@ -81,6 +81,7 @@ pub struct Loaded {
     substitutions: Vec<Substitutions>,
     groups: BTreeMap<String, NonZeroUsize>,
     per_test_coverage: bool,
+    release: u32,
     /// A config asked for a time-out other than the command line's.
     pub timeout_overridden: bool,
     pub warnings: usize,
@@ -164,6 +165,7 @@ impl Loaded {
             warm: tools(settings.warm, &settings.warm_tools),
             parallelism_group: self.group(settings.group.clone()),
             per_test_coverage: self.per_test_coverage,
+            lit_release: self.release,
             python: Some(PythonConfig {
                 helper: helper.clone(),
                 directory,

@@ -13,10 +13,8 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::files::Report;
+use crate::config::LIT_VERSION;
 use crate::result::{Details, ResultCode};
-
-/// The release of lit whose formats these are.
-const LIT_VERSION: [u32; 3] = [23, 1, 8];
 
 /// A test, or one of its micro-results.
 struct Entry<'a> {
