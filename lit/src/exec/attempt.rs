@@ -61,6 +61,7 @@ impl<'a> Attempt<'a> {
                 .iter()
                 .position(|&number| number == line.number);
             steps.push(Step {
+                text: &line.protected,
                 commands,
                 is_independent,
                 slow_rank,

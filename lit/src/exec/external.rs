@@ -8,7 +8,7 @@ use bstr::{ByteSlice, ByteVec};
 
 use crate::script::RunLine;
 use crate::shell::{
-    self, Command, CommandList, CommandResult, Pipeline, Runs, Shell, Trace, Word, literal, quote,
+    self, Command, CommandList, CommandResult, Pipeline, Runs, Shell, Trace, literal, quote,
 };
 use crate::test::Test;
 
@@ -35,11 +35,7 @@ pub fn run(mut shell: Shell, test: &Test, wrapper: &[String]) -> Trace {
         .iter()
         .map(OsString::from)
         .chain([program.into(), script_path(test).into()]);
-    let words = words.map(|text| Word { text, glob: None }).collect();
-    let commands = vec![Command {
-        words,
-        redirects: Vec::new(),
-    }];
+    let commands = vec![Command::new(words)];
     shell.run(&CommandList {
         pipelines: vec![Pipeline {
             runs: Runs::Always,

@@ -39,7 +39,7 @@ pub fn whole(status: i32, stopped_by: Option<Reason>, stdout: &str, stderr: &str
 
 pub fn syntax_error(line: &RunLine, error: &SyntaxError) -> String {
     let text = format!(
-        "# shell parser error on {}: {}\n# {error}\n",
+        "# shell parser error on {}: {}  ({error})\n",
         line.label(),
         line.text()
     );
@@ -55,7 +55,7 @@ pub fn expansion_error(error: &script::Error) -> String {
 pub fn trace(lines: &[RunLine], traces: &[Option<Trace>], style: Style) -> String {
     let mut log = String::new();
     for (line, trace) in lines.iter().zip(traces.iter().flatten()) {
-        match &*line.text() {
+        match trace.text.as_deref().unwrap_or(&line.text()) {
             "" => log.extend(["# ", &line.label(), " has no command after substitutions\n"]),
             text => log.extend(["# ", &line.label(), "\n", text, "\n"]),
         }

@@ -26,6 +26,7 @@ thread_local! {
 
 /// A line for the internal shell.
 pub struct Step<'a> {
+    pub text: &'a str,
     pub commands: &'a CommandList,
     pub is_independent: bool,
     /// Its place among the lines known to be slow, the slowest first.
@@ -42,7 +43,7 @@ pub fn run(mut shell: Shell, steps: &[Step], options: &Options) -> Vec<Option<Tr
     for group in steps.chunk_by(|a, b| a.is_independent && b.is_independent) {
         let first = traces.len();
         match group {
-            [step] => traces.push(Some(shell.run(step.commands))),
+            [step] => traces.push(Some(shell.run_line(step.text, step.commands))),
             _ => traces.extend(Batch::new(&shell, group.iter(), start, keep_going).run(false)),
         }
         let mut latest = traces[first..].iter().flatten();
@@ -175,7 +176,7 @@ impl<'a> Batch<'a> {
         let trace = line.trace.get_or_init(|| {
             let mut shell = self.shell.clone();
             shell.context.stop = &line.stop;
-            shell.run(line.step.commands)
+            shell.run_line(line.step.text, line.step.commands)
         });
         if trace.has_failed() {
             mark_extra(index + 1);

@@ -10,7 +10,7 @@ use super::pipeline::{Failure, Links};
 use super::redirect::Output;
 use super::results::Abort;
 use super::stage::Stage;
-use super::{CommandResult, KILLED, Shell, Stop};
+use super::{CommandResult, KILLED, Shell, Stop, files};
 
 pub fn run(
     shell: &Shell,
@@ -23,7 +23,7 @@ pub fn run(
     let (before, rest) = results.split_at_mut(links.start);
     let result = &mut rest[0];
     let stdin: &mut dyn Read = match (&stage.streams.stdin, &mut links.input) {
-        (Some((file, _)), _) => &mut &*file,
+        (Some((file, _)), _) => &mut files::current_contents(file),
         (None, Some(spool)) => spool,
         (None, None) => &mut io::empty(),
     };

@@ -1,5 +1,7 @@
 //! The shell's state, and the running of one line in it.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -8,6 +10,7 @@ use super::process::Limits;
 use super::results::Abort;
 use super::{
     Capture, Command, CommandList, CommandResult, KILLED, Launcher, Programs, Runs, Stop, Trace,
+    files, literal,
 };
 use crate::config::Config;
 
@@ -47,6 +50,28 @@ impl<'a> Shell<'a> {
             saved_dirs: Vec::new(),
             env,
             limits: Limits::default(),
+        }
+    }
+
+    /// Runs `list`, which is `text` parsed. As in lit, each `%{readfile:}` is read once before the
+    /// line starts, for the log, and again by its command.
+    pub fn run_line(&mut self, text: &str, list: &CommandList) -> Trace {
+        if files::split_readfile(text.as_bytes()).is_none() {
+            return self.run(list);
+        }
+        let announcement = Command::new(
+            ["@echo".into(), literal::restore(text).into_owned()].map(OsString::from_vec),
+        );
+        match files::read_files(&announcement.words, &self.cwd) {
+            Ok(words) => Trace {
+                text: Some(words[1].text.to_string_lossy().into_owned()),
+                ..self.run(list)
+            },
+            Err(abort) => {
+                let mut trace = Trace::default();
+                self.record_abort(&announcement, abort, &mut trace);
+                trace
+            }
         }
     }
 

@@ -1,8 +1,8 @@
 //! Reads a command line as lit's internal shell does.
 //!
 //! That shell is small: no variables, no subshells, no comments. Its departures from POSIX are
-//! kept, since tests were written against them: a quote that is never closed runs to the end of
-//! the line, and a backslash at the start of a word is an ordinary character.
+//! kept, since tests were written against them: a backslash at the start of a word is an ordinary
+//! character, and in double quotes it escapes little.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -18,6 +18,10 @@ pub enum SyntaxError {
     MissingCommandAfter(&'static str),
     #[error("a file name is missing after '{0}'")]
     MissingTarget(&'static str),
+    #[error("a {0} is never closed")]
+    UnclosedQuote(char),
+    #[error("nothing follows the last backslash")]
+    EscapeAtEnd,
     #[error("the internal shell has no {0}")]
     Unsupported(&'static str),
 }
@@ -105,7 +109,7 @@ impl Lexer<'_> {
             self.rest = after_number;
         }
         let Some(operator) = OPERATORS.into_iter().find(|op| self.rest.starts_with(op)) else {
-            return Ok(Some(Token::Word(self.word())));
+            return Ok(Some(Token::Word(self.word()?)));
         };
         self.rest = &self.rest[operator.len()..];
         match operator {
@@ -116,34 +120,36 @@ impl Lexer<'_> {
         }
     }
 
-    fn word(&mut self) -> Word {
+    fn word(&mut self) -> Result<Word, SyntaxError> {
         // What was quoted is protected, so the wildcards left in `text` are the live ones.
-        let mut text = String::new();
-        let mut at_start = true;
+        let mut text = String::from_iter(self.take_if(|c| c == '\\'));
         loop {
             let is_special = |c: char| matches!(c, '\'' | '"' | '\\') || ends_word(c);
             let plain = self.rest.find(is_special).unwrap_or(self.rest.len());
             text.push_str(&self.rest[..plain]);
             self.rest = &self.rest[plain..];
             match self.take_if(|c| !ends_word(c)) {
-                None => return finish_word(text),
-                Some('\\') if at_start && plain == 0 => text.push('\\'),
-                Some('\\') => self
-                    .take_if(|_| true)
-                    .into_iter()
-                    .for_each(|c| push_quoted(&mut text, c)),
-                Some(quote) => self.quoted(quote, &mut text),
+                None => return Ok(finish_word(text)),
+                Some('\\') => push_quoted(&mut text, self.take(SyntaxError::EscapeAtEnd)?),
+                Some(quote) => self.quoted(quote, &mut text)?,
             }
-            at_start = false;
         }
     }
 
-    fn quoted(&mut self, quote: char, text: &mut String) {
-        while let Some(c) = self.take_if(|_| true).filter(|&c| c != quote) {
+    fn quoted(&mut self, quote: char, text: &mut String) -> Result<(), SyntaxError> {
+        loop {
+            let c = self.take(SyntaxError::UnclosedQuote(quote))?;
+            if c == quote {
+                return Ok(());
+            }
             let is_escape = c == '\\' && quote == '"';
             let escaped = self.take_if(|next| is_escape && matches!(next, '"' | '\\' | '$'));
             push_quoted(text, escaped.unwrap_or(c));
         }
+    }
+
+    fn take(&mut self, at_end: SyntaxError) -> Result<char, SyntaxError> {
+        self.take_if(|_| true).ok_or(at_end)
     }
 
     fn take_if(&mut self, wanted: impl Fn(char) -> bool) -> Option<char> {
@@ -191,8 +197,7 @@ mod tests {
             words(r#"a 'b c'd "e\"\\\$\n" '\' """#),
             ["a", "b cd", r#"e"\$\n"#, "\\", ""]
         );
-        assert_eq!(words(r"a\ b \c d\"), ["a b", r"\c", "d"]);
-        assert_eq!(words("a 'never closed | b"), ["a", "never closed | b"]);
+        assert_eq!(words(r"a\ b \c \"), ["a b", r"\c", "\\"]);
     }
 
     #[test]
@@ -229,6 +234,8 @@ mod tests {
             ("a &&", "a command is missing after '&&'"),
             ("a | | b", "a command is missing before '|'"),
             ("a > | b", "a file name is missing after '>'"),
+            ("a 'b | c", "a ' is never closed"),
+            (r"a b\", "nothing follows the last backslash"),
             ("a & b", "the internal shell has no background jobs ('&')"),
             ("a <<E", "the internal shell has no here-documents ('<<')"),
         ] {

@@ -19,6 +19,9 @@ use super::environment::Environment;
 use crate::config::ToolSet;
 use crate::warm;
 
+/// Linux's program for setting limits, which unlike `sh` can limit a file's size to the byte.
+const PRLIMIT: &str = "/usr/bin/prlimit";
+
 /// Everything that a process is started with.
 pub struct Request<'a> {
     /// Absolute.
@@ -35,7 +38,8 @@ pub struct Request<'a> {
 /// What `ulimit` and `umask` have changed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
-    /// By the letter of the option of `sh`'s `ulimit`, in its units. `None` is unlimited.
+    /// By the letter of `ulimit`'s option. The units are `sh`'s, but for `f`, which lit counts in
+    /// bytes. `None` is unlimited.
     pub resources: BTreeMap<char, Option<u64>>,
     pub umask: Option<u32>,
 }
@@ -47,12 +51,19 @@ impl Limits {
 
     /// A script that applies the limits and then becomes the program in its arguments.
     fn script(&self) -> String {
-        let resources = self.resources.iter().map(|(option, limit)| match limit {
-            Some(limit) => format!("ulimit -{option} {limit} && "),
-            None => format!("ulimit -{option} unlimited && "),
-        });
-        let umask = self.umask.map(|mask| format!("umask {mask:o} && "));
-        resources.chain(umask).collect::<String>() + r#"exec "$0" "$@""#
+        let (mut script, mut launcher) = (String::new(), String::new());
+        for (&option, &limit) in &self.resources {
+            match (option, limit) {
+                (_, None) => script += &format!("ulimit -{option} unlimited && "),
+                ('f', Some(bytes)) if Path::new(PRLIMIT).exists() => {
+                    launcher = format!("{PRLIMIT} --fsize={bytes} --")
+                }
+                ('f', Some(bytes)) => script += &format!("ulimit -f {} && ", bytes / 512),
+                (_, Some(limit)) => script += &format!("ulimit -{option} {limit} && "),
+            }
+        }
+        script.extend(self.umask.map(|mask| format!("umask {mask:o} && ")));
+        format!(r#"{script}exec {launcher} "$0" "$@""#)
     }
 }
 

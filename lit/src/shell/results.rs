@@ -13,6 +13,8 @@ pub struct Trace {
     pub status: i32,
     /// The line could not be run as written, which makes its test unresolved, not failed.
     pub unresolved: bool,
+    /// The line with the contents of each `%{readfile:}`, if it has any.
+    pub text: Option<String>,
     pub elapsed: Duration,
     pub commands: Vec<CommandResult>,
     /// Empty unless they were asked for.

@@ -1,6 +1,7 @@
 //! Prepares one command of a pipeline: its arguments, environment, files and program.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use rustix::process::{Resource, getrlimit};
@@ -57,15 +58,11 @@ impl Shell<'_> {
         }
         let (env, limits) = self.surroundings(&call, &negations);
         let streams = Streams::open(&command.redirects, &self.cwd)?;
-        let mut args: Vec<_> = call
+        let args: Vec<_> = call
             .words
             .iter()
             .flat_map(|word| files::expand(word, &self.cwd))
             .collect();
-        if args.is_empty() {
-            // With no command to run, `env` prints the environment.
-            args.push("env".into());
-        }
         let redirects_output = command.redirects.iter().any(|r| r.operator != "<");
         let lookup = Lookup {
             args: &args,
@@ -74,11 +71,16 @@ impl Shell<'_> {
             cwd: &self.cwd,
             is_observed: !negations.is_empty() || !position.is_last || redirects_output,
         };
-        let program = self
-            .context
-            .programs
-            .find(&lookup)
-            .ok_or_else(|| not_found(&args[0]))?;
+        let (program, args) = match args.first() {
+            Some(name) => (
+                self.context
+                    .programs
+                    .find(&lookup)
+                    .ok_or_else(|| not_found(name))?,
+                args,
+            ),
+            None => listing(&env),
+        };
         Ok(Prepared::Stage(Box::new(Stage {
             program,
             args,
@@ -150,6 +152,19 @@ fn find_builtin(
     } else {
         Ok(Some(builtin))
     }
+}
+
+/// What `env` runs when it is given no command: an `echo` of the variables, sorted.
+fn listing(env: &Environment) -> (Program, Vec<OsString>) {
+    let variables: BTreeMap<_, _> = env.iter().collect();
+    let lines = variables
+        .into_iter()
+        .flat_map(|(name, value)| [name, "=".as_ref(), value, "\n".as_ref()]);
+    let program = Program::InProcess {
+        name: "env".to_owned(),
+        tool: builtins::echo::run,
+    };
+    (program, vec!["env".into(), "-n".into(), lines.collect()])
 }
 
 fn not_found(name: &OsString) -> Abort {

@@ -93,6 +93,17 @@ impl CommandList {
 }
 
 impl Command {
+    /// A command of exactly these words.
+    pub(crate) fn new(words: impl IntoIterator<Item = OsString>) -> Self {
+        Self {
+            words: words
+                .into_iter()
+                .map(|text| Word { text, glob: None })
+                .collect(),
+            redirects: Vec::new(),
+        }
+    }
+
     /// Also sees through `/path/to/not`, which the shell itself runs like any other program.
     pub fn call(&self) -> Call<'_> {
         Call::new(&self.words, |word| word.file_name() == "not")

@@ -40,6 +40,8 @@ fn limits_reach_processes_and_end_with_the_test() {
         "50\n0027\n"
     );
     assert_ne!(suite.stdout("sh -c 'ulimit -n'"), "50\n");
+    suite.passes("RUN: ulimit -f 1024\nRUN: ! head -c 2000 /dev/zero > big");
+    assert_eq!(suite.read("big").len(), 1024);
 }
 
 #[test]
@@ -47,6 +49,12 @@ fn cat_shows_nonprinting_bytes() {
     let suite = Fixture::new();
     suite.write("a", b"a\t\x01\x7f\x8a\xe9\n");
     assert_eq!(suite.stdout("cat -v a"), "a\t^A^?M-^JM-i\n");
+}
+
+#[test]
+fn cat_appends_a_file_to_itself_once() {
+    let line = "echo a > f && cat f >> f && cat < f >> f && cat f";
+    assert_eq!(Fixture::new().stdout(line), "a\n".repeat(4));
 }
 
 #[test]

@@ -78,10 +78,9 @@ impl Fixture {
             config_file: self.root.join("lit.toml"),
             config: Arc::clone(&config),
         };
-        Test {
-            marks: self.marks,
-            ..Test::new(Arc::new(suite), config, "a.test".into())
-        }
+        let mut test = Test::new(Arc::new(suite), config, "a.test".into());
+        test.marks = self.marks;
+        test
     }
 
     pub fn run(&self, source: impl AsRef<[u8]>) -> TestResult {

@@ -138,11 +138,13 @@ fn globs_expand_to_sorted_paths_and_skip_hidden_files() {
 }
 
 #[test]
-fn readfile_is_read_when_its_command_runs() {
+fn readfile_gives_one_word_and_shows_in_the_log() {
     let suite = Fixture::new();
-    assert_eq!(
-        suite.stdout("echo -n 'a b' > %t && printf '[%%s]' x%{readfile:%t}"),
-        "[xa b]"
+    let source = "RUN: echo -n 'a b' > %t\nRUN: printf '[%%s]' x%{readfile:%t}";
+    suite.expect(
+        source,
+        ResultCode::Pass,
+        &["\nprintf '[%s]' xa b\n", "# | [xa b]\n"],
     );
     suite.fails(
         "RUN: echo %{readfile:missing}",

@@ -21,8 +21,14 @@ fn cat(call: &mut Invocation) -> Result<u8, String> {
     }
     for name in &arguments.operands {
         let file = File::open(call.cwd.join(name));
-        file.and_then(|mut file| copy(&mut file, call.stdout, arguments.has(b'v')))
-            .map_err(|error| files::describe(&error, name))?;
+        file.and_then(|file| {
+            copy(
+                &mut files::current_contents(&file),
+                call.stdout,
+                arguments.has(b'v'),
+            )
+        })
+        .map_err(|error| files::describe(&error, name))?;
     }
     Ok(0)
 }
