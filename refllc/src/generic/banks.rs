@@ -107,6 +107,11 @@ impl Assigner<'_> {
             Op::Mad(extension) => Some(self.scalar_product(value, extension)),
             Op::Packed(op) => Some(self.scalar_packed(value, op.into())),
             Op::Load(access) => self.scalar_load(value, access),
+            // Scalar registers have no halves.
+            Op::Extract(offset) if bits == 16 => {
+                let word = self.f.shift(Op::LShr, self.f.operand(value, 0), offset);
+                Some(self.f.push(Op::Trunc, 16, &[word]))
+            }
             _ if bits == 16 && (op.can_narrow() || op.is_shift()) => {
                 let (left, right) = self.f.as_binary(value, op)?;
                 let left = self.f.resize(op.widening(), left, 32);

@@ -84,6 +84,8 @@ pub struct Access {
     pub bytes: u8,
     /// A load of one or two bytes extends the sign.
     pub signed: bool,
+    /// The vector offset counts units of `bytes`.
+    pub scaled: bool,
     /// Added to the address, in bytes.
     pub offset: i32,
     /// No store changes this memory, as with a kernel's arguments.

@@ -304,6 +304,10 @@ impl Printer<'_> {
             ),
             _ if access.offset != 0 => write!(self.out, " offset:{}", access.offset),
             _ => Ok(()),
+        }?;
+        if access.scaled {
+            self.out.push_str(" scale_offset");
         }
+        Ok(())
     }
 }

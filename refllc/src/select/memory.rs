@@ -21,6 +21,18 @@ const SCALAR_OFFSETS: std::ops::Range<i64> = 0..1 << 20;
 struct Address {
     srcs: SmallVec<[Operand; 4]>,
     offset: i64,
+    /// The vector offset counts elements, not bytes.
+    scaled: bool,
+}
+
+impl Address {
+    fn new(srcs: SmallVec<[Operand; 4]>, offset: i64) -> Address {
+        Address {
+            srcs,
+            offset,
+            scaled: false,
+        }
+    }
 }
 
 impl Selector<'_> {
@@ -31,33 +43,30 @@ impl Selector<'_> {
             let (base, offset) = self.split_offset(pointer, is_held);
             (
                 Opcode::SLoad,
-                Address {
-                    srcs: smallvec![self.reg(base).into()],
-                    offset,
-                },
+                Address::new(smallvec![self.reg(base).into()], offset),
             )
         } else {
-            let ([load, _], address) = self.vector_address(pointer);
+            let ([load, _], address) = self.vector_address(pointer, access);
             (load, address)
         };
         // A load that is replayed after writing part of its result must find its address intact.
         let may_be_partial = opcode == Opcode::SLoad && access.bytes > access.align.max(4);
         let early_clobber = may_be_partial && self.target.has(Feature::Xnack);
-        let encoding = self.encoding(access, pointer, address.offset);
+        let encoding = self.encoding(access, pointer, &address);
         let inst = self.emit(opcode, &[def], &address.srcs);
         (inst.encoding, inst.early_clobber) = (encoding, early_clobber);
     }
 
     pub(super) fn store(&mut self, value: Value, access: Access) {
         let (data, pointer) = (self.f.operand(value, 0), self.f.operand(value, 1));
-        let ([_, opcode], mut address) = self.vector_address(pointer);
+        let ([_, opcode], mut address) = self.vector_address(pointer, access);
         let position = usize::from(opcode != Opcode::BufferStore);
         address.srcs.insert(position, self.reg(data).into());
-        let encoding = self.encoding(access, pointer, address.offset);
+        let encoding = self.encoding(access, pointer, &address);
         self.emit(opcode, &[], &address.srcs).encoding = encoding;
     }
 
-    fn encoding(&self, access: Access, pointer: Value, offset: i64) -> Encoding {
+    fn encoding(&self, access: Access, pointer: Value, address: &Address) -> Encoding {
         let (mut object, mut distance) = (self.f.behind_copies(pointer), Some(0_i32));
         while let Some((base, step)) = self.f.as_binary(object, Op::PtrAdd) {
             let step = self
@@ -72,7 +81,8 @@ impl Selector<'_> {
         Encoding::Memory(mir::Access {
             bytes: access.bytes as u8,
             signed: access.bytes < 4 && access.extension == Some(Extension::Sign),
-            offset: offset as i32,
+            scaled: address.scaled,
+            offset: address.offset as i32,
             invariant: access.invariant,
             origin: Some(Origin {
                 object: object.index() as u32,
@@ -93,7 +103,7 @@ impl Selector<'_> {
     }
 
     /// The opcodes of the load and the store, and their address.
-    fn vector_address(&mut self, pointer: Value) -> ([Opcode; 2], Address) {
+    fn vector_address(&mut self, pointer: Value, access: Access) -> ([Opcode; 2], Address) {
         match self.target.generation {
             Generation::Gfx7 => (
                 [Opcode::BufferLoad, Opcode::BufferStore],
@@ -101,14 +111,11 @@ impl Selector<'_> {
             ),
             Generation::Gfx8 => {
                 let srcs = smallvec![self.reg(pointer).into()];
-                (
-                    [Opcode::FlatLoad, Opcode::FlatStore],
-                    Address { srcs, offset: 0 },
-                )
+                ([Opcode::FlatLoad, Opcode::FlatStore], Address::new(srcs, 0))
             }
             _ => (
                 [Opcode::GlobalLoad, Opcode::GlobalStore],
-                self.global_address(pointer),
+                self.global_address(pointer, access),
             ),
         }
     }
@@ -122,7 +129,7 @@ impl Selector<'_> {
         (self.is_scalar(base) && !self.is_scalar(index)).then_some((base, index))
     }
 
-    fn global_address(&mut self, pointer: Value) -> Address {
+    fn global_address(&mut self, pointer: Value, access: Access) -> Address {
         let offset_bits = match self.target.generation {
             Generation::Gfx10 => 12,
             Generation::Gfx9 | Generation::Gfx11 => 13,
@@ -133,19 +140,37 @@ impl Selector<'_> {
             self.split_offset(pointer, |offset| (-limit..limit).contains(&offset));
         let uniform = self.f.behind_copies(pointer);
         let indexed = self.scalar_plus_vector(pointer);
-        let srcs = match indexed.and_then(|(base, index)| Some((base, self.word_index(index)?))) {
-            Some((base, index)) => smallvec![self.reg(index).into(), self.reg(base).into()],
-            None if self.is_scalar(uniform) && !self.f[uniform].op.is_constant() => {
-                let zero = self.emit_new(
-                    Class::new(Bank::Vgpr, 1),
-                    Opcode::VMovB32,
-                    &[Operand::Imm(0)],
-                );
-                smallvec![zero.into(), self.reg(uniform).into()]
-            }
-            None => smallvec![self.reg(pointer).into()],
-        };
-        Address { srcs, offset }
+        if let Some((base, index)) = indexed
+            && let Some(bytes) = self.word_index(index)
+        {
+            let elements = self.element_index(bytes, access);
+            let srcs = smallvec![
+                self.reg(elements.unwrap_or(bytes)).into(),
+                self.reg(base).into()
+            ];
+            return Address {
+                srcs,
+                offset,
+                scaled: elements.is_some(),
+            };
+        }
+        if !self.is_scalar(uniform) || self.f[uniform].op.is_constant() {
+            return Address::new(smallvec![self.reg(pointer).into()], offset);
+        }
+        let zero = self.emit_new(
+            Class::new(Bank::Vgpr, 1),
+            Opcode::VMovB32,
+            &[Operand::Imm(0)],
+        );
+        Address::new(smallvec![zero.into(), self.reg(uniform).into()], offset)
+    }
+
+    /// gfx1250 multiplies an index by the size of the access itself, and without overflow.
+    fn element_index(&self, bytes: Value, access: Access) -> Option<Value> {
+        let (index, shift) = self.f.as_shift(bytes, Op::Shl)?;
+        let is_scaled =
+            self.target.since(Generation::Gfx1250) && 1 << shift == u32::from(access.bytes);
+        (is_scaled && self.f.fits(index, Extension::Zero, 31 - shift)).then_some(index)
     }
 
     /// The 32-bit value of which `index` is the extension that the hardware makes.
@@ -178,7 +203,7 @@ impl Selector<'_> {
             .into_iter()
             .chain([descriptor.into(), Operand::Imm(0)])
             .collect();
-        Address { srcs, offset }
+        Address::new(srcs, offset)
     }
 
     fn descriptor(&mut self, base: Option<Value>, size: i64) -> Reg {

@@ -61,6 +61,11 @@ fn clears_high_half(m: &Match<'_>) -> bool {
     !m.options.target.since(Generation::Gfx10)
 }
 
+/// `C` is the right operand. Where either operand could be absorbed, llc takes the left one.
+fn in_order(m: &Match<'_>) -> bool {
+    m.value(2) == m.f.operand(m.root, 1)
+}
+
 /// The constant is a literal, and its negation is not.
 fn better_negated(m: &Match<'_>) -> bool {
     (-64..-16).contains(&m.number(1))
@@ -89,8 +94,11 @@ const ADD: &[Rule] = &[
         Low(&Inst(VMadU64U32, &[a, b, Inst(RegSequence, &[c, Undef(32)])]))).when(since_gfx9),
     vector(32, op(Add, &[op(Mul24(Zero), &[A, B]), C]), Inst(VMadU32U24, &[a, b, c])),
     vector(32, op(Add, &[op(Mul24(Sign), &[A, B]), C]), Inst(VMadI32I24, &[a, b, c])),
+    vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(in_order),
+    vector(32, op(Add, &[Only(&op(Xor, &[A, B])), C]), Inst(VXadU32, &[a, b, c])).when(in_order),
     vector(32, op(Add, &[Only(&op(Shl, &[A, B])), C]), Inst(VLshlAddU32, &[a, b, c])),
     vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])),
+    vector(32, op(Add, &[Only(&op(Xor, &[A, B])), C]), Inst(VXadU32, &[a, b, c])),
     vector(32, op(Add, &[A, B]), Inst(VAddU32, &[a, b])),
     vector(32, op(Add, &[A, B]), Inst(VAddCoU32, &[a, b])),
     vector(16, op(Add, &[op(Mul, &[A, B]), C]), Inst(VMadU16, &[a, b, c])),
@@ -156,6 +164,8 @@ const LOGIC: &[Rule] = &[
         Inst(VBfiB32, &[Inst(VXorB32, &[InVgpr(0), InVgpr(1)]), InVgpr(2), InVgpr(1)])).across_banks(),
     vector(32, op(And, &[A, Only(&NOT_B)]), Inst(VBfiB32, &[b, Imm(0), a])),
     vector(32, op(Or, &[A, Only(&NOT_B)]), Inst(VBfiB32, &[b, a, Imm(-1)])),
+    vector(32, op(Or, &[Only(&op(And, &[A, B])), C]), Inst(VAndOrB32, &[a, b, c])).when(in_order),
+    vector(32, op(Or, &[Only(&op(Or, &[A, B])), C]), Inst(VOr3B32, &[a, b, c])).when(in_order),
     vector(32, op(Or, &[Only(&op(Shl, &[A, B])), C]), Inst(VLshlOrB32, &[a, b, c])),
     vector(32, op(Or, &[Only(&op(And, &[A, B])), C]), Inst(VAndOrB32, &[a, b, c])),
     vector(32, op(Or, &[Only(&op(Or, &[A, B])), C]), Inst(VOr3B32, &[a, b, c])),
@@ -216,6 +226,7 @@ const EXTEND: &[Rule] = &[
     scalar(64, op(ZExt, &[A]), Inst(RegSequence, &[a, Inst(SMovB32, &[Imm(0)])])),
     scalar(64, op(SExt, &[A]), Inst(RegSequence, &[a, Inst(SAshrI32, &[a, Imm(31)])])),
     scalar(64, op(AnyExt, &[A]), Inst(RegSequence, &[a, Undef(32)])),
+    vector(32, op(ZExt, &[op(Add, &[op(Mul, &[A, B]), C])]), Inst(VMadU16, &[a, b, c])).when(clears_high_half),
     vector(32, op(ZExt, &[op(Add, &[A, B])]), Inst(VAddU16, &[a, b])).when(clears_high_half),
     vector(32, op(ZExt, &[op(Sub, &[A, B])]), Inst(VSubU16, &[a, b])).when(clears_high_half),
     vector(32, op(ZExt, &[op(Mul, &[A, B])]), Inst(VMulLoU16, &[a, b])).when(clears_high_half),

@@ -60,7 +60,11 @@ fn can_join(opcode: Opcode, a: Access, b: Access, target: &Subtarget) -> bool {
         }
         _ => bytes <= 16 && (high.bytes == 4 || low.bytes == 8),
     };
-    has_size && b.bytes >= 4 && low.offset + i32::from(low.bytes) == high.offset
+    has_size
+        && b.bytes >= 4
+        && !a.scaled
+        && !b.scaled
+        && low.offset + i32::from(low.bytes) == high.offset
 }
 
 fn merge(f: &mut Function, first: usize, second: usize, target: &Subtarget) {

@@ -196,6 +196,7 @@ opcodes! {
     VAddU64 [B64 B64] [COMMUTES WIDE] Gfx1250 Vop2 "v_add_nc_u64";
     VSubU64 [B64 B64] [WIDE] Gfx1250 Vop2 "v_sub_nc_u64";
     VAdd3U32 [B32 B32 B32] [COMMUTES] Gfx9 Vop3 "v_add3_u32";
+    VXadU32 [B32 B32 B32] [COMMUTES] Gfx9 Vop3 "v_xad_u32";
     VLshlAddU32 [B32 B32 B32] [] Gfx9 Vop3 "v_lshl_add_u32";
     VLshlAddU64 [B64 B32 B64] [] Gfx1250 Vop3 "v_lshl_add_u64";
     VAddLshlU32 [B32 B32 B32] [COMMUTES] Gfx9 Vop3 "v_add_lshl_u32";

@@ -58,11 +58,12 @@ pub fn extend_truncated(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     }
 }
 
-/// Truncates the operands instead of the result.
+/// Truncates the operands of an operation with a constant, instead of its result.
 pub fn narrow_operation(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, bits, source) = c.unary(value);
     let op = c.f[c.only_use(source)?].op;
-    if !op.can_narrow() || !c.allows(op, bits) || c.f[source].in_vector {
+    let has_constant = op.can_narrow() && c.f[c.f.operand(source, 1)].op.is_constant();
+    if !has_constant || !c.allows(op, bits) || c.f[source].in_vector {
         return None;
     }
     let [a, b] = [0, 1].map(|index| c.f.push(Op::Trunc, bits, &[c.f.operand(source, index)]));
@@ -139,7 +140,8 @@ pub fn extract_extended(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
 /// Where only the lowest piece is wanted, the rules for a truncation apply.
 pub fn extract_only_low(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, source) = c.unary(value);
-    (op == Op::Extract(0) && c.f.has_one_use(source)).then(|| c.f.push(Op::Trunc, bits, &[source]))
+    (op == Op::Extract(0) && bits >= 32 && c.f.has_one_use(source))
+        .then(|| c.f.push(Op::Trunc, bits, &[source]))
 }
 
 /// The merge of all the pieces of one value.

@@ -24,7 +24,12 @@ type Rule = fn(&mut Combiner<'_>, Value) -> Option<Value>;
 /// round finds fewer of these, and stopping early is always correct.
 const MAX_ROUNDS: usize = 4;
 
+/// The combiner stops once it has made this many nodes for each that it was given, so that it ends
+/// even if two rules undo each other.
+const MAX_GROWTH: usize = 32;
+
 pub fn combine(f: &mut Function, target: &Subtarget) {
+    let most_nodes = MAX_GROWTH * f.value_count();
     if f.stage == Stage::Prepared {
         memory::extend_loads(f);
     }
@@ -33,7 +38,10 @@ pub fn combine(f: &mut Function, target: &Subtarget) {
         Stage::Prepared | Stage::Legal => MAX_ROUNDS,
     };
     for _ in 0..rounds {
-        if !f.rewrite(|f, value| Combiner { f, target }.simplify(value)) {
+        let simplify = |f: &mut Function, value| {
+            (f.value_count() < most_nodes).then(|| Combiner { f, target }.simplify(value))?
+        };
+        if !f.rewrite(simplify) {
             break;
         }
     }

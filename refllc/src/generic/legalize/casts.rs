@@ -158,6 +158,9 @@ impl Legalizer<'_> {
         let first = offset / 32 * 32;
         let end = (offset + bits).next_multiple_of(32).min(self.bits(value));
         let words = self.extract(value, first, end - first);
+        if self.has_half_registers() && bits == 16 && offset % 16 == 0 {
+            return self.share(Op::Extract(offset - first), 16, &[words]);
+        }
         let shifted = self.shift_by(Op::LShr, words, offset - first);
         self.truncate(shifted, bits)
     }
@@ -213,6 +216,9 @@ impl Legalizer<'_> {
             [low, high] if self.bits(low) == 16 && self.bits(high) == 16 => {
                 if let Some((low, high)) = self.out.small(low).zip(self.out.small(high)) {
                     return self.constant(32, low | high << 16);
+                }
+                if let Some(word) = self.out.whole_of(fields) {
+                    return word;
                 }
                 if self.target.since(Generation::Gfx9) {
                     return self.share(Op::Merge, 32, fields);

@@ -20,6 +20,14 @@ fn parts(access: Access, sizes: &'static [u16]) -> impl Iterator<Item = (u16, Ac
 }
 
 impl Legalizer<'_> {
+    /// The width of the register that holds the data of `access`.
+    fn register_bits(&self, access: Access) -> u32 {
+        match access.bits() {
+            16 if self.has_half_registers() => 16,
+            bits => bits.max(32),
+        }
+    }
+
     pub(super) fn load(&mut self, mut access: Access, bits: u32, address: Value) -> Value {
         // Reading on to the end of an aligned block cannot fault.
         let (wanted, block) = (access.bits(), access.bytes.next_power_of_two());
@@ -28,7 +36,12 @@ impl Legalizer<'_> {
         }
         let extend = Op::extend(access.extension);
         if access.bytes < 4 && access.bytes == block && access.bytes <= access.align {
-            let word = self.out.push(Op::Load(access), 32, &[address]);
+            let width = if bits == 16 {
+                self.register_bits(access)
+            } else {
+                32
+            };
+            let word = self.out.push(Op::Load(access), width, &[address]);
             return self.resize(extend, word, bits);
         }
         let pieces: Values = parts(access, LOAD_SIZES)
@@ -59,7 +72,7 @@ impl Legalizer<'_> {
             .collect();
         let stores = pieces.into_iter().map(|(offset, part, piece)| {
             let address = self.out.offset_address(address, offset.into());
-            let piece = self.resize(Op::AnyExt, piece, part.bits().max(32));
+            let piece = self.resize(Op::AnyExt, piece, self.register_bits(part));
             self.out.push(Op::Store(part), 0, &[piece, address])
         });
         stores.last().expect("a store has at least one byte")

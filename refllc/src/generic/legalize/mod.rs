@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::op::replicate_sign;
 use super::{Function, Op, Stage, Value, Values};
-use crate::target::{Generation, Subtarget};
+use crate::target::{Feature, Generation, Subtarget};
 
 struct Legalizer<'a> {
     input: &'a Function,
@@ -84,6 +84,10 @@ impl Legalizer<'_> {
 
     fn bits(&self, value: Value) -> u32 {
         self.out[value].bits
+    }
+
+    fn has_half_registers(&self) -> bool {
+        self.target.has(Feature::RealTrue16)
     }
 
     /// The width at which `op` on `bits` bits runs.

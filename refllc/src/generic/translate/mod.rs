@@ -140,6 +140,9 @@ impl Translator<'_> {
                 .collect(),
             ir::Op::Binary(op) => self.binary(op, instruction)?,
             ir::Op::Cast(CastOp::Bitcast) => self.bitcast(operands[0], ty),
+            ir::Op::Cast(cast @ (CastOp::ZExt | CastOp::SExt)) if self.is_packed(ty) => {
+                self.extend_into_pairs(operands[0], cast, ty)
+            }
             ir::Op::Cast(cast) => {
                 let op = if cast == CastOp::SExt {
                     Op::SExt
@@ -189,6 +192,35 @@ impl Translator<'_> {
         }
         let pairs = left.into_iter().zip(right);
         Ok(pairs.map(|(a, b)| self.out.binary(op, a, b)).collect())
+    }
+
+    /// Packs narrow lanes two to a word, and extends both at once where that can be done.
+    fn extend_into_pairs(&mut self, value: ir::Value, cast: CastOp, ty: Type) -> Values {
+        let from = self.source[value].ty.lane_bits();
+        let by_lanes = cast == CastOp::SExt && !self.target.since(Generation::Gfx9);
+        let extend = if by_lanes { Op::SExt } else { Op::AnyExt };
+        let lanes = self.lanes(value).into_iter();
+        let lanes: Values = lanes
+            .map(|lane| self.out.push(extend, 16, &[lane]))
+            .collect();
+        if by_lanes {
+            return lanes;
+        }
+        let words = self.cut(&lanes, 32, ty.bits().div_ceil(32)).into_iter();
+        let half = if cast == CastOp::SExt {
+            16 - from
+        } else {
+            (1 << from) - 1
+        };
+        let both = self.out.constant(32, (half << 16 | half).into());
+        let extend = |word| match cast {
+            CastOp::SExt => {
+                let raised = self.out.binary(Op::Packed(BinaryOp::Shl), word, both);
+                self.out.binary(Op::Packed(BinaryOp::AShr), raised, both)
+            }
+            _ => self.out.binary(Op::And, word, both),
+        };
+        words.map(extend).collect()
     }
 
     fn check_amounts(&self, amounts: &[Value], may_vary: bool, at: &ir::Instruction) -> Result<()> {
