@@ -10,11 +10,13 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
 use crate::Error;
 use crate::config::Suite;
+use crate::test::Test;
 
 /// Seconds, negative after a failure. lit reads and writes the same file.
 const TIMES: &str = ".lit_test_times.txt";
@@ -65,8 +67,20 @@ impl History {
     }
 }
 
+/// Records each run with its suite. Returns what could not be saved.
+pub fn record_all<'a>(runs: impl Iterator<Item = (&'a Test, LastRun)>) -> Vec<Error> {
+    let mut suites = HashMap::new();
+    for (test, run) in runs {
+        let entry = suites.entry(Arc::as_ptr(&test.suite));
+        let (_, runs) = entry.or_insert((&test.suite, Vec::new()));
+        runs.push((test.path_in_suite.as_os_str(), run));
+    }
+    let results = suites.values().map(|(suite, runs)| record(suite, runs));
+    results.filter_map(Result::err).collect()
+}
+
 /// Merges `runs` into the suite's files. A reader sees each either whole and old or whole and new.
-pub fn record(suite: &Suite, runs: &[(&OsStr, &LastRun)]) -> Result<(), Error> {
+fn record(suite: &Suite, runs: &[(&OsStr, LastRun)]) -> Result<(), Error> {
     let root = &suite.exec_root;
     let folder =
         (fs::create_dir_all(root).and_then(|()| File::open(root))).map_err(Error::at(root))?;
@@ -110,7 +124,7 @@ fn line_numbers(run: &LastRun) -> String {
 /// Writes the old rows, in their order and brought up to date, and then the new ones.
 fn merge<'a>(
     old: impl Iterator<Item = (&'a OsStr, &'a str)>,
-    runs: &[(&OsStr, &LastRun)],
+    runs: &[(&OsStr, LastRun)],
     value: fn(&LastRun) -> String,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -118,7 +132,7 @@ fn merge<'a>(
         path if value.is_empty() || path.contains(&b'\n') => Ok(()),
         path => out.write_all(&[value.as_bytes(), b" ", path, b"\n"].concat()),
     };
-    let mut new: HashMap<&OsStr, &LastRun> = runs.iter().copied().collect();
+    let mut new: HashMap<&OsStr, &LastRun> = runs.iter().map(|(path, run)| (*path, run)).collect();
     for (path, kept) in old {
         write(path, new.remove(path).map(value).as_deref().unwrap_or(kept))?;
     }
@@ -175,7 +189,7 @@ mod tests {
         )
         .unwrap();
         let (new, b) = (run(0.0, true, &[]), run(0.25, false, &[]));
-        let runs = [("new.ll".as_ref(), &new), ("b.ll".as_ref(), &b)];
+        let runs = [("new.ll".as_ref(), new), ("b.ll".as_ref(), b)];
         record(&suite(folder.path()), &runs).unwrap();
         let expected = "0.250000 b.ll\n-1.5 my test.ll\n3 a.ll\n-0.000001 new.ll\n";
         assert_eq!(fs::read_to_string(file).unwrap(), expected);
@@ -186,7 +200,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (suite, path) = (suite(folder.path()), OsStr::new("a b.ll"));
         for latest in [run(2.5, true, &[7, 3]), run(0.5, false, &[])] {
-            record(&suite, &[(path, &latest)]).unwrap();
+            record(&suite, &[(path, latest.clone())]).unwrap();
             assert_eq!(History::read(&suite).last_runs()[path], latest);
         }
     }

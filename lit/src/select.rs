@@ -32,7 +32,8 @@ pub struct Plan {
     pub excluded: Vec<Test>,
     /// Whether the filters left any test for this shard or another.
     pub matched: bool,
-    pub diagnostics: Vec<Diagnostic>,
+    /// Says which tests the shard has.
+    pub shard_note: Option<Diagnostic>,
 }
 
 pub fn select(mut tests: Vec<Test>, selection: &Selection) -> Result<Plan, Error> {
@@ -49,7 +50,7 @@ pub fn select(mut tests: Vec<Test>, selection: &Selection) -> Result<Plan, Error
     plan.matched = plan.jobs.iter().any(wanted);
     if let Some((run, shards)) = shard.filter(|_| plan.matched) {
         let note = describe_shard(run, shards, plan.jobs.len());
-        plan.diagnostics.push(Diagnostic::note(note));
+        plan.shard_note = Some(Diagnostic::note(note));
         plan.keep(|index, _| index % shards == run - 1);
     }
     plan.keep(|_, job| wanted(job));

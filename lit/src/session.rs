@@ -1,23 +1,18 @@
 //! A whole run of the `rlit` command, as steps that a caller can also take one by one.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
-use std::sync::Arc;
-use std::time::Instant;
 
 use crate::cli::Options;
 use crate::config::Suite;
 use crate::console::Console;
 use crate::error::{Diagnostic, Error};
-use crate::history::{self, LastRun};
 use crate::report::live::Live;
-use crate::report::{Record, ReportFiles, Results, Verdict, listing, summary};
-use crate::result::ResultCode;
-use crate::run::{Event, Hooks, Run, Signals, Stopped};
+use crate::report::{Recorder, ReportFiles, Results, listing, summary};
+use crate::run::{Hooks, Run, Signals, Stopped};
 use crate::select::{self, Plan};
 use crate::test::{OUTPUT_DIR, Test};
-use crate::{Host, discovery, python};
+use crate::{Host, discovery, history, python};
 
 /// The exit status when a test failed.
 pub const FAILURE: u8 = 1;
@@ -85,10 +80,9 @@ impl<'a> Session<'a> {
     pub fn discover(&mut self) -> Result<Vec<Test>, Error> {
         let found = discovery::discover(self.options, self.host)?;
         self.console.warnings += found.python_warnings;
-        found
-            .diagnostics
-            .iter()
-            .for_each(|d| self.console.diagnose(d));
+        for diagnostic in &found.diagnostics {
+            self.console.diagnose(diagnostic);
+        }
         if found.tests.is_empty() {
             return Err(Error::NoTests);
         }
@@ -99,24 +93,25 @@ impl<'a> Session<'a> {
     pub fn select(&mut self, tests: Vec<Test>) -> Result<Option<Plan>, Error> {
         let selection = &self.options.selection;
         let plan = select::select(tests, selection)?;
-        plan.diagnostics
-            .iter()
-            .for_each(|d| self.console.diagnose(d));
+        if let Some(note) = &plan.shard_note {
+            self.console.diagnose(note);
+        }
         if !plan.jobs.is_empty() {
             return Ok(Some(plan));
         }
         let discovered = plan.discovered();
-        self.console
-            .say(&match (plan.matched, selection.allow_empty_runs) {
-                (false, false) => return Err(Error::NoTestsMatch(discovered)),
-                (false, true) => format!(
-                    "error: filter did not match any tests (of {discovered} discovered).  \
+        let message = match (plan.matched, selection.allow_empty_runs) {
+            (false, false) => return Err(Error::NoTestsMatch(discovered)),
+            (false, true) => &format!(
+                "error: filter did not match any tests (of {discovered} discovered).  \
                  Suppressing error because '--allow-empty-runs' was specified."
-                ),
-                (true, _) => "warning: shard does not contain any tests.  \
-                          Consider decreasing the number of shards."
-                    .into(),
-            });
+            ),
+            (true, _) => {
+                "warning: shard does not contain any tests.  \
+                 Consider decreasing the number of shards."
+            }
+        };
+        self.console.say(message);
         Ok(None)
     }
 
@@ -130,47 +125,17 @@ impl<'a> Session<'a> {
         let (options, host) = (self.options, self.host);
         let _caught = signals.catch();
         let run = Run::new(&plan.jobs, options, host, hooks, signals)?;
-        let files = ReportFiles::create(options, host)?;
-        let mut logs = files.logs(host)?;
-        by_suite(plan.jobs.iter().map(|job| (&job.test, ())))
-            .for_each(|(suite, _)| hide_output(suite));
-        let mut verdicts: Vec<_> = (plan.jobs.iter())
-            .map(|_| Verdict::not_run(ResultCode::Skipped))
-            .collect();
-        let mut runs = Vec::new();
+        let mut recorder = Recorder::start(&plan, options, host)?;
+        for jobs in plan.jobs.chunk_by(|a, b| a.test.is_in_suite_of(&b.test)) {
+            hide_output(&jobs[0].test.suite);
+        }
         let mut live = Live::start(&plan, options, host);
-        let start = Instant::now();
         let stopped = run.execute(|event| {
             live.show(&event, &mut self.console);
-            if let Event::Finished {
-                index,
-                job,
-                result,
-                timing,
-                slow_lines,
-            } = event
-            {
-                if result.code != ResultCode::Excluded {
-                    let run = LastRun {
-                        seconds: timing.elapsed.as_secs_f64(),
-                        failed: result.code.is_failure(),
-                        slow_lines: slow_lines.into(),
-                    };
-                    runs.push((&job.test, run));
-                }
-                verdicts[index] = logs.keep(result, Some(timing));
-            }
+            recorder.note(event);
         });
         live.finish(&mut self.console);
-        let elapsed = start.elapsed();
-        self.remember(&runs);
-        let mut results = Results {
-            elapsed,
-            records: records(plan, verdicts),
-            stopped,
-            files,
-            logs,
-        };
+        let mut results = recorder.finish(plan, stopped);
         self.conclude(&mut results);
         Ok(results)
     }
@@ -218,62 +183,29 @@ impl<'a> Session<'a> {
     }
 
     fn conclude(&mut self, results: &mut Results) {
+        let Self {
+            options,
+            host,
+            console,
+        } = self;
         if let Some(stopped) = results.stopped {
             let why = match stopped {
                 Stopped::Signal(_) => "  interrupted by user",
                 Stopped::MaxFailures => "warning: reached maximum number of test failures",
                 Stopped::MaxTime => "warning: reached timeout",
             };
-            self.console
-                .say(&format!("{why}, skipping remaining tests"));
+            console.say(&format!("{why}, skipping remaining tests"));
         }
-
-        results.expand_shards();
-        (self.console).print(|out| summary::write(results, self.options, self.host, out));
-    }
-
-    fn remember(&mut self, runs: &[(&Test, LastRun)]) {
-        let execution = &self.options.execution;
-        if execution.skip_test_time_recording || execution.no_execute {
-            return;
-        }
-        let runs = (runs.iter()).map(|(test, run)| (*test, (test.path_in_suite.as_os_str(), run)));
-        for (suite, runs) in by_suite(runs) {
-            if let Err(cause) = history::record(suite, &runs) {
-                let message = format!("Could not save test time: {cause}");
-                self.console.diagnose(&Diagnostic::warning(message));
+        if !options.execution.skip_test_time_recording && !options.execution.no_execute {
+            for cause in history::record_all(results.last_runs()) {
+                console.diagnose(&Diagnostic::warning(format!(
+                    "Could not save test time: {cause}"
+                )));
             }
         }
+        results.expand_shards();
+        console.print(|out| summary::write(results, options, host, out));
     }
-}
-
-fn records(plan: Plan, verdicts: Vec<Verdict>) -> Vec<Record> {
-    let selected = plan
-        .jobs
-        .into_iter()
-        .zip(verdicts)
-        .map(|(job, verdict)| Record {
-            test: job.test,
-            verdict,
-            selected: true,
-        });
-    let excluded = plan.excluded.into_iter().map(|test| Record {
-        test,
-        verdict: Verdict::not_run(ResultCode::Excluded),
-        selected: false,
-    });
-    selected.chain(excluded).collect()
-}
-
-fn by_suite<'t, T>(
-    items: impl Iterator<Item = (&'t Test, T)>,
-) -> impl Iterator<Item = (&'t Suite, Vec<T>)> {
-    let mut suites = HashMap::new();
-    for (Test { suite, .. }, item) in items {
-        let entry = suites.entry(Arc::as_ptr(suite));
-        entry.or_insert_with(|| (&**suite, Vec::new())).1.push(item);
-    }
-    suites.into_values()
 }
 
 /// Keeps the default exec root of a TOML suite, which lies among its sources, out of git's sight.

@@ -88,6 +88,10 @@ impl Test {
         format!("{} :: {}", self.suite.name, self.path_in_suite.display())
     }
 
+    pub(crate) fn is_in_suite_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.suite, &other.suite)
+    }
+
     /// Orders tests by suite and then by path. Suites of one name stay apart.
     pub(crate) fn cmp_by_suite(&self, other: &Self) -> Ordering {
         let [a, b] =

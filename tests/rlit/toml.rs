@@ -34,7 +34,7 @@ fn the_search_honours_suffixes_excludes_and_nested_suites() {
     suite.run("deep/../local/e.u").gives(&["PASS local/e.u"]);
     let excluded = suite.run("skip.t");
     excluded.exits(2).complains("'skip.t' contained no tests");
-suite.run("local/e.t").complains(r#"suffixes = [".u"]"#);
+    suite.run("local/e.t").complains(r#"suffixes = [".u"]"#);
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub struct Options {
     /// List tests by their paths from the current folder
     #[arg(short, long, help_heading = "Output")]
     pub relative_paths: bool,
-    /// Redraw the progress bar at most this often
+    /// Redraw the progress bar at most this often [default: 0.1]
     #[arg(long, value_name = "SECONDS", help_heading = "Output")]
     #[arg(value_parser = Checked(values::seconds))]
     pub min_output_interval: Option<Duration>,

@@ -194,7 +194,7 @@ impl<'a> Search<'a> {
         let scope = self.loader.scope(parent);
         NEVER_SEARCHED.contains(&&*name)
             || scope.config.excludes.contains(&*name)
-            || scope.python.is_none() && suite.source_root.join(path) == suite.exec_root
+            || (scope.python.is_none() && suite.source_root.join(path) == suite.exec_root)
     }
 
     /// If a folder is a suite of its own, in the build tree or the sources, adds its tests.

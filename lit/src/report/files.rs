@@ -43,11 +43,8 @@ impl ReportFiles {
         Ok(Self(files))
     }
 
-    /// A store for logs, which keeps them only if there is a report to write.
-    pub fn logs(&self, host: &Host) -> Result<Logs, Error> {
-        let folder = host.temp_folder();
-        let file = (!self.0.is_empty()).then(|| tempfile::tempfile_in(&folder));
-        Ok(Logs::new(file.transpose().map_err(Error::at(&folder))?))
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn write(results: &Results, options: &Options) -> Result<(), Error> {

@@ -49,7 +49,7 @@ fn entries<'a>(report: &'a Report<'a>) -> impl Iterator<Item = Vec<Entry<'a>>> {
         entries.push(Entry {
             name,
             code: &verdict.code,
-            output: report.logs.read(verdict),
+            output: report.logs.read(verdict.log),
             start,
             elapsed: verdict.timing.map(|timing| timing.elapsed),
             details: verdict.details.as_deref(),

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use crate::Error;
 use crate::script::Script;
@@ -12,7 +11,7 @@ use crate::test::Test;
 /// `tests` are in the order of [`Test::cmp_by_suite`].
 pub fn suites(tests: &[Test], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "-- Test Suites --")?;
-    for tests in tests.chunk_by(|a, b| Arc::ptr_eq(&a.suite, &b.suite)) {
+    for tests in tests.chunk_by(Test::is_in_suite_of) {
         let suite = &tests[0].suite;
         let features: Vec<&str> = suite.config.features.iter().map(String::as_str).collect();
         let mut substitutions: Vec<_> = suite.config.substitutions.iter().collect();

@@ -8,13 +8,15 @@ mod histogram;
 mod json;
 pub(crate) mod listing;
 pub(crate) mod live;
+mod logs;
 mod progress;
 mod results;
 pub(crate) mod summary;
 mod xunit;
 
 pub(crate) use files::ReportFiles;
-pub(crate) use results::Logs;
+use logs::Logs;
+pub(crate) use results::Recorder;
 pub use results::{Record, Results, Verdict};
 
 /// The row that sets off logs and lists.

@@ -10,6 +10,8 @@ use crate::select::Job;
 
 const RULER: &str = " 0.. 10.. 20.. 30.. 40.. 50.. 60.. 70.. 80.. 90.. ";
 
+const DEFAULT_INTERVAL: Duration = Duration::from_millis(100);
+
 pub enum Progress {
     Hidden,
     Ruler {
@@ -19,7 +21,9 @@ pub enum Progress {
     Bar {
         bar: ProgressBar,
         interval: Duration,
-        drawn_at: Instant,
+        /// When it is next to be drawn, if a test has finished since it last was.
+        due: Option<Instant>,
+
         /// The part of the expected time that belongs to finished tests, in microseconds.
         position: u64,
     },
@@ -39,14 +43,21 @@ impl Progress {
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         Self::Bar {
             bar: bar.with_style(style.progress_chars("=-")),
-            interval: options.min_output_interval.unwrap_or_default(),
-            drawn_at: Instant::now(),
+            interval: options.min_output_interval.unwrap_or(DEFAULT_INTERVAL),
+            due: Some(Instant::now()),
             position: 0,
         }
     }
 
     pub fn advance(&mut self, job: &Job) {
-        if let Self::Bar { position, .. } = self {
+        if let Self::Bar {
+            position,
+            due,
+            interval,
+            ..
+        } = self
+        {
+            *due = due.or(Instant::now().checked_add(*interval));
             *position = position.saturating_add(weight(job));
         }
     }
@@ -80,16 +91,13 @@ impl Progress {
 
     pub fn redraw(&mut self, status: impl FnOnce() -> String) {
         if let Self::Bar {
-            bar,
-            interval,
-            drawn_at,
-            position,
+            bar, due, position, ..
         } = self
-            && drawn_at.elapsed() >= *interval
+            && due.take_if(|due| *due <= Instant::now()).is_some()
         {
-            *drawn_at = Instant::now();
             bar.set_message(status());
             bar.set_position(*position);
+            bar.force_draw();
         }
     }
 

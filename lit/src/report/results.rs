@@ -1,17 +1,17 @@
 //! The verdicts of a whole run.
-//!
-//! Logs would outweigh everything else, so they are kept only if a report file needs them, and
-//! then in a temporary file.
 
-use std::fs::File;
-use std::io;
-use std::os::unix::fs::FileExt;
-use std::time::Duration;
+use std::iter::zip;
+use std::time::{Duration, Instant};
 
 use super::ReportFiles;
+use super::logs::{LogSpan, Logs};
+use crate::cli::Options;
+use crate::history::LastRun;
 use crate::result::{Details, ResultCode, TestResult};
-use crate::run::{Stopped, Timing};
+use crate::run::{Event, Stopped, Timing};
+use crate::select::Plan;
 use crate::test::Test;
+use crate::{Error, Host};
 
 pub struct Results {
     /// One for each test found, whether it ran or not.
@@ -19,8 +19,8 @@ pub struct Results {
     pub elapsed: Duration,
     /// Why the run ended early.
     pub stopped: Option<Stopped>,
-    pub(crate) files: ReportFiles,
-    pub(crate) logs: Logs,
+    pub(super) files: ReportFiles,
+    pub(super) logs: Logs,
 }
 
 #[derive(Debug)]
@@ -39,18 +39,24 @@ pub struct Verdict {
     pub timing: Option<Timing>,
     pub(super) missing_features: Box<[String]>,
     pub(super) details: Option<Box<Details>>,
-    log: LogSpan,
+    pub(super) log: Option<LogSpan>,
+    slow_lines: Box<[usize]>,
 }
 
 impl Verdict {
-    pub(crate) fn not_run(code: ResultCode) -> Self {
+    fn new(result: TestResult, timing: Option<Timing>, logs: &mut Logs) -> Self {
         Self {
-            code,
-            timing: None,
-            missing_features: Box::default(),
-            details: None,
-            log: LogSpan::default(),
+            code: result.code,
+            timing,
+            missing_features: result.missing_features.into(),
+            details: result.details,
+            log: logs.keep(&result.output),
+            slow_lines: Box::default(),
         }
+    }
+
+    fn not_run(code: ResultCode) -> Self {
+        Self::new(TestResult::new(code, ""), None, &mut Logs::default())
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -66,6 +72,20 @@ impl Results {
 
     pub fn has_failures(&self) -> bool {
         self.records.iter().any(|r| r.verdict.code.is_failure())
+    }
+
+    /// What the next run should know of the tests that ran.
+    pub(crate) fn last_runs(&self) -> impl Iterator<Item = (&Test, LastRun)> {
+        self.records
+            .iter()
+            .filter_map(|Record { test, verdict, .. }| {
+                let run = LastRun {
+                    seconds: verdict.timing?.elapsed.as_secs_f64(),
+                    failed: verdict.code.is_failure(),
+                    slow_lines: verdict.slow_lines.clone(),
+                };
+                (verdict.code != ResultCode::Excluded).then_some((test, run))
+            })
     }
 
     /// Replaces each GoogleTest shard by its cases, and drops the shards that were not selected.
@@ -95,54 +115,70 @@ impl Results {
     fn add_timed(&mut self, test: Test, result: TestResult, timing: Option<Timing>) {
         self.records.push(Record {
             test,
-            verdict: self.logs.keep(result, timing),
+            verdict: Verdict::new(result, timing, &mut self.logs),
             selected: true,
         });
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-struct LogSpan {
-    offset: u64,
-    len: usize,
+/// Gathers [`Results`] from events.
+pub(crate) struct Recorder {
+    /// One for each job.
+    verdicts: Vec<Verdict>,
+    files: ReportFiles,
+    logs: Logs,
+    start: Instant,
 }
 
-pub(crate) struct Logs {
-    /// Absent if nothing will read the logs.
-    file: Option<File>,
-    len: u64,
-}
-
-impl Logs {
-    pub fn new(file: Option<File>) -> Self {
-        Self { file, len: 0 }
+impl Recorder {
+    pub fn start(plan: &Plan, options: &Options, host: &Host) -> Result<Self, Error> {
+        let files = ReportFiles::create(options, host)?;
+        let skipped = |_| Verdict::not_run(ResultCode::Skipped);
+        Ok(Self {
+            verdicts: plan.jobs.iter().map(skipped).collect(),
+            logs: if files.is_empty() {
+                Logs::default()
+            } else {
+                Logs::create(host)?
+            },
+            files,
+            start: Instant::now(),
+        })
     }
 
-    pub fn keep(&mut self, result: TestResult, timing: Option<Timing>) -> Verdict {
-        let mut log = LogSpan::default();
-        if let Some(file) = &self.file {
-            (log.offset, log.len) = (self.len, result.output.len());
-            // If this fails, so will reading the log back.
-            let written = file.write_all_at(result.output.as_bytes(), self.len);
-            match written {
-                Ok(()) => self.len += log.len as u64,
-                Err(_) => log.offset = u64::MAX,
-            }
-        }
-        Verdict {
-            code: result.code,
+    pub fn note(&mut self, event: Event<'_>) {
+        if let Event::Finished {
+            index,
+            result,
             timing,
-            missing_features: result.missing_features.into(),
-            details: result.details,
-            log,
+            slow_lines,
+            ..
+        } = event
+        {
+            self.verdicts[index] = Verdict {
+                slow_lines: slow_lines.into(),
+                ..Verdict::new(result, Some(timing), &mut self.logs)
+            };
         }
     }
 
-    pub fn read(&self, verdict: &Verdict) -> String {
-        let mut bytes = vec![0; verdict.log.len];
-        let read = |file: &File| file.read_exact_at(&mut bytes, verdict.log.offset);
-        let text = (self.file.as_ref().map_or(Ok(()), read))
-            .and_then(|()| String::from_utf8(bytes).map_err(io::Error::other));
-        text.unwrap_or_else(|_| "(rlit could not keep this log in the temporary folder)".into())
+    pub fn finish(self, plan: Plan, stopped: Option<Stopped>) -> Results {
+        let record = |test, verdict, selected| Record {
+            test,
+            verdict,
+            selected,
+        };
+        let selected =
+            zip(plan.jobs, self.verdicts).map(|(job, verdict)| record(job.test, verdict, true));
+        let excluded = |test| record(test, Verdict::not_run(ResultCode::Excluded), false);
+        Results {
+            records: selected
+                .chain(plan.excluded.into_iter().map(excluded))
+                .collect(),
+            elapsed: self.start.elapsed(),
+            stopped,
+            files: self.files,
+            logs: self.logs,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! JUnit XML, laid out as lit's is.
 
 use std::io::{self, Write};
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use quick_xml::Writer;
@@ -21,7 +21,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let root = xml.create_element("testsuites");
     let root = root.with_attribute(("time", &*seconds(report.elapsed)));
     root.write_inner_content(|xml| {
-        let mut suites = records.chunk_by(|a, b| Arc::ptr_eq(&a.test.suite, &b.test.suite));
+        let mut suites = records.chunk_by(|a, b| a.test.is_in_suite_of(&b.test));
         suites.try_for_each(|suite| write_suite(suite, report.logs, line(xml, "")?))?;
         line(xml, "").map(drop)
     })?;
@@ -77,7 +77,7 @@ fn write_case(record: &Record, suite: &str, logs: &Logs, xml: &mut Xml<'_>) -> i
             Some(reason) => child
                 .with_attribute(("message", &*legal(&reason)))
                 .write_empty(),
-            None => child.write_inner_content(|xml| write_log(&logs.read(verdict), xml)),
+            None => child.write_inner_content(|xml| write_log(&logs.read(verdict.log), xml)),
         }?;
         line(xml, "").map(drop)
     })?;
