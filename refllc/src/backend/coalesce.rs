@@ -6,26 +6,30 @@
 
 use smallvec::SmallVec;
 
-use super::flow::{Flow, Segment, lanes_of, virtual_in};
-use super::{Context, retain};
+use super::flow::{Flow, Segment, time_of, virtual_in};
+use super::{Context, defaults, retain};
 use crate::mir::{Bank, Base, Class, Function, Inst, Reg};
 use crate::target::Opcode;
 
 pub fn run(function: &mut Function, context: &Context) {
     read_reserved_in_place(function, context);
-    loop {
-        move_constant_results(function);
-        let mut round = Round::new(function, context);
-        let outcomes = round.try_copies();
-        round.apply();
-        if outcomes.contains(&Outcome::Remade) {
-            drop_unread_constants(function);
-        }
-        let changed = outcomes.iter().any(|&outcome| outcome != Outcome::Kept);
-        if !changed || !outcomes.contains(&Outcome::Kept) {
-            return move_constant_results(function);
-        }
+    move_constant_results(function);
+    let joinable = |(to, from): (Reg, Reg)| {
+        to.as_virtual().and(from.as_virtual()).is_some() && function.bank(to) == function.bank(from)
+    };
+    if !function
+        .insts
+        .iter()
+        .filter_map(Inst::as_copy)
+        .any(joinable)
+    {
+        return;
     }
+    // A constant that is moved anew lives less long, which gives the other copies a new chance.
+    while Round::new(function, context).run() {
+        drop_unread_constants(function);
+    }
+    move_constant_results(function);
 }
 
 /// The size, in halves, of the shortest register that has `halves`.
@@ -41,11 +45,8 @@ pub fn fitting_size(halves: u16) -> Option<u16> {
 /// An argument that arrives in a register which is never allocated can stay there, unless a
 /// result is put there first.
 fn read_reserved_in_place(function: &mut Function, context: &Context) {
-    let is_reserved = |reg: Reg| {
-        reg.is_in(Bank::Sgpr)
-            && reg != Reg::SCC
-            && !context.budget.is_allocatable(Bank::Sgpr, reg.number())
-    };
+    let is_reserved =
+        |reg: Reg| reg.is_in(Bank::Sgpr) && reg != Reg::SCC && !context.budget.is_allocatable(reg);
     let copies = function.insts.iter().filter_map(Inst::as_copy);
     let arguments: Vec<_> = copies
         .filter(|&(to, from)| {
@@ -74,11 +75,7 @@ fn read_reserved_in_place(function: &mut Function, context: &Context) {
 }
 
 fn moves_constant(inst: &Inst) -> bool {
-    use Opcode::*;
-    matches!(
-        inst.opcode,
-        SMovB32 | SMovB64 | SMovB64Imm | VMovB32 | VMovB64 | VMovB64Pseudo
-    ) && inst.srcs[0].imm().is_some()
+    inst.opcode.is_move() && inst.opcode != Opcode::VMovB16 && inst.srcs[0].imm().is_some()
 }
 
 /// Turns the copy at `index` into the move at `constant`.
@@ -163,7 +160,7 @@ impl Overlay {
     }
 }
 
-/// One attempt at every copy. Instructions keep their old registers until the end of it.
+/// Tries every copy until none can be joined. Instructions keep their old registers until the end of it.
 struct Round<'a> {
     function: &'a mut Function,
     context: &'a Context<'a>,
@@ -177,7 +174,7 @@ struct Round<'a> {
 impl<'a> Round<'a> {
     fn new(function: &'a mut Function, context: &'a Context<'a>) -> Round<'a> {
         let flow = Flow::of(function);
-        let mut segments = vec![SmallVec::new(); function.classes.len()];
+        let mut segments = defaults::<SmallVec<_>>(function.classes.len());
         for segment in flow.segments(function) {
             if let Some(vreg) = virtual_in(flow.values[segment.value].cell) {
                 segments[vreg.index()].push(segment);
@@ -215,9 +212,20 @@ impl<'a> Round<'a> {
         inst.expect("only physical registers hold arguments")
     }
 
-    fn try_copies(&mut self) -> Vec<Outcome> {
-        let indices = 0..self.function.insts.len();
-        indices.filter_map(|index| self.try_copy(index)).collect()
+    /// Returns whether a constant was moved anew.
+    fn run(mut self) -> bool {
+        let mut waiting: Vec<usize> = (0..self.function.insts.len()).collect();
+        let (mut changed, mut remade) = (true, false);
+        while std::mem::take(&mut changed) {
+            waiting.retain(|&index| {
+                let outcome = self.try_copy(index);
+                changed |= outcome == Some(Outcome::Joined);
+                remade |= outcome == Some(Outcome::Remade);
+                outcome == Some(Outcome::Kept)
+            });
+        }
+        self.apply();
+        remade
     }
 
     /// `None` for what can never be joined.
@@ -306,10 +314,10 @@ impl<'a> Round<'a> {
             .map(|segment| self.writer(segment));
         let constant = writers.filter(|&inst| inst < index).filter(stays).max()?;
         let alone = |reg: Reg, inst: usize| {
-            let slot = self.flow.slots[inst];
-            let others = |segment: &&Segment| segment.lanes & !lanes_of(reg) != 0;
-            let mut others = self.segments_of(reg).iter().filter(others);
-            !others.any(|segment| segment.start < slot && slot < segment.end)
+            !self
+                .segments_of(reg)
+                .iter()
+                .any(|segment| segment.is_beside(reg, time_of(inst)))
         };
         let inst = &self.function.insts[constant];
         let copied = moves_constant(inst) && self.resolve(inst.defs[0]) == from;

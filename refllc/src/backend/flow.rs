@@ -32,9 +32,13 @@ pub fn reg_of(function: &Function, cell: usize) -> Reg {
     }
 }
 
+pub fn all_lanes(halves: u16) -> Lanes {
+    Lanes::MAX >> (64 - halves)
+}
+
 /// The halves that `reg` covers of a virtual register.
 pub fn lanes_of(reg: Reg) -> Lanes {
-    Lanes::MAX >> (64 - reg.halves) << reg.start
+    all_lanes(reg.halves) << reg.start
 }
 
 /// The cells that `reg` covers. `null` holds nothing, so it has none.
@@ -88,25 +92,31 @@ pub struct Read {
     pub operand: usize,
 }
 
-/// A point in time: 16 for each instruction, so that sizes come out as in LLVM.
-pub type Slot = u32;
-pub const SLOTS_PER_INST: Slot = 16;
-/// An instruction writes an early-clobber result, then reads and writes the rest, and then
-/// drops the results that nothing reads.
-const EARLY: Slot = 1;
-const NORMAL: Slot = 2;
-const DEAD: Slot = 3;
+/// A point in time, with four to each instruction and the first four before them all.
+pub type Time = u32;
+pub const TIMES_PER_INST: Time = 4;
+
+/// When the instruction at `index` reads its sources and writes its results. It writes an
+/// early-clobber result just before, and drops a result that nothing reads just after.
+pub fn time_of(index: usize) -> Time {
+    (index as Time + 1) * TIMES_PER_INST + 2
+}
 
 /// The time for which some halves of a value must be kept.
 #[derive(Clone, Copy)]
 pub struct Segment {
     pub value: usize,
     pub lanes: Lanes,
-    pub start: Slot,
-    pub end: Slot,
+    pub start: Time,
+    pub end: Time,
 }
 
 impl Segment {
+    /// Whether it keeps a part of `reg`'s register other than `reg` alive across `time`.
+    pub fn is_beside(&self, reg: Reg, time: Time) -> bool {
+        self.lanes & !lanes_of(reg) != 0 && self.start < time && time < self.end
+    }
+
     pub fn overlaps(&self, other: &Segment) -> bool {
         self.lanes & other.lanes != 0 && self.start < other.end && other.start < self.end
     }
@@ -116,8 +126,6 @@ impl Segment {
 pub struct Flow {
     pub values: Vec<Value>,
     pub reads: Vec<Read>,
-    /// When each instruction reads its sources.
-    pub slots: Vec<Slot>,
 }
 
 /// The values of one cell that still show, as a linked list.
@@ -135,18 +143,15 @@ impl Flow {
         let mut flow = Flow {
             values: Vec::with_capacity(2 * count),
             reads: Vec::with_capacity(3 * count),
-            slots: Vec::with_capacity(count),
         };
         let mut showing = Showing {
             newest: vec![NONE; cell_count(function)],
             entries: Vec::with_capacity(2 * count),
         };
-        let mut slot = NORMAL;
+
         for (index, inst) in function.insts.iter().enumerate() {
-            slot += (inst.gap + 1) * SLOTS_PER_INST;
-            flow.slots.push(slot);
             flow.add_reads(&mut showing, index, inst);
-            for (operand, reg) in inst.writes().enumerate() {
+            inst.writes().enumerate().for_each(|(operand, reg)| {
                 for (cell, lanes) in cells(reg) {
                     let inst = Some(index);
                     flow.add_value(
@@ -159,7 +164,7 @@ impl Flow {
                         },
                     );
                 }
-            }
+            });
         }
         flow
     }
@@ -173,9 +178,11 @@ impl Flow {
                 }
             }
         }
-        for (cell, lanes) in inst.implicit_reads().flat_map(cells) {
-            self.add_read(showing, cell, lanes, (index, inst.srcs.len()));
-        }
+        inst.implicit_reads()
+            .flat_map(cells)
+            .for_each(|(cell, lanes)| {
+                self.add_read(showing, cell, lanes, (index, inst.srcs.len()));
+            });
     }
 
     fn add_read(
@@ -241,9 +248,9 @@ impl Flow {
     pub fn segments(&self, function: &Function) -> Vec<Segment> {
         let start_of = |value: &Value| match value.inst {
             Some(inst) if value.operand == 0 && function.insts[inst].early_clobber => {
-                self.slots[inst] - NORMAL + EARLY
+                time_of(inst) - 1
             }
-            Some(inst) => self.slots[inst],
+            Some(inst) => time_of(inst),
             None => 0,
         };
         let mut unread: Vec<Lanes> = self.values.iter().map(|value| value.lanes).collect();
@@ -252,7 +259,7 @@ impl Flow {
             let (value, lanes) = (read.value, read.lanes & unread[read.value]);
             if lanes != 0 {
                 unread[value] &= !lanes;
-                let (start, end) = (start_of(&self.values[value]), self.slots[read.inst]);
+                let (start, end) = (start_of(&self.values[value]), time_of(read.inst));
                 segments.push(Segment {
                     value,
                     lanes,
@@ -263,7 +270,7 @@ impl Flow {
         }
         for (value, lanes) in unread.into_iter().enumerate().filter(|entry| entry.1 != 0) {
             let start = start_of(&self.values[value]);
-            let end = start / SLOTS_PER_INST * SLOTS_PER_INST + DEAD;
+            let end = start | (TIMES_PER_INST - 1);
             segments.push(Segment {
                 value,
                 lanes,

@@ -5,14 +5,22 @@ use crate::mir::{Bank, Function, Inst, Operand, Reg};
 use crate::target::{Feature, Format, Generation, Opcode, Subtarget};
 
 /// No hazard that idle cycles cure reaches further back.
-pub const LOOK_BACK: usize = 5;
+const LOOK_BACK: usize = 5;
 
 /// The last [`LOOK_BACK`] cycles, latest first, with what was issued in each.
 #[derive(Default)]
 pub struct Recent<'a>([Option<&'a Inst>; LOOK_BACK]);
 
 impl<'a> Recent<'a> {
-    pub fn push(&mut self, issued: Option<&'a Inst>) {
+    /// Returns the idle cycles that had to come first.
+    pub fn issue(&mut self, inst: &'a Inst, target: &Subtarget) -> usize {
+        let cycles = self.cycles_needed(inst, target);
+        self.idle(cycles);
+        self.push(Some(inst));
+        cycles
+    }
+
+    fn push(&mut self, issued: Option<&'a Inst>) {
         self.0.rotate_right(1);
         self.0[0] = issued;
     }
@@ -148,15 +156,13 @@ pub fn run(function: &mut Function, context: &Context) {
     {
         let cure = late_reads.as_mut().and_then(|late| late.step(inst, target));
         new.extend(cure.map(|cure| (index, cure)));
-        let cycles = recent.cycles_needed(inst, target);
+        let cycles = recent.issue(inst, target);
         if cycles > 0 {
             new.push((
                 index,
                 Inst::new(Opcode::SNop, &[], &[Operand::Imm(cycles as i64 - 1)]),
             ));
         }
-        recent.idle(cycles);
-        recent.push(Some(inst));
     }
     insert(&mut function.insts, new);
 }

@@ -138,3 +138,8 @@ fn insert(insts: &mut Vec<Inst>, new: Vec<(usize, Inst)>) {
         insts.push(inst);
     }
 }
+
+/// Faster than cloning one, for what holds small vectors.
+fn defaults<T: Default>(count: usize) -> Vec<T> {
+    std::iter::repeat_with(T::default).take(count).collect()
+}

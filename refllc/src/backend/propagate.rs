@@ -25,7 +25,7 @@ fn interchangeable(old: Reg, new: Reg, context: &Context) -> bool {
     }));
     (old.base, old.halves) == (new.base, new.halves)
         && aligned
-        && (new.is_vcc() || context.budget.is_allocatable(bank, new.number()))
+        && (new.is_vcc() || context.budget.is_allocatable(new))
 }
 
 /// Removes the copy at each of `last_uses`, which are the last to read their sources, if the

@@ -9,8 +9,11 @@ use super::flow::{Flow, virtual_in};
 use crate::mir::{Base, Class, Function, Operand, Reg};
 
 pub fn run(function: &mut Function, context: &Context) {
-    split(function);
-    trim(function, context);
+    let mut results = function.insts.iter().flat_map(|inst| &inst.defs);
+    if results.any(|&def| function.is_part(def)) {
+        split(function);
+        trim(function, context);
+    }
 }
 
 /// Disjoint sets of values, each known by its earliest member.

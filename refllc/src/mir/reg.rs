@@ -153,33 +153,44 @@ impl Reg {
     }
 }
 
-/// The assembler's spelling. A virtual register is written like a register file of its own.
+/// Register numbers are most of the output, and the general formatter is slow at them.
+fn write_number(out: &mut impl fmt::Write, number: u16) -> fmt::Result {
+    if number >= 10 {
+        write_number(out, number / 10)?;
+    }
+    out.write_char(char::from(b'0' + (number % 10) as u8))
+}
+
+impl Reg {
+    /// The assembler's spelling. A virtual register is written like a register file of its own.
+    pub fn write_to(self, out: &mut impl fmt::Write) -> fmt::Result {
+        match (self.base, self.number(), self.halves) {
+            (Base::Physical(Bank::Sgpr), VCC, 4) => return out.write_str("vcc"),
+            (Base::Physical(Bank::Sgpr), VCC, _) => return out.write_str("vcc_lo"),
+            (Base::Physical(Bank::Sgpr), NULL, _) => return out.write_str("null"),
+            (Base::Physical(Bank::Sgpr), SCC, _) => return out.write_str("scc"),
+            (Base::Physical(Bank::Sgpr), ..) => out.write_char('s')?,
+            (Base::Physical(Bank::Vgpr), ..) => out.write_char('v')?,
+            (Base::Virtual(vreg), ..) => write!(out, "%{}.", vreg.0)?,
+        }
+        if self.halves <= 2 {
+            write_number(out, self.number())?;
+            return out.write_str(match (self.halves, self.start % 2) {
+                (2, _) => "",
+                (_, 0) => ".l",
+                _ => ".h",
+            });
+        }
+        out.write_char('[')?;
+        write_number(out, self.number())?;
+        out.write_char(':')?;
+        write_number(out, self.number() + self.dwords() - 1)?;
+        out.write_char(']')
+    }
+}
+
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.base, self.number(), self.halves) {
-            (Base::Physical(Bank::Sgpr), VCC, 4) => return f.write_str("vcc"),
-            (Base::Physical(Bank::Sgpr), VCC, _) => return f.write_str("vcc_lo"),
-            (Base::Physical(Bank::Sgpr), NULL, _) => return f.write_str("null"),
-            (Base::Physical(Bank::Sgpr), SCC, _) => return f.write_str("scc"),
-            _ if self.is_vcc() => return f.write_str("vcc_hi"),
-            (Base::Physical(Bank::Sgpr), ..) => f.write_str("s")?,
-            (Base::Physical(Bank::Vgpr), ..) => f.write_str("v")?,
-            (Base::Virtual(vreg), ..) => write!(f, "%{}.", vreg.0)?,
-        }
-        match self.halves {
-            1 => write!(
-                f,
-                "{}.{}",
-                self.number(),
-                ["l", "h"][self.start as usize % 2]
-            ),
-            2 => self.number().fmt(f),
-            _ => write!(
-                f,
-                "[{}:{}]",
-                self.number(),
-                self.number() + self.dwords() - 1
-            ),
-        }
+        self.write_to(f)
     }
 }

@@ -111,7 +111,7 @@ impl Printer<'_> {
     }
 
     fn reg(&mut self, reg: Reg) -> fmt::Result {
-        write!(self.out, "{reg}")
+        reg.write_to(self.out)
     }
 
     fn operands(

@@ -363,6 +363,14 @@ impl Opcode {
         matches!(self.first_format(), Buffer | Flat | Global)
     }
 
+    pub fn is_move(self) -> bool {
+        use Opcode::*;
+        matches!(
+            self,
+            SMovB32 | SMovB64 | SMovB64Imm | VMovB16 | VMovB32 | VMovB64 | VMovB64Pseudo
+        )
+    }
+
     pub fn ends_function(self) -> bool {
         matches!(self, Self::Return | Self::ReturnToEpilog | Self::SEndpgm)
     }

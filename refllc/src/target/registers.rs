@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use super::Generation::*;
 use super::{Feature, Subtarget};
 use crate::ir::Convention;
-use crate::mir::{Bank, Class};
+use crate::mir::{Bank, Class, Reg};
 
 /// A number of 32-bit registers for each bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +21,11 @@ impl RegisterCount {
             sgprs: count(Bank::Sgpr),
             vgprs: count(Bank::Vgpr),
         }
+    }
+
+    #[must_use]
+    pub fn max(self, other: RegisterCount) -> RegisterCount {
+        RegisterCount::from_fn(|bank| self[bank].max(other[bank]))
     }
 
     pub fn fits_in(self, limit: RegisterCount) -> bool {
@@ -171,10 +176,16 @@ impl RegisterBudget {
         }
     }
 
-    /// Whether the 32-bit register `number` is there to be allocated.
-    pub fn is_allocatable(&self, bank: Bank, number: u16) -> bool {
-        i32::from(number) < self.limit[bank]
-            && (bank == Bank::Vgpr || self.reserved_sgprs >> number & 1 == 0)
+    /// Whether the ABI lets `reg` be allocated.
+    pub fn is_allocatable(&self, reg: Reg) -> bool {
+        let bank = if reg.is_in(Bank::Sgpr) {
+            Bank::Sgpr
+        } else {
+            Bank::Vgpr
+        };
+        i32::from(reg.number() + reg.dwords()) <= self.limit[bank]
+            && (bank == Bank::Vgpr
+                || self.reserved_sgprs >> reg.number() & ((1 << reg.dwords()) - 1) == 0)
     }
 
     pub fn allocatable(&self) -> RegisterCount {
@@ -184,27 +195,22 @@ impl RegisterBudget {
         }
     }
 
-    /// Whether the register can be used without saving it.
-    pub fn is_free(&self, bank: Bank, number: u16) -> bool {
-        self.is_allocatable(bank, number) && !self.is_callee_saved(bank, number)
+    /// Whether `reg` can be used without saving and restoring it.
+    pub fn is_free(&self, reg: Reg) -> bool {
+        let is_callee_saved = |number: u16| {
+            let odd_stripe = number / 8 % 2 == 1;
+            match reg.is_in(Bank::Sgpr) {
+                true => number >= 30 && (!odd_stripe || !(40..104).contains(&number)),
+                false => number >= 40 && odd_stripe,
+            }
+        };
+        self.is_allocatable(reg)
+            && !(self.callable && (reg.number()..reg.number() + reg.dwords()).any(is_callee_saved))
     }
 
     pub fn free(&self) -> RegisterCount {
-        let numbers = |bank| 0..self.limit[bank] as u16;
-        RegisterCount::from_fn(|bank| {
-            numbers(bank)
-                .filter(|&number| self.is_free(bank, number))
-                .count() as i32
-        })
-    }
-
-    /// Whether the function would have to save and restore the register, in order to use it.
-    fn is_callee_saved(&self, bank: Bank, number: u16) -> bool {
-        let odd_stripe = number / 8 % 2 == 1;
-        self.callable
-            && match bank {
-                Bank::Sgpr => number >= 30 && (!odd_stripe || !(40..104).contains(&number)),
-                Bank::Vgpr => number >= 40 && odd_stripe,
-            }
+        let all =
+            |bank| (0..self.limit[bank] as u16).map(move |number| Reg::physical(bank, number, 1));
+        RegisterCount::from_fn(|bank| all(bank).filter(|&reg| self.is_free(reg)).count() as i32)
     }
 }

@@ -1,13 +1,13 @@
 //! When one virtual register may take a physical one from others, which then queue again.
 
-use smallvec::SmallVec;
-
 use super::Allocator;
-use crate::backend::flow::Lanes;
+use crate::backend::flow::{Lanes, Segment, all_lanes};
 use crate::mir::{Bank, Class, Reg, VReg};
 
-/// With this many owners in one unit, eviction isn't considered.
+/// With this many owners in one half, eviction isn't considered.
 const TOO_MANY_OWNERS: usize = 10;
+/// Evicting against the order of [`History`] is a last resort.
+const OUT_OF_TURN_PENALTY: u32 = 10;
 
 /// Stops registers from evicting each other for ever. A register gets a number when it first
 /// evicts, passes it to its victims, and can only evict those with a lower one.
@@ -52,86 +52,99 @@ fn moves_to_copy(class: Class) -> u32 {
 }
 
 impl Allocator<'_> {
-    /// The virtual registers in `unit` at a time when any part of `vreg` is live.
-    fn rivals(&self, vreg: VReg, unit: usize) -> impl Iterator<Item = VReg> {
-        let spans = self.intervals[vreg.index()].spans.iter();
-        spans
-            .flat_map(move |span| self.occupants.owners(unit, span.clone()))
-            .flatten()
+    /// The virtual registers that are in `reg` at a time when any part of `vreg` is live, each
+    /// with the halves of `reg` that it is in then.
+    fn rivals(&self, vreg: VReg, reg: Reg) -> Vec<(VReg, Lanes)> {
+        let spans = &self.intervals[vreg.index()].spans;
+        let meets = |segment: &&Segment| {
+            spans
+                .iter()
+                .any(|span| span.start < segment.end && segment.start < span.end)
+        };
+        let mut rivals = Vec::new();
+        for (index, home) in self.homes.iter().enumerate() {
+            let Some(home) = home.filter(|home| home.overlaps(reg)) else {
+                continue;
+            };
+            let segments = self.intervals[index].segments.iter().filter(meets);
+            let lanes = segments.fold(0, |lanes, segment| lanes | segment.lanes);
+            let lanes = lanes << home.start.saturating_sub(reg.start)
+                >> reg.start.saturating_sub(home.start)
+                & all_lanes(reg.halves);
+            rivals.extend((lanes != 0).then_some((VReg(index as u32), lanes)));
+        }
+        rivals
     }
 
     fn has_somewhere_else(&self, vreg: VReg, except: Reg) -> bool {
-        let is_empty = |reg: Reg| {
-            self.occupants
-                .units(reg, Lanes::MAX)
-                .all(|unit| self.rivals(vreg, unit).next().is_none())
-        };
+        let (class, mut outline) = (self.class(vreg), Vec::new());
+        for span in &self.intervals[vreg.index()].spans {
+            self.assigned
+                .cover(all_lanes(class.halves), span.clone(), &mut outline);
+        }
         self.registers
-            .allowed(self.class(vreg))
-            .any(|reg| reg != except && is_empty(reg))
+            .allowed(class)
+            .any(|reg| reg != except && self.assigned.is_free(reg, &outline))
     }
 
     /// What it costs to clear `reg` for `vreg`, if that is allowed and less than `limit`.
     fn cost(&self, vreg: VReg, reg: Reg, is_hint: bool, limit: Cost) -> Option<Cost> {
-        let interval = &self.intervals[vreg.index()];
-        if self
-            .occupants
-            .conflicts(reg, &interval.segments)
-            .any(|owner| owner.is_none())
-        {
+        if !self.fixed.is_free(reg, self.shape(vreg)) {
             return None;
         }
+        let (interval, rivals) = (&self.intervals[vreg.index()], self.rivals(vreg, reg));
+        let owners = |half: u16| {
+            rivals
+                .iter()
+                .filter(|rival| rival.1 >> half & 1 != 0)
+                .count()
+        };
+        if (0..reg.halves).any(|half| owners(half) >= TOO_MANY_OWNERS) {
+            return None;
+        }
+        let ours = self.evictions.number_to_evict_with(vreg);
+        let is_urgent = |rival: VReg| {
+            let roomier = self.class(vreg).halves > self.class(rival).halves;
+            interval.is_minimal() && (roomier || !self.intervals[rival.index()].is_minimal())
+        };
         let mut cost = Cost {
             moves: 0,
             heaviest: 0.0,
         };
-        let mut displaced: SmallVec<[VReg; 8]> = SmallVec::new();
-        for unit in self.occupants.units(reg, Lanes::MAX) {
-            let mut rivals: SmallVec<[VReg; 8]> = self.rivals(vreg, unit).collect();
-            rivals.sort_unstable();
-            rivals.dedup();
-            if rivals.len() >= TOO_MANY_OWNERS {
+        for &(rival, lanes) in &rivals {
+            let (theirs, weight) = (
+                self.evictions.numbers[rival.index()],
+                self.intervals[rival.index()].weight,
+            );
+            let at_hint = self.preference(rival) == self.homes[rival.index()];
+            let penalty = u32::from(at_hint)
+                + if ours < theirs {
+                    OUT_OF_TURN_PENALTY
+                } else {
+                    0
+                };
+            cost.moves += penalty * moves_to_copy(self.class(rival)) * lanes.count_ones();
+            cost.heaviest = cost.heaviest.max(weight);
+            let deserved = ours > theirs && (is_hint && !at_hint || interval.weight > weight);
+            if cost >= limit || ours == theirs || !(deserved || is_urgent(rival)) {
                 return None;
-            }
-            for rival in rivals {
-                let other = &self.intervals[rival.index()];
-                let urgent = interval.is_minimal()
-                    && (!other.is_minimal() || self.class(vreg).halves > self.class(rival).halves);
-                let at_hint = self.preference(rival) == self.homes[rival.index()];
-                let (ours, theirs) = (
-                    self.evictions.number_to_evict_with(vreg),
-                    self.evictions.numbers[rival.index()],
-                );
-                let penalty = u32::from(at_hint) + if ours < theirs { 10 } else { 0 };
-                cost.moves +=
-                    penalty * moves_to_copy(self.class(rival)) * self.occupants.halves_per_unit();
-                cost.heaviest = cost.heaviest.max(other.weight);
-                let deserved =
-                    ours > theirs && (is_hint && !at_hint || interval.weight > other.weight);
-                if cost >= limit || ours == theirs || !(urgent || deserved) {
-                    return None;
-                }
-                displaced.extend((!urgent && !displaced.contains(&rival)).then_some(rival));
             }
         }
         // A mere improvement must not leave another with nowhere to go.
-        let harmless = limit == Cost::UNLIMITED
-            || displaced
-                .iter()
-                .all(|&rival| self.has_somewhere_else(rival, reg));
-        harmless.then_some(cost)
+        let can_go =
+            |&(rival, _): &(VReg, Lanes)| is_urgent(rival) || self.has_somewhere_else(rival, reg);
+        (limit == Cost::UNLIMITED || rivals.iter().all(can_go)).then_some(cost)
     }
 
     fn evict(&mut self, vreg: VReg, reg: Reg) {
         let number = self.evictions.number_to_evict_with(vreg);
         self.evictions.next = self.evictions.next.max(number + 1);
         self.evictions.numbers[vreg.index()] = number;
-        let units = self.occupants.units(reg, Lanes::MAX);
-        let mut victims: Vec<VReg> = units.flat_map(|unit| self.rivals(vreg, unit)).collect();
-        victims.sort_unstable();
-        victims.dedup();
-        victims.iter().for_each(|&victim| self.unassign(victim));
-        for victim in victims {
+        let victims = self.rivals(vreg, reg);
+        victims
+            .iter()
+            .for_each(|&(victim, _)| self.unassign(victim));
+        for (victim, _) in victims {
             self.evictions.numbers[victim.index()] = number;
             self.enqueue(victim);
         }
@@ -159,7 +172,12 @@ impl Allocator<'_> {
                 .inspect(|&cost| limit = cost)
                 .is_some()
         };
-        let reg = hinted.or_else(|| self.registers.all(self.class(vreg)).filter(cheaper).last())?;
+        let reg = hinted.or_else(|| {
+            self.registers
+                .all(self.class(vreg), |_| true)
+                .filter(cheaper)
+                .last()
+        })?;
         self.evict(vreg, reg);
         Some(reg)
     }

@@ -6,47 +6,46 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::order::Registers;
-use crate::backend::flow::{Flow, SLOTS_PER_INST, Segment, Slot, lanes_of, virtual_in};
+use crate::backend::defaults;
+use crate::backend::flow::{Flow, Segment, TIMES_PER_INST, Time, time_of, virtual_in};
 use crate::mir::{Bank, Base, Class, Function, Inst, Reg, VReg};
 use crate::target::Opcode;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Interval {
     pub segments: SmallVec<[Segment; 2]>,
     /// The times at which any part is live, in order.
-    pub spans: SmallVec<[Range<Slot>; 1]>,
+    pub spans: SmallVec<[Range<Time>; 2]>,
+    /// The length of the spans, gaps included.
+    pub size: u32,
     /// The best first. Each is a physical register or the whole of a virtual one.
     pub hints: SmallVec<[Reg; 2]>,
     /// The instructions that copy to or from it.
-    pub copies: SmallVec<[u32; 2]>,
+    pub copies: SmallVec<[u32; 4]>,
     /// Uses for each unit of time: who yields when two want one register.
     pub weight: f32,
-    /// Whether any instruction names it.
-    pub used: bool,
 }
 
+/// LLVM's scale for sizes. Its priorities and weights depend on the rounding.
+pub const SIZE_PER_INST: u32 = 16;
 /// Keeps the weight of a short interval from depending much on its length.
-const SIZE_BIAS: Slot = 25 * SLOTS_PER_INST;
+const SIZE_BIAS: u32 = 25 * SIZE_PER_INST;
 
 impl Interval {
-    pub fn size(&self) -> Slot {
-        self.spans.iter().map(|span| span.end - span.start).sum()
-    }
-
     /// Whether no instruction stands within it, so that nothing could make it shorter.
     pub fn is_minimal(&self) -> bool {
         self.weight.is_infinite()
     }
 
-    pub fn is_live(&self, reg: Reg, slot: Slot) -> bool {
-        let mut others = self
-            .segments
+    /// To write a part while others are live is to read the register too.
+    fn write_reads(&self, part: Reg, inst: usize) -> bool {
+        self.segments
             .iter()
-            .filter(|segment| segment.lanes & !lanes_of(reg) != 0);
-        others.any(|segment| segment.start < slot && slot < segment.end)
+            .any(|segment| segment.is_beside(part, time_of(inst)))
     }
 
-    fn find_spans(&mut self) {
+    /// `places` has the place of each instruction, counting the gaps.
+    fn measure(&mut self, places: &[u32]) {
         self.segments.sort_unstable_by_key(|segment| segment.start);
         for segment in &self.segments {
             match self.spans.last_mut() {
@@ -54,6 +53,14 @@ impl Interval {
                 _ => self.spans.push(segment.start..segment.end),
             }
         }
+        let place = |time: Time| {
+            places[(time / TIMES_PER_INST - 1) as usize] * SIZE_PER_INST + time % TIMES_PER_INST
+        };
+        self.size = self
+            .spans
+            .iter()
+            .map(|span| place(span.end) - place(span.start))
+            .sum();
     }
 }
 
@@ -86,7 +93,7 @@ pub fn build(
     segments: &[Segment],
     registers: &Registers,
 ) -> Vec<Interval> {
-    let mut intervals = vec![Interval::default(); function.classes.len()];
+    let mut intervals: Vec<Interval> = defaults(function.classes.len());
     for segment in segments {
         if let Some(vreg) = virtual_in(flow.values[segment.value].cell) {
             intervals[vreg.index()].segments.push(*segment);
@@ -98,58 +105,44 @@ pub fn build(
             .map_or(hint, |other| function.whole(other));
         intervals[vreg.index()].hints = SmallVec::from_slice(&[whole]);
     }
-    for (index, inst) in function.insts.iter().enumerate() {
-        count_uses(&mut intervals, inst, index, flow.slots[index]);
-    }
-    for (index, interval) in intervals
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, interval)| interval.used)
-    {
-        interval.find_spans();
-        let hints = copy_hints(function, flow, VReg(index as u32), interval, registers);
-        if !hints.is_empty() {
-            interval.hints = hints;
-            interval.weight *= 1.01;
+    count_uses(&mut intervals, function);
+    let places = function.insts.iter().scan(0, |place, inst| {
+        *place += inst.gap + 1;
+        Some(*place)
+    });
+    let places: Vec<u32> = places.collect();
+    for (index, interval) in intervals.iter_mut().enumerate() {
+        if !interval.segments.is_empty() {
+            interval.measure(&places);
+            add_copy_hints(interval, VReg(index as u32), function, registers);
+            weigh(interval, function, flow);
         }
-        weigh(interval, function, flow);
     }
     intervals
 }
 
-/// An instruction counts once for reading a register and once for writing it. To write a part
-/// while others are live is to read it too.
-fn count_uses(intervals: &mut [Interval], inst: &Inst, index: usize, slot: Slot) {
-    let operands = || inst.defs.iter().copied().chain(inst.src_regs());
-    for (position, reg) in operands().enumerate() {
-        let Some(vreg) = reg.as_virtual() else {
-            continue;
+/// An instruction counts once for reading a register and once for writing it.
+fn count_uses(intervals: &mut [Interval], function: &Function) {
+    let mut last_readers = vec![usize::MAX; intervals.len()];
+    for (index, inst) in function.insts.iter().enumerate() {
+        let mut count = |reg: Reg, written: bool| {
+            let Some(vreg) = reg.as_virtual() else { return };
+            let interval = &mut intervals[vreg.index()];
+            let read = !written || function.is_part(reg) && interval.write_reads(reg, index);
+            let first_read =
+                read && std::mem::replace(&mut last_readers[vreg.index()], index) != index;
+            interval.weight += f32::from(written) + f32::from(first_read);
+            if inst.opcode == Opcode::Copy {
+                interval.copies.push(index as u32);
+            }
         };
-        if operands()
-            .take(position)
-            .any(|earlier| earlier.base == reg.base)
-        {
-            continue;
-        }
-        let interval = &mut intervals[vreg.index()];
-        let written = position < inst.defs.len();
-        let read = inst.src_regs().any(|src| src.base == reg.base) || interval.is_live(reg, slot);
-        interval.weight += f32::from(written) + f32::from(read);
-        interval.used = true;
-        if inst.opcode == Opcode::Copy {
-            interval.copies.push(index as u32);
-        }
+        inst.src_regs().for_each(|src| count(src, false));
+        inst.defs.iter().for_each(|&def| count(def, true));
     }
 }
 
 /// The registers that would make copies vanish: physical ones first, then by how many.
-fn copy_hints(
-    function: &Function,
-    flow: &Flow,
-    vreg: VReg,
-    interval: &Interval,
-    registers: &Registers,
-) -> SmallVec<[Reg; 2]> {
+fn add_copy_hints(interval: &mut Interval, vreg: VReg, function: &Function, registers: &Registers) {
     let class = function.classes[vreg.index()];
     let mut votes: SmallVec<[(Reg, i32); 2]> = SmallVec::new();
     for index in interval.copies.iter().map(|&index| index as usize) {
@@ -168,8 +161,7 @@ fn copy_hints(
             Some(whole) => same_part(other).then(|| function.whole(whole)),
         };
         let Some(hint) = hint else { continue };
-        let weight =
-            1 + i32::from(inst.defs[0] == part && interval.is_live(part, flow.slots[index]));
+        let weight = 1 + i32::from(inst.defs[0] == part && interval.write_reads(part, index));
         match votes.iter_mut().find(|vote| vote.0 == hint) {
             Some(vote) => vote.1 += weight,
             None => votes.push((hint, weight)),
@@ -183,7 +175,10 @@ fn copy_hints(
             reg.start,
         )
     });
-    votes.into_iter().map(|vote| vote.0).collect()
+    if !votes.is_empty() {
+        interval.hints = votes.iter().map(|vote| vote.0).collect();
+        interval.weight *= 1.01;
+    }
 }
 
 fn weigh(interval: &mut Interval, function: &Function, flow: &Flow) {
@@ -193,12 +188,8 @@ fn weigh(interval: &mut Interval, function: &Function, flow: &Flow) {
             .iter()
             .filter_map(|segment| flow.values[segment.value].inst)
     };
-    let next_inst = |slot: Slot| {
-        flow.slots[flow
-            .slots
-            .partition_point(|&other| other / SLOTS_PER_INST <= slot / SLOTS_PER_INST)]
-    };
-    let is_short = |segment: &Segment| segment.end <= next_inst(segment.start);
+    let is_short =
+        |segment: &Segment| segment.end / TIMES_PER_INST <= segment.start / TIMES_PER_INST + 1;
     if interval.segments.iter().all(is_short) {
         interval.weight = f32::INFINITY;
         return;
@@ -210,5 +201,5 @@ fn weigh(interval: &mut Interval, function: &Function, flow: &Flow) {
     if writers().all(|inst| is_constant(&function.insts[inst])) {
         interval.weight *= 0.5;
     }
-    interval.weight /= (interval.size() + SIZE_BIAS) as f32;
+    interval.weight /= (interval.size + SIZE_BIAS) as f32;
 }

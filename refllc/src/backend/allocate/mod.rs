@@ -11,12 +11,13 @@ mod order;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-use interval::{Interval, around, sides};
-use occupants::Occupants;
+use interval::{Interval, SIZE_PER_INST, around, sides};
+use occupants::{Occupants, Patch};
 use order::Registers;
 
-use super::flow::{Flow, SLOTS_PER_INST, lanes_of, reg_of, virtual_in};
+use super::flow::{Flow, TIMES_PER_INST, lanes_of, reg_of, time_of, virtual_in};
 use super::{Context, propagate, retain};
 use crate::mir::{Bank, Class, Function, Reg, VReg};
 use crate::target::Feature;
@@ -40,7 +41,12 @@ struct Allocator<'a> {
     function: &'a Function,
     registers: Registers<'a>,
     intervals: Vec<Interval>,
-    occupants: Occupants,
+    /// Where the code names physical registers itself, and where virtual ones have been put.
+    fixed: Occupants,
+    assigned: Occupants,
+    /// The space that each interval takes, as a range of `patches`.
+    shapes: Vec<Range<usize>>,
+    patches: Vec<Patch>,
     homes: Vec<Option<Reg>>,
     queue: BinaryHeap<Priority>,
     /// The number of registers in each class met so far.
@@ -57,11 +63,17 @@ pub fn run(function: &mut Function, context: &Context) -> Result<(), OutOfRegist
     for vreg in std::mem::take(&mut allocator.disappointed) {
         allocator.draw_copies_to(vreg);
     }
-    let last_uses = allocator.last_uses(&flow);
-    let homes = allocator.homes;
-    let home_of = |reg: Reg| match reg.as_virtual().and_then(|vreg| homes[vreg.index()]) {
-        Some(home) => home.slice(reg.start, reg.halves),
-        None => reg,
+    let last_uses = allocator.last_uses();
+    let (homes, classes) = (allocator.homes, std::mem::take(&mut function.classes));
+    let home_of = |reg: Reg| {
+        let Some(vreg) = reg.as_virtual() else {
+            return reg;
+        };
+        // A register that is read but never written can be anywhere.
+        let anywhere = || Reg::physical(classes[vreg.index()].bank, 0, 1);
+        homes[vreg.index()]
+            .unwrap_or_else(anywhere)
+            .slice(reg.start, reg.halves)
     };
     let mut kept_last_uses = Vec::new();
     let mut kept = 0;
@@ -72,7 +84,7 @@ pub fn run(function: &mut Function, context: &Context) -> Result<(), OutOfRegist
         kept += usize::from(stays);
         stays
     });
-    function.classes.clear();
+
     function.hints.clear();
     propagate::backward(&mut function.insts, &kept_last_uses, context);
     Ok(())
@@ -80,21 +92,41 @@ pub fn run(function: &mut Function, context: &Context) -> Result<(), OutOfRegist
 
 impl<'a> Allocator<'a> {
     fn new(function: &'a Function, flow: &Flow, context: &'a Context<'a>) -> Allocator<'a> {
-        let registers = Registers::new(context);
+        let registers = Registers(context);
         let segments = flow.segments(function);
-        let mut occupants = Occupants::new(context.target.has(Feature::RealTrue16));
+        let empty = || {
+            Occupants::new(
+                context.target.has(Feature::RealTrue16),
+                time_of(function.insts.len()),
+            )
+        };
+        let (mut fixed, mut patches) = (empty(), Vec::with_capacity(2 * segments.len()));
         for segment in &segments {
             let cell = flow.values[segment.value].cell;
-            if virtual_in(cell).is_none() {
-                occupants.add(reg_of(function, cell), segment, None);
+            let reg = reg_of(function, cell);
+            if virtual_in(cell).is_none() && reg != Reg::SCC {
+                fixed.cover(segment.lanes, segment.start..segment.end, &mut patches);
+                fixed.set(reg, &patches, true);
+                patches.clear();
             }
         }
+        let intervals = interval::build(function, flow, &segments, &registers);
+        let shapes = intervals.iter().map(|interval| {
+            let first = patches.len();
+            for segment in &interval.segments {
+                fixed.cover(segment.lanes, segment.start..segment.end, &mut patches);
+            }
+            first..patches.len()
+        });
         let count = function.classes.len();
         Allocator {
             function,
-            intervals: interval::build(function, flow, &segments, &registers),
+            shapes: shapes.collect(),
+            patches,
+            intervals,
             registers,
-            occupants,
+            fixed,
+            assigned: empty(),
             homes: vec![None; count],
             queue: BinaryHeap::new(),
             class_sizes: Vec::new(),
@@ -111,7 +143,7 @@ impl<'a> Allocator<'a> {
         if let Some(known) = self.class_sizes.iter().find(|known| known.0 == class) {
             return known.1;
         }
-        let size = self.registers.count(class) as u32;
+        let size = self.registers.count(class);
         self.class_sizes.push((class, size));
         size
     }
@@ -130,8 +162,8 @@ impl<'a> Allocator<'a> {
         let class = self.class(vreg);
         let class_size = self.class_size(class);
         let interval = &self.intervals[vreg.index()];
-        let size = interval.size();
-        let long = class.halves >= 32 || size / SLOTS_PER_INST > 2 * class_size || size == 0;
+        let size = interval.size;
+        let long = class.halves >= 32 || size / SIZE_PER_INST > 2 * class_size;
         self.queue.push(Priority {
             hinted: self.preference(vreg).is_some(),
             long,
@@ -144,7 +176,7 @@ impl<'a> Allocator<'a> {
             size_or_earliness: if long {
                 size
             } else {
-                !(interval.spans[0].start / SLOTS_PER_INST)
+                !(interval.spans[0].start / TIMES_PER_INST)
             },
             vreg: Reverse(vreg),
         });
@@ -152,7 +184,7 @@ impl<'a> Allocator<'a> {
 
     fn assign_all(&mut self) -> Result<(), OutOfRegisters> {
         for index in 0..self.intervals.len() {
-            if self.intervals[index].used {
+            if !self.intervals[index].segments.is_empty() {
                 self.enqueue(VReg(index as u32));
             }
         }
@@ -177,11 +209,13 @@ impl<'a> Allocator<'a> {
         places.filter(move |&reg| self.registers.contains(self.class(vreg), reg))
     }
 
+    fn shape(&self, vreg: VReg) -> &[Patch] {
+        &self.patches[self.shapes[vreg.index()].clone()]
+    }
+
     fn is_free(&self, vreg: VReg, reg: Reg) -> bool {
-        self.occupants
-            .conflicts(reg, &self.intervals[vreg.index()].segments)
-            .next()
-            .is_none()
+        let shape = self.shape(vreg);
+        self.assigned.is_free(reg, shape) && self.fixed.is_free(reg, shape)
     }
 
     fn choose(&mut self, vreg: VReg) -> Option<Reg> {
@@ -193,8 +227,8 @@ impl<'a> Allocator<'a> {
         let wish = first_hint.filter(|&hint| self.registers.contains(class, hint));
         let free = self
             .registers
-            .all(class)
-            .find(|&reg| self.is_free(vreg, reg));
+            .all(class, |reg| self.is_free(vreg, reg))
+            .next();
         let home = match free {
             Some(free) => wish
                 .filter(|&wish| self.evict_for_hint(vreg, wish))
@@ -209,14 +243,17 @@ impl<'a> Allocator<'a> {
 
     fn assign(&mut self, vreg: VReg, home: Reg) {
         self.homes[vreg.index()] = Some(home);
-        for segment in &self.intervals[vreg.index()].segments {
-            self.occupants.add(home, segment, Some(vreg));
-        }
+        self.assigned
+            .set(home, &self.patches[self.shapes[vreg.index()].clone()], true);
     }
 
     fn unassign(&mut self, vreg: VReg) {
         if let Some(home) = self.homes[vreg.index()].take() {
-            self.occupants.remove(home, vreg);
+            self.assigned.set(
+                home,
+                &self.patches[self.shapes[vreg.index()].clone()],
+                false,
+            );
         }
     }
 
@@ -271,21 +308,19 @@ impl<'a> Allocator<'a> {
     }
 
     /// For each instruction, whether it is a copy with which the whole of its source dies.
-    fn last_uses(&self, flow: &Flow) -> Vec<bool> {
-        let dies = |from: Reg, slot| {
+    fn last_uses(&self) -> Vec<bool> {
+        let dies = |from: Reg, time| {
             let interval = &self.intervals[from.as_virtual()?.index()];
             let ending = interval
                 .segments
                 .iter()
-                .filter(|segment| segment.end == slot);
+                .filter(|segment| segment.end == time);
             let lanes = ending.fold(0, |lanes, segment| lanes | segment.lanes);
-            Some(interval.spans.iter().any(|span| span.end == slot) && lanes_of(from) & !lanes == 0)
+            Some(interval.spans.iter().any(|span| span.end == time) && lanes_of(from) & !lanes == 0)
         };
-        let timed = self.function.insts.iter().zip(&flow.slots);
+        let timed = self.function.insts.iter().zip((0..).map(time_of));
         timed
-            .map(|(inst, &slot)| {
-                inst.as_copy().and_then(|(_, from)| dies(from, slot)) == Some(true)
-            })
+            .map(|(inst, time)| inst.as_copy().and_then(|(_, from)| dies(from, time)) == Some(true))
             .collect()
     }
 }

@@ -1,92 +1,85 @@
-//! Who is in each physical register, and when.
+//! When each physical register is taken: a row of bits over time for each unit of the files.
 
 use std::ops::Range;
 
-use crate::backend::flow::{Lanes, PHYSICAL_CELLS, Segment, Slot, cells, runs};
-use crate::mir::{Reg, VReg};
+use crate::backend::flow::{Lanes, Time, runs};
+use crate::mir::{Bank, Reg};
 
-#[derive(Clone, Copy)]
-struct Stay {
-    start: Slot,
-    end: Slot,
-    /// `None` where the code names the physical register itself.
-    owner: Option<VReg>,
-}
+const WORD: Time = u64::BITS;
 
 /// A unit is a half of a register where halves can be apart, and otherwise a whole one.
 pub struct Occupants {
     by_half: bool,
-    /// For each unit, in order of time.
-    stays: Vec<Vec<Stay>>,
+    words_per_row: usize,
+    /// The rows of each bank, as far as any is in use.
+    rows: [Vec<u64>; 2],
+}
+
+/// Some units, counted from the start of a register, at some of the times in one word.
+#[derive(Clone, Copy)]
+pub struct Patch {
+    /// From the first word of the register's first row.
+    offset: usize,
+    bits: u64,
 }
 
 impl Occupants {
-    pub fn new(by_half: bool) -> Occupants {
+    pub fn new(by_half: bool, end: Time) -> Occupants {
         Occupants {
             by_half,
-            stays: Vec::new(),
+            words_per_row: end.div_ceil(WORD) as usize,
+            rows: Default::default(),
         }
     }
 
-    /// How many halves a unit has.
-    pub fn halves_per_unit(&self) -> u32 {
-        2 - u32::from(self.by_half)
+    fn unit(&self, half: u16) -> usize {
+        usize::from(half) >> u32::from(!self.by_half)
     }
 
-    /// The units that `lanes` of `reg` are in.
-    pub fn units(&self, reg: Reg, lanes: Lanes) -> impl Iterator<Item = usize> + use<> {
-        let first = cells(reg).next().map_or(2 * PHYSICAL_CELLS, |(cell, _)| {
-            2 * cell + usize::from(reg.start % 2)
-        });
-        let shift = u32::from(!self.by_half);
-        let halves = runs(lanes & Lanes::MAX >> (64 - reg.halves));
-        halves.flat_map(move |run| {
-            (first + usize::from(run.start)) >> shift
-                ..((first + usize::from(run.end) - 1) >> shift) + 1
-        })
-    }
-
-    pub fn add(&mut self, reg: Reg, segment: &Segment, owner: Option<VReg>) {
-        for unit in self.units(reg, segment.lanes) {
-            if self.stays.len() <= unit {
-                self.stays.resize_with(unit + 1, Vec::new);
-            }
-            let stays = &mut self.stays[unit];
-            let place = stays.partition_point(|stay| stay.start < segment.start);
-            stays.insert(
-                place,
-                Stay {
-                    start: segment.start,
-                    end: segment.end,
-                    owner,
-                },
-            );
-        }
-    }
-
-    pub fn remove(&mut self, reg: Reg, owner: VReg) {
-        for unit in self.units(reg, Lanes::MAX) {
-            if let Some(stays) = self.stays.get_mut(unit) {
-                stays.retain(|stay| stay.owner != Some(owner));
+    /// Adds the patches that cover `lanes` over `span`.
+    pub fn cover(&self, lanes: Lanes, span: Range<Time>, patches: &mut Vec<Patch>) {
+        for word in span.start / WORD..span.end.div_ceil(WORD) {
+            let from = u64::MAX << span.start.saturating_sub(word * WORD);
+            let bits = from & u64::MAX >> ((word + 1) * WORD).saturating_sub(span.end);
+            for run in runs(lanes) {
+                for unit in self.unit(run.start)..self.unit(run.end - 1) + 1 {
+                    patches.push(Patch {
+                        offset: unit * self.words_per_row + word as usize,
+                        bits,
+                    });
+                }
             }
         }
     }
 
-    /// The owners of `unit` at any time in `span`.
-    pub fn owners(&self, unit: usize, span: Range<Slot>) -> impl Iterator<Item = Option<VReg>> {
-        let stays = self.stays.get(unit).map_or(&[][..], Vec::as_slice);
-        let first = stays.partition_point(|stay| stay.end <= span.start);
-        stays[first..]
-            .iter()
-            .take_while(move |stay| stay.start < span.end)
-            .map(|stay| stay.owner)
+    fn start_of(&self, reg: Reg) -> (usize, usize) {
+        (
+            usize::from(reg.is_in(Bank::Vgpr)),
+            self.unit(reg.start) * self.words_per_row,
+        )
     }
 
-    /// The owners that would be in the way of `segments` in `reg`.
-    pub fn conflicts(&self, reg: Reg, segments: &[Segment]) -> impl Iterator<Item = Option<VReg>> {
-        segments.iter().flat_map(move |segment| {
-            self.units(reg, segment.lanes)
-                .flat_map(|unit| self.owners(unit, segment.start..segment.end))
+    pub fn is_free(&self, reg: Reg, shape: &[Patch]) -> bool {
+        let (bank, start) = self.start_of(reg);
+        let rows = &self.rows[bank];
+        shape.iter().all(|patch| {
+            rows.get(start + patch.offset)
+                .is_none_or(|word| word & patch.bits == 0)
         })
+    }
+
+    pub fn set(&mut self, reg: Reg, shape: &[Patch], taken: bool) {
+        let (bank, start) = self.start_of(reg);
+        let end = (self.unit(reg.range().end - 1) + 1) * self.words_per_row;
+        let rows = &mut self.rows[bank];
+        rows.resize(rows.len().max(end), 0);
+        for patch in shape {
+            let word = &mut rows[start + patch.offset];
+            *word = if taken {
+                *word | patch.bits
+            } else {
+                *word & !patch.bits
+            };
+        }
     }
 }

@@ -4,83 +4,60 @@ use crate::backend::Context;
 use crate::backend::flow::VGPR_CELLS;
 use crate::mir::{Bank, Base, Class, Reg};
 
-pub struct Registers<'a> {
-    context: &'a Context<'a>,
-    /// For each bank and each 32-bit register, how many usable ones follow without a break.
-    runs: [Vec<u16>; 2],
-}
+pub struct Registers<'a>(pub &'a Context<'a>);
 
-impl<'a> Registers<'a> {
-    pub fn new(context: &'a Context<'a>) -> Registers<'a> {
-        let budget = &context.budget;
-        let runs = [Bank::Sgpr, Bank::Vgpr].map(|bank| {
-            let mut runs = vec![0; VGPR_CELLS.min(budget.limit[bank] as usize)];
-            let mut run = 0;
-            for (number, entry) in runs.iter_mut().enumerate().rev() {
-                run = if budget.is_free(bank, number as u16) {
-                    run + 1
-                } else {
-                    0
-                };
-                *entry = run;
-            }
-            runs
-        });
-        Registers { context, runs }
+impl Registers<'_> {
+    fn vcc_for(&self, class: Class) -> Option<Reg> {
+        (class == Class::lane_mask(self.0.target)).then(|| Reg::vcc(self.0.target))
     }
 
-    fn vcc_for(&self, class: Class) -> Option<Reg> {
-        (class == Class::lane_mask(self.context.target)).then(|| Reg::vcc(self.context.target))
+    fn aligned(&self, class: Class) -> impl Iterator<Item = Reg> + use<> {
+        let step = self.0.target.alignment(class);
+        let count = (2 * self.0.budget.limit[class.bank] as u16 - class.halves) / step + 1;
+        (0..count).map(move |index| Reg {
+            base: Base::Physical(class.bank),
+            start: index * step,
+            halves: class.halves,
+        })
+    }
+
+    fn is_usable(&self, reg: Reg) -> bool {
+        self.0.budget.is_free(reg) && usize::from(reg.number() + reg.dwords()) <= VGPR_CELLS
     }
 
     pub fn contains(&self, class: Class, reg: Reg) -> bool {
-        let run = self.runs[class.bank as usize].get(usize::from(reg.number()));
         let ordinary = reg.is_in(class.bank)
             && reg.halves == class.halves
-            && reg
-                .start
-                .is_multiple_of(self.context.target.alignment(class))
-            && run.is_some_and(|&run| run >= reg.dwords());
+            && reg.start.is_multiple_of(self.0.target.alignment(class))
+            && self.is_usable(reg);
         ordinary || self.vcc_for(class) == Some(reg)
     }
 
-    /// The lowest first.
-    pub fn all(&self, class: Class) -> impl Iterator<Item = Reg> {
-        let runs = &self.runs[class.bank as usize];
-        let starts =
-            (0..2 * runs.len() as u16).step_by(self.context.target.alignment(class).into());
-        let regs = starts.map(move |start| Reg {
-            base: Base::Physical(class.bank),
-            start,
-            halves: class.halves,
-        });
-        regs.filter(|reg| runs[usize::from(reg.number())] >= reg.dwords())
-            .chain(self.vcc_for(class))
+    /// Those that are `wanted`, the lowest first.
+    pub fn all(
+        &self,
+        class: Class,
+        mut wanted: impl FnMut(Reg) -> bool,
+    ) -> impl Iterator<Item = Reg> {
+        let vcc = self.vcc_for(class);
+        self.aligned(class)
+            .chain(vcc)
+            .filter(move |&reg| wanted(reg) && (Some(reg) == vcc || self.is_usable(reg)))
     }
 
     /// All that the ABI allows, those that would have to be saved included.
     pub fn allowed(&self, class: Class) -> impl Iterator<Item = Reg> {
-        let budget = &self.context.budget;
-        let starts = (0..2 * budget.limit[class.bank] as u16)
-            .step_by(self.context.target.alignment(class).into());
-        let regs = starts.map(move |start| Reg {
-            base: Base::Physical(class.bank),
-            start,
-            halves: class.halves,
-        });
-        let fits = move |reg: &Reg| {
-            (0..reg.dwords()).all(|index| budget.is_allocatable(class.bank, reg.number() + index))
-        };
-        regs.filter(fits)
+        self.aligned(class)
+            .filter(|&reg| self.0.budget.is_allocatable(reg))
     }
 
     /// How many are allowed, with those that `vcc` has room for.
-    pub fn count(&self, class: Class) -> usize {
+    pub fn count(&self, class: Class) -> u32 {
         let in_vcc = if class.bank == Bank::Sgpr {
             4 / class.halves
         } else {
             0
         };
-        self.allowed(class).count() + usize::from(in_vcc)
+        self.allowed(class).count() as u32 + u32::from(in_vcc)
     }
 }

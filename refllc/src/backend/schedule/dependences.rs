@@ -2,8 +2,6 @@
 //!
 //! A node is one instruction or, after allocation, a group of memory accesses that stay together.
 
-use smallvec::SmallVec;
-
 use super::graph::{DATA, Edge, Graph, ORDER, OVERWRITE, PHYSICAL};
 use super::{issue_cycles, result_latency};
 use crate::backend::flow::{Lanes, cell_count, cells};
@@ -16,37 +14,38 @@ const EXIT: u32 = u32::MAX;
 /// Past this many accesses, one becomes a barrier, so that pairs of them stay few.
 const MOST_OPEN_ACCESSES: usize = 500;
 
-/// A later read of a cell.
+/// A later read or write of a cell.
 #[derive(Clone, Copy)]
-struct Reader {
+struct Use {
     lanes: Lanes,
     node: u32,
-    /// The cycles of the writer's latency that it doesn't have to wait for.
-    slack: u32,
+    kind: Kind,
+    /// The use after it, in [`Builder::uses`].
+    next: u32,
 }
 
-/// A later write of a cell.
-#[derive(Clone, Copy)]
-struct Writer {
-    lanes: Lanes,
-    node: u32,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// With the cycles of the writer's latency that it doesn't have to wait for.
+    Read {
+        slack: u16,
+    },
+    Write,
     /// Writes to a physical register that nothing reads can be in any order among themselves.
-    unread: bool,
+    UnreadWrite,
 }
 
-#[derive(Default)]
-struct Later {
-    readers: SmallVec<[Reader; 2]>,
-    writers: SmallVec<[Writer; 2]>,
-}
+const NO_USE: u32 = u32::MAX;
 
 struct Builder<'a> {
     function: &'a Function,
     target: &'a Subtarget,
     graph: Graph,
-    /// For each cell, its index in `later`, or zero until it has one.
-    indices: Vec<u32>,
-    later: Vec<Later>,
+    /// For each cell, its next read and its next write. Each starts a list of those that an
+    /// earlier instruction must be ordered with directly.
+    reads: Vec<u32>,
+    writes: Vec<u32>,
+    uses: Vec<Use>,
     open_accesses: Vec<usize>,
     barrier: Option<usize>,
     successors: Successors,
@@ -90,8 +89,9 @@ pub fn build(function: &Function, groups: &[&[Inst]], target: &Subtarget) -> Gra
         function,
         target,
         graph: Graph::new(groups.len()),
-        indices: vec![0; cell_count(function)],
-        later: Vec::with_capacity(groups.len() + 1),
+        reads: vec![NO_USE; cell_count(function)],
+        writes: vec![NO_USE; cell_count(function)],
+        uses: Vec::with_capacity(5 * groups.len()),
         open_accesses: Vec::new(),
         barrier: None,
         successors: Successors {
@@ -100,7 +100,7 @@ pub fn build(function: &Function, groups: &[&[Inst]], target: &Subtarget) -> Gra
             exit_latency: None,
         },
     };
-    builder.later.push(Later::default());
+
     for result in function.insts.last().into_iter().flat_map(Inst::reads) {
         builder.read(EXIT, result, 0);
     }
@@ -125,100 +125,116 @@ pub fn write_latency(function: &Function, inst: &Inst, index: usize, target: &Su
     }
 }
 
-impl Builder<'_> {
-    fn index_of(&mut self, cell: usize) -> usize {
-        if self.indices[cell] == 0 {
-            self.indices[cell] = self.later.len() as u32;
-            self.later.push(Later::default());
-        }
-        self.indices[cell] as usize
-    }
+fn list(uses: &[Use], first: u32) -> impl Iterator<Item = &Use> {
+    std::iter::successors(uses.get(first as usize), |entry| {
+        uses.get(entry.next as usize)
+    })
+}
 
+/// Takes `lanes` from each use in a list, showing `visit` those that had some.
+fn strike(uses: &mut [Use], first: &mut u32, lanes: Lanes, mut visit: impl FnMut(&Use)) {
+    let (mut previous, mut current) = (NO_USE, *first);
+    while let Some(entry) = uses.get_mut(current as usize) {
+        if entry.lanes & lanes != 0 {
+            visit(entry);
+        }
+        entry.lanes &= !lanes;
+        let next = entry.next;
+        if entry.lanes != 0 {
+            previous = current;
+        } else {
+            *uses
+                .get_mut(previous as usize)
+                .map_or(&mut *first, |entry| &mut entry.next) = next;
+        }
+        current = next;
+    }
+}
+
+impl Builder<'_> {
     /// An operand that is only there to keep a tuple alive orders instructions, but takes no time.
     fn add_registers(&mut self, node: u32, group: &[Inst]) {
         for (following, inst) in group.iter().rev().enumerate() {
             let real = inst.defs.len() + usize::from(inst.opcode.writes_scc());
-            for (index, reg) in inst.writes().enumerate() {
+            inst.writes().enumerate().for_each(|(index, reg)| {
                 let latency = write_latency(self.function, inst, index, self.target);
                 self.write(
                     node,
                     reg,
                     (index < real).then(|| latency.saturating_sub(following as u32)),
                 );
-            }
+            });
         }
         for (preceding, inst) in group.iter().enumerate() {
-            let real = inst.src_regs().count() + usize::from(inst.opcode.reads_scc());
-            for (index, reg) in inst.reads().enumerate() {
-                let waits = index < real && inst.opcode != Opcode::Kill;
-                self.read(node, reg, if waits { preceding as u32 } else { u32::MAX });
-            }
+            let slack = if inst.opcode == Opcode::Kill {
+                u16::MAX
+            } else {
+                preceding as u16
+            };
+            inst.src_regs().for_each(|reg| self.read(node, reg, slack));
+            inst.implicit_reads().for_each(|reg| {
+                self.read(node, reg, if reg == Reg::SCC { slack } else { u16::MAX })
+            });
         }
     }
 
     fn write(&mut self, node: u32, reg: Reg, latency: Option<u32>) {
         let physical = reg.as_virtual().is_none();
-        let is_read = |(cell, lanes): (usize, Lanes)| {
-            let readers = &self.later[self.indices[cell] as usize].readers;
-            readers.iter().any(|reader| reader.lanes & lanes != 0)
-        };
-        let unread = physical && latency.is_some() && !cells(reg).any(is_read);
         let kinds = if physical { DATA | PHYSICAL } else { DATA };
+        let mut is_read = !physical || latency.is_none();
         for (cell, lanes) in cells(reg) {
-            let index = self.index_of(cell);
-            let later = &mut self.later[index];
-            later.readers.retain(|reader| {
-                if reader.lanes & lanes != 0 {
+            strike(&mut self.uses, &mut self.reads[cell], lanes, |reader| {
+                if let Kind::Read { slack } = reader.kind {
                     self.successors.add(
                         reader.node,
-                        latency.unwrap_or(0).saturating_sub(reader.slack),
+                        latency.unwrap_or(0).saturating_sub(slack.into()),
                         kinds,
                     );
+                    is_read = true;
                 }
-                reader.lanes &= !lanes;
-                reader.lanes != 0
             });
-            // The writers that are read come first, and are all that an unread write must precede.
-            let ordered = later
-                .writers
-                .iter()
-                .take_while(|writer| !(unread && writer.unread));
-            for writer in ordered.filter(|writer| writer.lanes & lanes != 0 && writer.node != node)
-            {
-                self.successors.add(writer.node, 1, OVERWRITE);
-            }
-            let place = if unread {
-                later.writers.len()
-            } else {
-                later.writers.retain(|writer| {
-                    writer.lanes &= !lanes;
-                    writer.lanes != 0
-                });
-                0
+        }
+        for (cell, lanes) in cells(reg) {
+            let mut precede = |writer: &Use| {
+                if writer.node != node && (is_read || writer.kind == Kind::Write) {
+                    self.successors.add(writer.node, 1, OVERWRITE);
+                }
             };
-            later.writers.insert(
-                place,
-                Writer {
-                    lanes,
-                    node,
-                    unread,
-                },
-            );
+            match is_read {
+                true => strike(&mut self.uses, &mut self.writes[cell], lanes, precede),
+                false => list(&self.uses, self.writes[cell])
+                    .filter(|writer| writer.lanes & lanes != 0)
+                    .for_each(&mut precede),
+            }
+            let next = std::mem::replace(&mut self.writes[cell], self.uses.len() as u32);
+            let kind = if is_read {
+                Kind::Write
+            } else {
+                Kind::UnreadWrite
+            };
+            self.uses.push(Use {
+                lanes,
+                node,
+                kind,
+                next,
+            });
         }
     }
 
-    fn read(&mut self, node: u32, reg: Reg, slack: u32) {
+    fn read(&mut self, node: u32, reg: Reg, slack: u16) {
         for (cell, lanes) in cells(reg) {
-            let index = self.index_of(cell);
-            let later = &mut self.later[index];
-            for writer in later
-                .writers
-                .iter()
-                .filter(|writer| writer.lanes & lanes != 0 && writer.node != node)
-            {
-                self.successors.add(writer.node, 0, OVERWRITE);
+            for writer in list(&self.uses, self.writes[cell]) {
+                if writer.lanes & lanes != 0 && writer.node != node {
+                    self.successors.add(writer.node, 0, OVERWRITE);
+                }
             }
-            later.readers.push(Reader { lanes, node, slack });
+            let next = std::mem::replace(&mut self.reads[cell], self.uses.len() as u32);
+            self.uses.push(Use {
+                lanes,
+                node,
+                kind: Kind::Read { slack },
+                next,
+            });
         }
     }
 

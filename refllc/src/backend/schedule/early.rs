@@ -6,9 +6,9 @@ use std::cmp::Reverse;
 use super::graph::{End, Graph, PHYSICAL};
 use super::layout::Layout;
 use super::pressure::{Incidence, Tracker};
-use super::zone::Zone;
+use super::zone::{Zone, narrow};
 use crate::mir::{Bank, Inst};
-use crate::target::{Opcode, RegisterCount};
+use crate::target::RegisterCount;
 
 /// The pressures to stay under.
 #[derive(Clone, Copy)]
@@ -31,6 +31,12 @@ enum Overshoot {
 }
 
 impl Limits {
+    /// Whether the next instruction could pass one.
+    fn is_near(&self, tracker: &Tracker) -> bool {
+        let worst = tracker.worst_next();
+        worst.sgprs >= self.critical.sgprs || worst.vgprs >= self.critical.vgprs
+    }
+
     fn overshoots(&self, before: RegisterCount, after: RegisterCount) -> [Overshoot; 2] {
         let over = |limit: RegisterCount, bank: Bank| match (after[bank] - limit[bank], bank) {
             (..0, _) => Overshoot::None,
@@ -61,31 +67,54 @@ impl Limits {
 
 struct Side<'a> {
     zone: Zone<'a>,
-    tracker: Tracker<'a>,
+    tracker: Option<Tracker<'a>>,
     /// The last choice, which stands until it is taken or another node becomes ready.
     favourite: Option<usize>,
 }
 
 struct Scheduler<'a> {
-    insts: &'a [Inst],
-    incidence: &'a Incidence,
+    physical_moves: Vec<PhysicalMove>,
     limits: Limits,
     sides: [Side<'a>; 2],
     critical_path: u32,
     issue_cycles: u32,
-    met_limit: bool,
+    shortlist: Vec<usize>,
+    neared_limit: bool,
 }
 
-/// Returns the new order, and whether pressure had a say in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PhysicalMove {
+    None,
+    Constant,
+    /// Whether the source is physical, and whether the destination is.
+    Copy([bool; 2]),
+}
+
+impl PhysicalMove {
+    fn of(inst: &Inst) -> PhysicalMove {
+        let writes_physical = inst
+            .defs
+            .first()
+            .is_some_and(|def| def.as_virtual().is_none());
+        match inst.as_copy() {
+            Some((_, from)) => PhysicalMove::Copy([from.as_virtual().is_none(), writes_physical]),
+            None if writes_physical && inst.opcode.is_move() => PhysicalMove::Constant,
+            None => PhysicalMove::None,
+        }
+    }
+}
+
+/// Returns the new order, and whether pressure came near a limit. Without `incidence`, pressure
+/// is taken never to matter.
 pub fn schedule(
     insts: &[Inst],
     graph: &Graph,
-    incidence: &Incidence,
+    incidence: Option<&Incidence>,
     limits: Limits,
 ) -> (Layout, bool) {
     let side = |end| Side {
         zone: Zone::new(graph, end),
-        tracker: Tracker::new(incidence, end),
+        tracker: incidence.map(|incidence| Tracker::new(incidence, end)),
         favourite: None,
     };
     let paths = graph
@@ -93,13 +122,13 @@ pub fn schedule(
         .iter()
         .map(|node| node.distance(End::Top) + node.exit_latency.unwrap_or(0));
     let mut scheduler = Scheduler {
-        insts,
-        incidence,
+        physical_moves: insts.iter().map(PhysicalMove::of).collect(),
         limits,
         sides: [side(End::Top), side(End::Bottom)],
         critical_path: paths.max().unwrap_or(0),
         issue_cycles: graph.nodes.iter().map(|node| node.issue_cycles).sum(),
-        met_limit: false,
+        shortlist: Vec::new(),
+        neared_limit: false,
     };
     let mut layout = Layout::new(insts);
     while let Some((node, end)) = scheduler.pick() {
@@ -113,21 +142,13 @@ pub fn schedule(
         {
             let other = edge.node();
             if graph.nodes[other].edges(end.other()).len() == 1
-                && (insts[other].as_copy().is_some() || is_move(&insts[other]))
+                && scheduler.physical_moves[other] != PhysicalMove::None
             {
                 layout.pull(other, node, end);
             }
         }
     }
-    (layout, scheduler.met_limit)
-}
-
-fn is_move(inst: &Inst) -> bool {
-    use Opcode::*;
-    matches!(
-        inst.opcode,
-        SMovB32 | SMovB64 | SMovB64Imm | VMovB16 | VMovB32 | VMovB64 | VMovB64Pseudo
-    )
+    (layout, scheduler.neared_limit)
 }
 
 impl Scheduler<'_> {
@@ -155,7 +176,10 @@ impl Scheduler<'_> {
     fn take(&mut self, node: usize, end: End) {
         for side in &mut self.sides {
             if side.zone.end == end {
-                side.tracker.schedule(node);
+                if let Some(tracker) = &mut side.tracker {
+                    self.neared_limit |= self.limits.is_near(tracker);
+                    tracker.schedule(node);
+                }
                 let released = side.zone.schedule(node);
                 side.favourite.take_if(|_| released);
             } else {
@@ -168,73 +192,63 @@ impl Scheduler<'_> {
     /// Positive if `node` should be taken at `end` as soon as it can, to keep a physical register
     /// briefly, and negative if as late.
     fn bias(&self, node: usize, end: End) -> i8 {
-        let inst = &self.insts[node];
-        let writes_physical = inst
-            .defs
-            .first()
-            .is_some_and(|def| def.as_virtual().is_none());
-        let Some((_, from)) = inst.as_copy() else {
-            let downwards = i8::from(writes_physical && is_move(inst));
-            return if end == End::Top {
-                -downwards
-            } else {
-                downwards
-            };
-        };
-        let physical = [from.as_virtual().is_none(), writes_physical];
-        match (physical[end as usize], physical[end.other() as usize]) {
-            (true, _) => 1,
-            (false, true) if self.zone(end.other()).is_unblocked(node) => -1,
-            (false, true) => 1,
-            (false, false) => 0,
+        match self.physical_moves[node] {
+            PhysicalMove::Constant if end == End::Top => -1,
+            PhysicalMove::Constant => 1,
+            PhysicalMove::Copy(physical) if physical[end as usize] => 1,
+            PhysicalMove::Copy([false, false]) | PhysicalMove::None => 0,
+            PhysicalMove::Copy(_) if self.zone(end.other()).is_unblocked(node) => -1,
+            PhysicalMove::Copy(_) => 1,
         }
     }
 
     /// Whether the zone is behind on the critical path, with too little other work to hide it.
     fn is_latency_bound(&self, end: End) -> bool {
         let zone = self.zone(end);
-        let remaining = zone.remaining_latency();
         let other_work = self.issue_cycles - zone.busy_cycles;
-        other_work <= remaining + 1
-            && zone.cycle != 0
-            && zone.cycle + remaining > self.critical_path
+        let is_bound =
+            |remaining| other_work <= remaining + 1 && zone.cycle + remaining > self.critical_path;
+        zone.cycle != 0 && is_bound(self.critical_path) && is_bound(zone.remaining_latency())
     }
 
     fn choose(&mut self, end: End) -> Option<usize> {
         let latency_bound = self.is_latency_bound(end);
-        if let Some(favourite) = self.sides[end as usize]
-            .favourite
-            .filter(|_| !latency_bound)
-        {
-            return Some(favourite);
+        let Side {
+            zone,
+            tracker,
+            favourite,
+        } = &self.sides[end as usize];
+        if favourite.is_some() && !latency_bound {
+            return *favourite;
         }
-        let before = self.sides[end as usize].tracker.pressure;
-        let worst = RegisterCount::from_fn(|bank| before[bank] + self.incidence.largest_step[bank]);
-        let near_limit = self.limits.overshoots(before, worst) != [Overshoot::None; 2];
-        let ranked = (0..self.zone(end).choices.len()).map(|index| {
-            let node = self.zone(end).choices[index];
-            let mut overshoots = [Overshoot::None; 2];
-            if near_limit {
-                overshoots = self.limits.overshoots(
-                    before,
-                    self.sides[end as usize].tracker.pressure_after(node),
-                );
-                self.met_limit |= overshoots != [Overshoot::None; 2];
-            }
-            let zone = self.zone(end);
-            let rank = (
-                -self.bias(node, end),
-                overshoots,
+        let mut nodes = std::mem::take(&mut self.shortlist);
+        nodes.clone_from(&zone.choices);
+        narrow(&mut nodes, |node| -self.bias(node, end));
+        if let Some(tracker) = tracker
+            .as_ref()
+            .filter(|tracker| self.limits.is_near(tracker))
+        {
+            narrow(&mut nodes, |node| {
+                self.limits
+                    .overshoots(tracker.pressure, tracker.pressure_after(node))
+            });
+        }
+        narrow(&mut nodes, |node| {
+            (
                 zone.stall(node),
                 !zone.continues_cluster(node),
                 zone.missing_partners(node),
-                latency_bound.then(|| zone.latency_rank(node)),
-                if end == End::Top { node } else { !node },
-            );
-            (rank, node)
+            )
         });
-        let best = ranked.min().map(|(_, node)| node);
+        if latency_bound {
+            narrow(&mut nodes, |node| zone.latency_rank(node));
+        }
+        let best = nodes
+            .iter()
+            .copied()
+            .min_by_key(|&node| if end == End::Top { node } else { !node });
         self.sides[end as usize].favourite = best;
+        self.shortlist = nodes;
         best
     }
 }

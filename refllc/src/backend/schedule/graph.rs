@@ -2,6 +2,8 @@
 
 use smallvec::SmallVec;
 
+use crate::backend::defaults;
+
 /// The later instruction reads what the earlier writes.
 pub const DATA: u8 = 1;
 /// As well as `DATA`, if that is through a physical register.
@@ -56,7 +58,7 @@ impl End {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Node {
     /// To the predecessors, then to the successors.
     edges: [SmallVec<[Edge; 4]>; 2],
@@ -84,7 +86,6 @@ impl Node {
     }
 }
 
-#[derive(Clone)]
 pub struct Graph {
     pub nodes: Vec<Node>,
     /// A topological order, kept up as edges are added, and each node's place in it.
@@ -97,7 +98,7 @@ impl Graph {
     pub fn new(count: usize) -> Graph {
         let order: Vec<usize> = (0..count).collect();
         Graph {
-            nodes: vec![Node::default(); count],
+            nodes: defaults(count),
             rank: order.clone(),
             order,
             clusters: 0,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::graph::End;
 use super::layout::reorder;
-use super::zone::Zone;
+use super::zone::{Zone, narrow};
 use super::{cluster, dependences};
 use crate::backend::Context;
 use crate::backend::hazards::Recent;
@@ -71,46 +71,41 @@ fn group(insts: &mut Vec<Inst>) -> Vec<Range<usize>> {
 }
 
 fn schedule(mut zone: Zone, groups: &[&[Inst]], target: &Subtarget) -> Vec<usize> {
-    let has_accesses = groups.iter().any(|group| group[0].access().is_some());
+    // Every hazard involves an access.
+    let mut recent = groups
+        .iter()
+        .any(|group| group[0].access().is_some())
+        .then(Recent::default);
     let mut order = Vec::with_capacity(groups.len());
-    let mut recent = Recent::default();
+    let mut nodes = Vec::new();
     while order.len() < groups.len() {
         zone.admit_overflow();
-        let is_safe = |&node: &usize| {
-            !has_accesses
-                || groups[node].len() > 1
-                || recent.cycles_needed(&groups[node][0], target) == 0
-        };
-        let rank = |&node: &usize| {
-            (
-                zone.stall(node),
-                !zone.continues_cluster(node),
-                zone.latency_rank(node),
-                node,
-            )
-        };
-        let Some(node) = zone
-            .choices
+        nodes.clone_from(&zone.choices);
+        if let Some(recent) = &recent {
+            nodes.retain(|&node| {
+                groups[node].len() > 1 || recent.cycles_needed(&groups[node][0], target) == 0
+            });
+        }
+        narrow(&mut nodes, |node| {
+            (zone.stall(node), !zone.continues_cluster(node))
+        });
+        let choice = nodes
             .iter()
             .copied()
-            .filter(is_safe)
-            .min_by_key(rank)
-        else {
-            zone.advance(1);
-            recent.idle(1);
-            continue;
-        };
+            .min_by_key(|&node| (zone.latency_rank(node), node));
         let start = zone.cycle;
-        zone.schedule(node);
-        for inst in groups[node]
-            .iter()
-            .filter(|inst| has_accesses && inst.opcode != Opcode::Kill)
-        {
-            recent.idle(recent.cycles_needed(inst, target));
-            recent.push(Some(inst));
+        match choice {
+            Some(node) => drop(zone.schedule(node)),
+            None => zone.advance(1),
         }
-        recent.idle((zone.cycle - start).saturating_sub(1) as usize);
-        order.push(node);
+        order.extend(choice);
+        if let Some(recent) = &mut recent {
+            let issued = choice.map_or(&[][..], |node| groups[node]);
+            for inst in issued.iter().filter(|inst| inst.opcode != Opcode::Kill) {
+                recent.issue(inst, target);
+            }
+            recent.idle((zone.cycle - start).saturating_sub(choice.is_some().into()) as usize);
+        }
     }
     order
 }

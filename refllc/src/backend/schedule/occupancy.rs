@@ -1,7 +1,7 @@
 //! Scheduling before allocation, in up to three attempts. Hiding latency takes registers, and
 //! registers cost occupancy, so a schedule that loses occupancy is undone.
 //!
-//! If the first attempt meets a limit, a second without clusters tries for one wave more. If
+//! If the first attempt falls short of the best occupancy, a second without clusters tries for one wave more. If
 //! occupancy is still short of the best, a third makes use of the registers that are then free.
 
 use super::cluster;
@@ -27,8 +27,6 @@ struct Attempts<'a> {
     context: &'a Context<'a>,
     /// What the function can still hope for.
     occupancy: i32,
-    pressure: RegisterCount,
-    met_limit: bool,
     out_of_registers: bool,
 }
 
@@ -37,21 +35,15 @@ pub fn run(function: &mut Function, context: &Context) {
         return;
     }
     let best = context.target.max_occupancy();
-    let pressure = pressure::peak(function, 0..function.insts.len());
     let mut attempts = Attempts {
         function,
         context,
         occupancy: best,
-        pressure,
-        met_limit: false,
         out_of_registers: false,
     };
     attempts.attempt(true);
-    if !attempts.met_limit {
-        return;
-    }
     let at_edge = attempts.occupancy < best
-        && context.target.occupancy(attempts.pressure) == attempts.occupancy;
+        && context.target.occupancy(attempts.pressure()) == attempts.occupancy;
     if at_edge || attempts.out_of_registers {
         attempts.occupancy = best.min(attempts.occupancy + 1);
         attempts.attempt(false);
@@ -95,27 +87,30 @@ impl Attempts<'_> {
         graph
     }
 
+    fn pressure(&self) -> RegisterCount {
+        pressure::peak(self.function, 0..self.function.insts.len())
+    }
+
     fn attempt(&mut self, clustered: bool) {
         let limits = self.limits(if clustered {
             MARGIN
         } else {
             UNCLUSTERED_MARGIN
         });
-        let (graph, incidence) = (
-            self.graph(clustered),
-            Incidence::new(self.function, &self.context.budget),
-        );
-        let (mut layout, met_limit) =
-            early::schedule(&self.function.insts, &graph, &incidence, limits);
-        self.met_limit |= met_limit;
-        let order = layout.order();
-        let after = pressure::peak(self.function, order.iter().copied());
-        if after.fits_in(limits.critical)
-            || self.accepts(after, (!clustered).then_some((&graph, &order)))
-        {
-            self.pressure = after;
-        } else {
-            layout.restore();
+        let graph = self.graph(clustered);
+        let total = pressure::total(self.function);
+        let is_small = total.sgprs < limits.critical.sgprs && total.vgprs < limits.critical.vgprs;
+        let incidence = (!is_small).then(|| Incidence::new(self.function, &self.context.budget));
+        let (mut layout, neared_limit) =
+            early::schedule(&self.function.insts, &graph, incidence.as_ref(), limits);
+        if neared_limit {
+            let order = layout.order();
+            let after = pressure::peak(self.function, order.iter().copied());
+            if !after.fits_in(limits.critical)
+                && !self.accepts(after, (!clustered).then_some((&graph, &order)))
+            {
+                layout.restore();
+            }
         }
         layout.apply(&mut self.function.insts);
     }
@@ -123,8 +118,9 @@ impl Attempts<'_> {
     /// Judges a schedule that passed a limit. One without clusters must also pay for its stalls.
     fn accepts(&mut self, after: RegisterCount, unclustered: Option<(&Graph, &[usize])>) -> bool {
         let (target, budget) = (self.context.target, &self.context.budget);
+        let before = self.pressure();
         let [waves_before, waves] =
-            [self.pressure, after].map(|used| target.occupancy(used).min(self.occupancy));
+            [before, after].map(|used| target.occupancy(used).min(self.occupancy));
         let affordable = self.context.memory_bound && waves >= MEMORY_BOUND_OCCUPANCY;
         self.occupancy = if affordable {
             waves
@@ -132,7 +128,7 @@ impl Attempts<'_> {
             waves.max(waves_before)
         };
         self.out_of_registers |= !after.fits_in(budget.limit);
-        self.met_limit |= self.out_of_registers;
+
         if waves < self.occupancy {
             return false;
         }
@@ -144,8 +140,8 @@ impl Attempts<'_> {
                 )
             };
             return waves > budget.min_occupancy
-                || after == self.pressure
-                || excess(after) < excess(self.pressure);
+                || after == before
+                || excess(after) < excess(before);
         }
         unclustered.is_none_or(|(graph, order)| {
             let count = graph.nodes.len();

@@ -1,11 +1,20 @@
 //! Register pressure: how many registers are live at a point.
 
-use smallvec::SmallVec;
-
 use super::graph::End;
 use crate::backend::flow::{Flow, Lanes, cell_count, dwords_in, lanes_of, reg_of, undefined_lanes};
-use crate::mir::{Bank, Function, Inst, Reg};
+use crate::mir::{Function, Inst, Reg};
 use crate::target::{RegisterBudget, RegisterCount};
+
+/// What all the registers that the code writes take together. Arguments are counted where they
+/// are copied.
+pub fn total(function: &Function) -> RegisterCount {
+    let mut total = RegisterCount::default();
+    for &def in function.insts.iter().flat_map(|inst| &inst.defs) {
+        let whole = def.as_virtual().map_or(def, |vreg| function.whole(vreg));
+        total[function.bank(def)] += i32::from(whole.dwords());
+    }
+    total
+}
 
 /// The live halves of every virtual register, and the 32-bit registers that they take.
 struct LiveLanes<'a> {
@@ -50,7 +59,7 @@ pub fn peak(function: &Function, order: impl DoubleEndedIterator<Item = usize>) 
         inst.defs
             .iter()
             .for_each(|&def| live.change(def, |live, lanes| live | lanes));
-        peak = RegisterCount::from_fn(|bank| peak[bank].max(live.count[bank]));
+        peak = peak.max(live.count);
         inst.defs
             .iter()
             .for_each(|&def| live.change(def, |live, lanes| live & !lanes));
@@ -59,74 +68,108 @@ pub fn peak(function: &Function, order: impl DoubleEndedIterator<Item = usize>) 
     peak
 }
 
+/// An instruction's part in a value, as its writer or as a reader.
+#[derive(Clone, Copy)]
+struct Touch {
+    value: u32,
+    cell: u32,
+    /// The size of the cell. A tuple counts whole while any part of it is live.
+    weight: RegisterCount,
+}
+
 /// Which instructions write or read each value.
 pub struct Incidence {
-    /// For each instruction, its values.
-    values: Vec<SmallVec<[u32; 6]>>,
-    /// For each value, its cell and the number of its instructions, its writer included.
-    cells: Vec<u32>,
+    /// By instruction, with the arguments first. Those of one cell are adjacent.
+    touches: Vec<Touch>,
+    starts: Vec<u32>,
+    /// For each value, the number of its touches.
     totals: Vec<u32>,
-    arguments: Vec<u32>,
-    /// For each cell, its bank and size. A tuple counts whole while any part of it is live.
-    weights: Vec<(Bank, i32)>,
+    cells: usize,
     /// No instruction adds more than this.
-    pub largest_step: RegisterCount,
+    largest_step: RegisterCount,
 }
 
 impl Incidence {
     pub fn new(function: &Function, budget: &RegisterBudget) -> Incidence {
         let flow = Flow::of(function);
-        let mut values = vec![SmallVec::<[u32; 6]>::new(); function.insts.len()];
-        let mut totals = vec![1; flow.values.len()];
-        let mut arguments = Vec::new();
-        let mut weights = vec![(Bank::Sgpr, 0); cell_count(function)];
-        for (index, value) in flow.values.iter().enumerate() {
-            match value.inst {
-                Some(inst) => values[inst].push(index as u32),
-                None => arguments.push(index as u32),
+        let touches = flow.values.iter().enumerate().map(|(index, value)| {
+            let (reg, mut weight) = (reg_of(function, value.cell), RegisterCount::default());
+            if reg.as_virtual().is_some() || budget.is_allocatable(reg) {
+                weight[function.bank(reg)] = reg.dwords().into();
             }
-            let reg = reg_of(function, value.cell);
-            let bank = function.bank(reg);
-            let counts = reg.as_virtual().is_some() || budget.is_allocatable(bank, reg.number());
-            weights[value.cell] = (bank, i32::from(counts) * i32::from(reg.dwords()));
-        }
-        for read in &flow.reads {
-            if !values[read.inst].contains(&(read.value as u32)) {
-                values[read.inst].push(read.value as u32);
-                totals[read.value] += 1;
+            Touch {
+                value: index as u32,
+                cell: value.cell as u32,
+                weight,
+            }
+        });
+        let of_value: Vec<Touch> = touches.collect();
+        let mut incidence = Incidence {
+            touches: Vec::with_capacity(of_value.len() + flow.reads.len()),
+            starts: Vec::with_capacity(function.insts.len() + 2),
+            totals: vec![0; of_value.len()],
+            cells: cell_count(function),
+            largest_step: RegisterCount::default(),
+        };
+        let values = || flow.values.iter().zip(&of_value);
+        incidence.starts.push(0);
+        values()
+            .filter(|(value, _)| value.inst.is_none())
+            .for_each(|(_, &touch)| incidence.add(touch));
+        let mut written = values()
+            .filter(|(value, _)| value.inst.is_some())
+            .peekable();
+        let mut reads = flow.reads.iter().peekable();
+        for inst in 0..function.insts.len() {
+            incidence.starts.push(incidence.touches.len() as u32);
+            while let Some((_, &touch)) = written.next_if(|(value, _)| value.inst == Some(inst)) {
+                incidence.add(touch);
+            }
+            while let Some(read) = reads.next_if(|read| read.inst == inst) {
+                incidence.add(of_value[read.value]);
             }
         }
-        let cells: Vec<u32> = flow.values.iter().map(|value| value.cell as u32).collect();
-        let mut largest_step = RegisterCount::default();
-        for values in &values[..values.len() - 1] {
-            let mut step = RegisterCount::default();
-            for (bank, weight) in values
-                .iter()
-                .map(|&value| weights[cells[value as usize] as usize])
-            {
-                step[bank] += weight;
-                largest_step[bank] = largest_step[bank].max(step[bank]);
-            }
+        incidence.starts.push(incidence.touches.len() as u32);
+        for row in 1..function.insts.len() {
+            let step = RegisterCount::from_fn(|bank| {
+                incidence
+                    .row(row)
+                    .iter()
+                    .map(|touch| touch.weight[bank])
+                    .sum()
+            });
+            incidence.largest_step = incidence.largest_step.max(step);
         }
-        Incidence {
-            values,
-            cells,
-            totals,
-            arguments,
-            weights,
-            largest_step,
+        incidence
+    }
+
+    /// Adds to the last row.
+    fn add(&mut self, touch: Touch) {
+        let start = self.starts.last().map_or(0, |&start| start as usize);
+        let row = &self.touches[start..];
+        let alike = row.iter().position(|other| other.cell == touch.cell);
+        if alike.is_none() || row.iter().all(|other| other.value != touch.value) {
+            self.touches
+                .insert(start + alike.unwrap_or(row.len()), touch);
+            self.totals[touch.value as usize] += 1;
         }
+    }
+
+    fn row(&self, row: usize) -> &[Touch] {
+        &self.touches[self.starts[row] as usize..self.starts[row + 1] as usize]
     }
 }
 
 /// The pressure at the inner edge of a zone. A value is live there while some but not all of its
-/// instructions are in the zone.
+/// touches are in the zone.
 pub struct Tracker<'a> {
     incidence: &'a Incidence,
-    /// For each value, its instructions in the zone.
-    seen: Vec<u32>,
+    /// For each value, its touches outside the zone.
+    unseen: Vec<u32>,
+    /// For each value, 1 if it becomes live with the next touch, and -1 if it dies.
+    changes: Vec<i8>,
     /// For each cell, its live values.
-    live: Vec<i32>,
+    live: Vec<i8>,
     pub pressure: RegisterCount,
 }
 
@@ -134,45 +177,63 @@ impl<'a> Tracker<'a> {
     pub fn new(incidence: &'a Incidence, end: End) -> Tracker<'a> {
         let mut tracker = Tracker {
             incidence,
-            seen: vec![0; incidence.totals.len()],
-            live: vec![0; incidence.weights.len()],
+            unseen: incidence.totals.clone(),
+            changes: incidence
+                .totals
+                .iter()
+                .map(|&total| i8::from(total > 1))
+                .collect(),
+            live: vec![0; incidence.cells],
             pressure: RegisterCount::default(),
         };
-        match end {
-            End::Top => tracker.pass(&incidence.arguments),
-            End::Bottom => tracker.schedule(incidence.values.len() - 1),
-        }
+        tracker.pass(incidence.row(if end == End::Top {
+            0
+        } else {
+            incidence.starts.len() - 2
+        }));
         tracker
     }
 
-    /// 1 if `value` becomes live with one more instruction seen, and -1 if it dies.
-    fn change(&self, value: usize) -> i32 {
-        let seen = self.seen[value];
-        i32::from(seen == 0) - i32::from(seen + 1 == self.incidence.totals[value])
+    fn pass(&mut self, touches: &[Touch]) {
+        self.pressure = self.pressure_past(touches);
+        for touch in touches {
+            let value = touch.value as usize;
+            self.live[touch.cell as usize] += self.changes[value];
+            self.unseen[value] -= 1;
+            self.changes[value] = -i8::from(self.unseen[value] == 1);
+        }
     }
 
-    fn pass(&mut self, values: &[u32]) {
-        for value in values.iter().map(|&value| value as usize) {
-            let cell = self.incidence.cells[value] as usize;
-            let (before, (bank, weight)) = (self.live[cell], self.incidence.weights[cell]);
-            self.live[cell] += self.change(value);
-            self.pressure[bank] += weight * (self.live[cell].signum() - before.signum());
-            self.seen[value] += 1;
+    fn pressure_past(&self, touches: &[Touch]) -> RegisterCount {
+        let (mut pressure, mut cell, mut live) = (self.pressure, u32::MAX, 0);
+        for touch in touches {
+            let change = self.changes[touch.value as usize];
+            if change != 0 {
+                let before = if cell == touch.cell {
+                    live
+                } else {
+                    self.live[touch.cell as usize]
+                };
+                (cell, live) = (touch.cell, before + change);
+                let sign = i32::from(live > 0) - i32::from(before > 0);
+                pressure =
+                    RegisterCount::from_fn(|bank| pressure[bank] + sign * touch.weight[bank]);
+            }
         }
+        pressure
     }
 
     pub fn schedule(&mut self, inst: usize) {
-        self.pass(&self.incidence.values[inst]);
+        self.pass(self.incidence.row(inst + 1));
+    }
+
+    /// No instruction could take the pressure past this.
+    pub fn worst_next(&self) -> RegisterCount {
+        RegisterCount::from_fn(|bank| self.pressure[bank] + self.incidence.largest_step[bank])
     }
 
     /// The pressure if `inst` came next.
-    pub fn pressure_after(&mut self, inst: usize) -> RegisterCount {
-        let (before, values) = (self.pressure, &self.incidence.values[inst]);
-        self.pass(values);
-        for value in values.iter().map(|&value| value as usize) {
-            self.seen[value] -= 1;
-            self.live[self.incidence.cells[value] as usize] -= self.change(value);
-        }
-        std::mem::replace(&mut self.pressure, before)
+    pub fn pressure_after(&self, inst: usize) -> RegisterCount {
+        self.pressure_past(self.incidence.row(inst + 1))
     }
 }

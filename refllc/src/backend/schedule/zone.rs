@@ -1,5 +1,7 @@
 //! The part of a schedule that has grown from one end: its clock, and the nodes that can come next.
 
+use std::cmp::Ordering;
+
 use super::graph::{CLUSTER, End, Graph};
 
 /// Further ready nodes wait their turn, which bounds the cost of a choice.
@@ -169,4 +171,21 @@ impl<'a> Zone<'a> {
             .max(self.cycle);
         (behind, !node.distance(self.end.other()))
     }
+}
+
+/// Keeps the nodes with the lowest key.
+pub fn narrow<Key: Ord>(nodes: &mut Vec<usize>, key: impl Fn(usize) -> Key) {
+    let [first, _, ..] = nodes[..] else { return };
+    let (mut lowest, mut kept) = (key(first), 1);
+    for index in 1..nodes.len() {
+        let (node, key) = (nodes[index], key(nodes[index]));
+        match key.cmp(&lowest) {
+            Ordering::Greater => continue,
+            Ordering::Less => (lowest, kept) = (key, 0),
+            Ordering::Equal => {}
+        }
+        nodes[kept] = node;
+        kept += 1;
+    }
+    nodes.truncate(kept);
 }
