@@ -31,7 +31,7 @@ pub struct Base(HashMap<PathBuf, Before>);
 impl Base {
     /// Reads `files`, which are absolute and in one repository. If `revision` has moved on since
     /// this branch left it, what counts is the commit where they parted.
-    pub fn read(revision: &str, files: &[PathBuf]) -> Result<Self, Error> {
+    pub fn read(revision: &str, files: &[&PathBuf]) -> Result<Self, Error> {
         let folder = files
             .first()
             .and_then(|file| file.parent())
@@ -57,7 +57,7 @@ impl Base {
 
         let mut base = HashMap::new();
         let (mut different, mut request) = (Vec::new(), Vec::new());
-        for file in files {
+        for &file in files {
             let real = file.canonicalize()?;
             let path = real
                 .strip_prefix(root)

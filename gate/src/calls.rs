@@ -1,16 +1,15 @@
 //! Reads calls of FileCheck, and names the configuration that each one checks.
 
-use rlit_filecheck::{CommandLine, UsageError};
-use rlit_lit::shell::{Call, Command};
+use rlit_filecheck::CommandLine;
+use rlit_lit::script::RunLine;
+use rlit_lit::shell::{Call, Command, CommandList};
 
-use crate::report::printable;
+use crate::report::{clip, printable};
 
+/// A name heads a column, and a pass pipeline can be very long.
+const LONGEST_NAME: usize = 28;
 /// The options that say what a compiler is asked for, most telling first.
 const NAMING_OPTIONS: [&str; 6] = ["mcpu", "target-cpu", "mtriple", "triple", "march", "passes"];
-
-pub fn arguments(call: &Call) -> Result<CommandLine, UsageError> {
-    CommandLine::parse(call.arguments().iter().map(|word| &word.text))
-}
 
 pub fn prefixes(arguments: &CommandLine) -> Vec<String> {
     match &arguments.options.check_prefixes[..] {
@@ -19,45 +18,58 @@ pub fn prefixes(arguments: &CommandLine) -> Vec<String> {
     }
 }
 
-/// The value of `-mcpu` in the commands that feed FileCheck, or the next best name for them.
-pub fn target(upstream: &[Command]) -> String {
-    let words: Vec<&[u8]> = upstream
-        .iter()
-        .flat_map(|c| &c.words)
-        .map(|word| word.bytes())
-        .collect();
+/// The prefixes of every call of FileCheck on a line.
+pub fn prefixes_in(line: &RunLine) -> Vec<String> {
+    let calls = line.commands.iter().flat_map(CommandList::filecheck_calls);
+    let read = |call: Call| CommandLine::parse(call.arguments().iter().map(|word| &word.text)).ok();
+    calls
+        .filter_map(|(_, call)| read(call))
+        .flat_map(|arguments| prefixes(&arguments))
+        .collect()
+}
+
+/// The words of the commands that feed a call of FileCheck.
+pub fn words(upstream: &[Command]) -> Vec<String> {
+    let words = upstream.iter().flat_map(|command| command.call().words);
+    words
+        .map(|word| word.text.to_string_lossy().into_owned())
+        .collect()
+}
+
+/// The value of `-mcpu` in a compiler's command, or the next best name for it.
+pub fn target(command: &[String]) -> String {
     let value = |option: &str| {
-        words.iter().enumerate().rev().find_map(|(index, word)| {
-            let name = word.strip_prefix(b"--").or(word.strip_prefix(b"-"))?;
-            match name.strip_prefix(option.as_bytes())? {
-                [b'=', value @ ..] => Some(value),
-                [] => words.get(index + 1).copied(),
-                _ => None,
+        command.iter().enumerate().rev().find_map(|(index, word)| {
+            match word
+                .strip_prefix('-')?
+                .trim_start_matches('-')
+                .strip_prefix(option)?
+            {
+                "" => command.get(index + 1).map(String::as_str),
+                rest => rest.strip_prefix('='),
             }
         })
     };
-    let program = upstream
-        .first()
-        .map(|command| command.call().name().as_encoded_bytes());
-    printable(
-        NAMING_OPTIONS
-            .into_iter()
-            .find_map(value)
-            .or(program)
-            .unwrap_or(b"FileCheck"),
-    )
+    let program = command.first().and_then(|path| path.rsplit('/').next());
+    let name = NAMING_OPTIONS.into_iter().find_map(value).or(program);
+    printable(&*clip(name.unwrap_or("FileCheck"), LONGEST_NAME))
+}
+
+/// `gfx900 (GCN,GFX9)`.
+pub fn name(command: &[String], prefixes: &[String]) -> String {
+    format!("{} ({})", target(command), prefixes.join(","))
 }
 
 /// What a call can be recognised by in another revision of its test, most telling first.
 pub struct Identity([String; 5]);
 
 impl Identity {
-    pub fn new(upstream: &[Command], prefixes: &[String]) -> Self {
-        let command = Vec::from_iter(upstream.iter().map(Command::to_string)).join(" | ");
+    pub fn new(words: &[String], prefixes: &[String]) -> Self {
+        let command = words.join(" ");
         let prefixes = prefixes.join(",");
         let both = format!("{command} | {prefixes}");
         // The empty last trait pairs up a call that was removed with one that was added.
-        Self([both, command, prefixes, target(upstream), String::new()])
+        Self([both, command, prefixes, target(words), String::new()])
     }
 }
 
@@ -83,7 +95,8 @@ mod tests {
     fn identity(line: &str) -> Identity {
         let commands = rlit_lit::shell::parse(line).unwrap();
         let (upstream, call) = commands.filecheck_calls().next().unwrap();
-        Identity::new(upstream, &prefixes(&arguments(&call).unwrap()))
+        let arguments = CommandLine::parse(call.arguments().iter().map(|word| &word.text));
+        Identity::new(&words(upstream), &prefixes(&arguments.unwrap()))
     }
 
     #[test]

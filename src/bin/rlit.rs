@@ -1,20 +1,13 @@
 //! Finds lit tests, runs them and reports their results.
 
-use std::io;
-use std::process::ExitCode;
+use std::os::unix::process::CommandExt;
+use std::process::{self, ExitCode};
+use std::{env, io};
 
-use clap::Parser;
-use rlit_lit::cli::{self, Options};
+use rlit::{Rlit, help};
+use rlit_gate::Exit;
 use rlit_lit::run::Signals;
-use rlit_lit::{Host, Session, session};
-
-/// Runs lit test suites.
-#[derive(Parser)]
-#[command(name = "rlit", version)]
-struct Command {
-    #[command(flatten)]
-    options: Options,
-}
+use rlit_lit::{Host, cli, session};
 
 fn main() -> ExitCode {
     ExitCode::from(run().unwrap_or_else(|error| {
@@ -23,14 +16,23 @@ fn main() -> ExitCode {
     }))
 }
 
-fn run() -> Result<u8, Box<dyn std::error::Error>> {
+fn run() -> io::Result<u8> {
     let host = Host::current(&[("refllc", rlit_refllc::run)])?;
-    let Command { options } = cli::parse(std::env::args_os(), &host).unwrap_or_else(|e| e.exit());
+    let command: Rlit = cli::parse(env::args_os(), &host).unwrap_or_else(|error| error.exit());
+    if let Some(folder) = command.install_help {
+        return help::install(&folder).map(|()| 0);
+    }
     let signals = Signals::install(&host)?;
-    let (mut out, mut err) = (io::stdout(), io::stderr());
-    let mut session = Session::new(&options, &host, &mut out, &mut err);
-    Ok(session.main(&(), &signals).unwrap_or_else(|error| {
-        session.console.error(&error);
-        session::ERROR
-    }))
+    match rlit_gate::main(
+        command.options,
+        &host,
+        &signals,
+        &mut io::stdout(),
+        &mut io::stderr(),
+    ) {
+        Exit::Status(status) => Ok(status),
+        Exit::Restart => Err(process::Command::new(&host.executable)
+            .args(env::args_os().skip(1))
+            .exec()),
+    }
 }

@@ -18,18 +18,14 @@ pub fn lost_checks(old: &Source, new: &Source) -> Vec<Flaw> {
     let identities = |source: &Source| -> Vec<Identity> {
         let calls = source.usage.calls.iter();
         calls
-            .map(|call| Identity::new(&call.upstream, &call.prefixes))
+            .map(|call| Identity::new(&call.command, &call.prefixes))
             .collect()
     };
     let successors = calls::successors(&identities(old), &identities(new));
     let mut flaws = Vec::new();
     let mut lost: BTreeMap<&[u8], Vec<String>> = BTreeMap::new();
     for (call, successor) in old.usage.calls.iter().zip(successors) {
-        let name = format!(
-            "{} ({})",
-            calls::target(&call.upstream),
-            call.prefixes.join(",")
-        );
+        let name = calls::name(&call.command, &call.prefixes);
         let Some(successor) = successor else {
             flaws.push(lost_run_line(new, &name));
             continue;

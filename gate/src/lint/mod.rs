@@ -5,6 +5,7 @@
 //! two passed over. A rule reports only on evidence that a line was meant as a directive, because a
 //! lint that objects to prose gets switched off.
 
+mod coverage;
 mod features;
 mod finding;
 mod heads;
@@ -18,18 +19,20 @@ mod unused;
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rlit_lit::config::Config;
 use rlit_lit::script::Substitutions;
+use rlit_lit::select::Plan;
 use rlit_lit::test::OUTPUT_DIR;
 use walkdir::WalkDir;
 
 pub use finding::{Allowances, Finding, Rule};
 
+use crate::Error;
 use crate::base::{Base, Before};
 use finding::Flaw;
 use source::{Source, Usage};
@@ -41,29 +44,34 @@ pub struct File {
     pub config: Arc<Config>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("cannot read {}: {cause}", path.display())]
-pub struct ReadError {
-    path: PathBuf,
-    cause: io::Error,
+/// The planned tests that are files of RUN lines.
+pub fn files(plan: &Plan) -> Vec<File> {
+    let tests = plan
+        .jobs
+        .iter()
+        .map(|job| &job.test)
+        .filter(|test| test.is_native());
+    tests
+        .map(|test| File {
+            path: test.source_path(),
+            config: test.config.clone(),
+        })
+        .collect()
 }
 
 /// Every file that could be a test, for a tree whose config doesn't load.
-pub fn walk(paths: &[PathBuf]) -> Result<Vec<File>, ReadError> {
+pub fn walk(paths: &[PathBuf]) -> Result<Vec<File>, Error> {
     let config = Arc::new(Config::default());
     let mut files = Vec::new();
     for path in paths {
-        let error = |cause| ReadError {
-            path: path.clone(),
-            cause,
-        };
-        let entries = WalkDir::new(path.canonicalize().map_err(error)?).sort_by_file_name();
+        let entries =
+            WalkDir::new(path.canonicalize().map_err(Error::at(path))?).sort_by_file_name();
         let entries = entries.into_iter().filter_entry(|entry| {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !(name.starts_with('.') || name == "Inputs" || name == OUTPUT_DIR)
         });
         for entry in entries {
-            let entry = entry.map_err(|cause| error(cause.into()))?;
+            let entry = entry.map_err(|cause| Error::at(path)(cause.into()))?;
             if entry.file_type().is_file() {
                 files.push(File {
                     path: entry.into_path(),
@@ -81,7 +89,7 @@ pub fn lint(
     files: &[File],
     base: Option<&Base>,
     show: &(dyn Fn(&Path) -> String + Sync),
-) -> Result<Vec<Finding>, ReadError> {
+) -> Result<Vec<Finding>, Error> {
     let mut substitutions = HashMap::new();
     let key = |file: &File| Arc::as_ptr(&file.config.substitutions).addr();
     for file in files {
@@ -93,17 +101,14 @@ pub fn lint(
         // One buffer serves many files, since fresh pages cost more than the reading.
         text.clear();
         let read = fs::File::open(&file.path).and_then(|mut opened| opened.read_to_end(text));
-        read.map_err(|cause| ReadError {
-            path: file.path.clone(),
-            cause,
-        })?;
+        read.map_err(Error::at(&file.path))?;
         let linter = Linter {
             file,
             substitutions: &substitutions[&key(file)],
         };
         Ok(linter.lint(text, base.and_then(|base| base.of(&file.path)), show))
     });
-    let linted: Vec<Linted> = linted.collect::<Result<_, _>>()?;
+    let linted: Vec<Linted> = linted.collect::<Result<_, Error>>()?;
 
     // A prefix is in use too if another test checks against this file with it.
     let mut borrowed: HashMap<PathBuf, Vec<&String>> = HashMap::new();
@@ -193,6 +198,7 @@ impl Linter<'_> {
             flaws.extend(patterns::prefix_clashes(source));
             flaws.extend(patterns::hidden_suffixes(source, &heads));
             flaws.extend(patterns::stub_only_runs(source));
+            flaws.extend(coverage::unchecked_functions(&self.file.path, source.text));
             flaws.extend(features::unknown_features(
                 source,
                 &self.file.config.features,

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use rlit_filecheck::CommandLine;
 use rlit_filecheck::syntax::{Directive, Malformed, Prefixes, Suffix, is_word_byte};
 use rlit_lit::script::{self, Context, Keyword, RunLine, Script, Substitutions, feature_names};
-use rlit_lit::shell::{Call, Command};
+use rlit_lit::shell::Call;
 
 use crate::calls;
 
@@ -36,8 +36,8 @@ pub struct Usage {
 pub struct CheckCall {
     /// The first line of its RUN line.
     pub span: Range<usize>,
-    /// The commands that are piped into it.
-    pub upstream: Vec<Command>,
+    /// The words of the commands that are piped into it.
+    pub command: Vec<String>,
     pub prefixes: Vec<String>,
     pub reads_this_file: bool,
     pub has_implicit_checks: bool,
@@ -131,7 +131,7 @@ impl Usage {
             }
             let call = CheckCall {
                 span: span.clone(),
-                upstream: upstream.to_vec(),
+                command: calls::words(upstream),
                 prefixes,
                 reads_this_file,
                 has_implicit_checks: !options.implicit_check_not.is_empty(),

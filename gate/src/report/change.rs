@@ -144,6 +144,11 @@ impl Column {
         format!("{} ({})", self.target, self.prefix)
     }
 
+    /// Sorts gfx900 before gfx1010.
+    pub fn order(&self) -> (usize, &str) {
+        (self.target.len(), &self.target)
+    }
+
     /// What stands in a cell that holds no change.
     pub fn blank(&self) -> &'static str {
         match self.state {
@@ -204,6 +209,25 @@ impl Grid {
             count(self.columns.len(), "RUN line"),
         )
     }
+}
+
+/// `38 changes in 2 tests, +5 instructions`.
+pub fn totals(grids: &[Grid]) -> String {
+    let growth: isize = Located::all(grids)
+        .map(|located| located.change.growth())
+        .sum();
+    let (changes, tests) = (
+        count(Located::all(grids).count(), "change"),
+        count(grids.len(), "test"),
+    );
+    format!(
+        "{changes} in {tests}, {growth:+} {}",
+        if growth.abs() == 1 {
+            "instruction"
+        } else {
+            "instructions"
+        }
+    )
 }
 
 /// A change together with where it is.

@@ -27,7 +27,8 @@ pub enum Block {
 #[derive(Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Diff(pub Vec<Block>);
 
-/// A word or a line that became another. An empty side means an insertion or a deletion.
+/// A word or a line that became another. An empty side means an insertion or a deletion, and
+/// equal sides a move.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Edit<'a> {
     pub from: &'a str,
@@ -108,6 +109,19 @@ impl Diff {
                 edits.extend(added.iter().map(|to| Edit { from: "", to }));
             }
         }
+        let removed = edits
+            .iter()
+            .filter(|edit| edit.to.is_empty())
+            .map(|edit| edit.from);
+        for line in Vec::from_iter(removed) {
+            if edits.remove(&Edit { from: "", to: line }) {
+                edits.remove(&Edit { from: line, to: "" });
+                edits.insert(Edit {
+                    from: line,
+                    to: line,
+                });
+            }
+        }
         edits
     }
 }
@@ -179,6 +193,13 @@ mod tests {
             "mad v0, v1|nop|mad v2, v[3:4]",
         );
         let (from, to) = ("mul", "mad");
+        assert_eq!(Vec::from_iter(diff.edits()), [Edit { from, to }]);
+    }
+
+    #[test]
+    fn a_line_that_is_removed_and_added_has_moved() {
+        let diff = diff("nop|a|b|c", "a|b|c|nop");
+        let (from, to) = ("nop", "nop");
         assert_eq!(Vec::from_iter(diff.edits()), [Edit { from, to }]);
     }
 

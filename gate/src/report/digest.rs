@@ -54,13 +54,7 @@ impl Display for Digest<'_> {
             write_test(f, grid, rows)?;
         }
         write_one_liners(f, stale.get(TABLES..).unwrap_or_default())?;
-
-        let groups = group_changes(stale);
-        for group in groups.iter().take(DIFFS) {
-            write_group(f, group)?;
-        }
-        let hidden = groups.iter().skip(DIFFS).map(|group| group.members.len());
-        write_hidden(f, hidden.sum(), "more change")?;
+        write_groups(f, stale)?;
 
         let groups = group_errors(errors);
         for group in groups.iter().take(ERRORS) {
@@ -78,6 +72,23 @@ impl Display for Digest<'_> {
         }
         Ok(())
     }
+}
+
+/// The table and the diffs of one test, for its log.
+pub fn of_one(grid: &Grid) -> impl Display {
+    fmt::from_fn(move |f| {
+        write_test(f, grid, TABLE_ROWS)?;
+        write_groups(f, std::slice::from_ref(grid))
+    })
+}
+
+fn write_groups(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
+    let groups = group_changes(grids);
+    for group in groups.iter().take(DIFFS) {
+        write_group(f, group)?;
+    }
+    let hidden = groups.iter().skip(DIFFS).map(|group| group.members.len());
+    write_hidden(f, hidden.sum(), "more change")
 }
 
 fn write_hidden(f: &mut Formatter<'_>, hidden: usize, noun: &str) -> fmt::Result {

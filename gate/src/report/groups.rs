@@ -1,7 +1,7 @@
 //! Gathers changes and errors that are alike, since one cause usually shows in many places.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 
 use super::Error;
@@ -19,7 +19,7 @@ pub struct Group<'a> {
     pub members: Vec<Located<'a>>,
 }
 
-/// The changes in groups, largest group first.
+/// The changes in groups, largest group first and then largest regression.
 pub fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
     let groups = gather(Located::all(grids), |located| match located.change.kind {
         Kind::Changed => (Kind::Changed, located.change.diff.edits()),
@@ -30,7 +30,9 @@ pub fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
         edits,
         members,
     };
-    groups.into_iter().map(group).collect()
+    let mut groups: Vec<Group> = groups.into_iter().map(group).collect();
+    groups.sort_by_key(|group| Reverse((group.members.len(), group.members[0].change.growth())));
+    groups
 }
 
 /// The errors that say the same, largest group first.
@@ -68,6 +70,7 @@ impl<'a> Group<'a> {
             ("", "") => "blank lines or spacing".into(),
             ("", to) => format!("added {}", quote(to)),
             (from, "") => format!("removed {}", quote(from)),
+            (from, to) if from == to => format!("moved {}", quote(to)),
             (from, to) => format!("{} became {}", quote(from), quote(to)),
         };
         match (self.kind, self.edits.len()) {
@@ -88,15 +91,22 @@ impl<'a> Group<'a> {
 
     /// The members' functions, each once.
     pub fn functions(&self) -> Vec<&'a str> {
-        let functions = gather(&self.members, |m| {
-            (&m.grid.path, m.change.function.as_str())
-        });
-        functions.into_iter().map(|((_, name), _)| name).collect()
+        let mut seen = HashSet::new();
+        let functions = self
+            .members
+            .iter()
+            .map(|member| member.change.function.as_str());
+        functions
+            .filter(|function| seen.insert(*function))
+            .collect()
     }
 
-    /// The members' RUN lines, each once.
+    /// The members' subtargets, each once.
     pub fn targets(&self) -> Vec<&'a str> {
-        let targets = gather(&self.members, |member| member.column().target.as_str());
-        targets.into_iter().map(|(target, _)| target).collect()
+        let targets = self.members.iter().map(|member| member.column().order());
+        BTreeSet::from_iter(targets)
+            .into_iter()
+            .map(|(_, target)| target)
+            .collect()
     }
 }

@@ -10,7 +10,7 @@ use std::ptr;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::change::{Change, ColumnState, Grid, Located};
+use super::change::{Change, ColumnState, Grid, totals};
 use super::diff::{Block, Diff, changed_words};
 use super::groups::{group_changes, group_errors};
 use super::words::{count, some_of};
@@ -42,6 +42,7 @@ pub fn page(report: &Report) -> String {
                 }
                 main {
                     @for reason in &report.incomplete { p.incomplete { "Incomplete: " (reason) } }
+                    @for note in &report.notes { p { (note) } }
                     @for (caption, command) in report.commands() {
                         p.command { span { (caption) } code { (command) } }
                     }
@@ -87,18 +88,9 @@ impl<'a> Page<'a> {
                 }
             });
         }
-        let growth: isize = Located::all(grids)
-            .map(|located| located.change.growth())
-            .sum();
         html! {
             section {
-                h2 {
-                    (heading) " "
-                    small {
-                        (count(Located::all(grids).count(), "change")) " in " (count(grids.len(), "test"))
-                        ", " (format!("{growth:+}")) " instructions"
-                    }
-                }
+                h2 { (heading) " " small { (totals(grids)) } }
                 div.groups { @for button in buttons { (button) } }
                 @for grid in grids { (self.grid(grid)) }
             }

@@ -26,6 +26,7 @@ impl Display for Markdown<'_> {
         for reason in &report.incomplete {
             writeln!(f, "\nIncomplete: {}", code(reason))?;
         }
+        write_list(f, "Notes", report.notes.iter().map(|note| code(note)))?;
         for (heading, grids) in report.sections() {
             writeln!(
                 f,
@@ -115,11 +116,13 @@ fn short_name(located: Located) -> String {
 fn write_targets(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
     let changed = Located::all(grids).filter(|located| located.change.kind == Kind::Changed);
     let mut targets = gather(changed, |located| &located.column().target);
-    if targets.iter().all(|(_, members)| members.len() == 1) {
+    if targets.iter().all(|(_, members)| members.len() == 1)
+        || Located::all(grids).all(|m| m.change.growth() == 0)
+    {
         return Ok(());
     }
     let growth = |members: &[Located]| members.iter().map(|m| m.change.growth()).sum::<isize>();
-    targets.sort_by_key(|(target, members)| (Reverse(growth(members)), *target));
+    targets.sort_by_key(|(_, members)| (Reverse(growth(members)), members[0].column().order()));
     writeln!(
         f,
         "\n| Subtarget | Changes | Longer | Shorter | Instructions |"

@@ -15,9 +15,9 @@ mod words;
 
 use serde::Serialize;
 
-pub use change::{Change, Column, ColumnState, Grid, Kind, Listing};
+pub use change::{Change, Column, ColumnState, Grid, Kind, Listing, totals};
 pub use groups::gather;
-pub use words::{count, printable, some_of};
+pub use words::{clip, count, printable, some_of};
 
 use crate::lint::Finding;
 
@@ -37,6 +37,8 @@ pub struct Report {
     pub base: Option<String>,
     /// Generated tests whose checks have changed since `base`.
     pub updated: Vec<Grid>,
+    /// Remarks that decide nothing, such as what `--update-tests` did.
+    pub notes: Vec<String>,
     /// The command that runs the failed tests again.
     pub rerun: Option<String>,
     /// The command that regenerates the stale tests.
@@ -70,6 +72,8 @@ pub struct Error {
     pub label: Option<String>,
     /// The file that holds FileCheck's input.
     pub saved: Option<String>,
+    /// Which other RUN lines of the test fail.
+    pub later: Option<String>,
 }
 
 impl Error {
@@ -89,6 +93,7 @@ impl Error {
             ("output", &self.nearest),
             ("command", &self.command),
             ("saved", &self.saved),
+            ("later", &self.later),
         ];
         details
             .into_iter()
@@ -116,8 +121,17 @@ impl Report {
         parts.join(", ")
     }
 
-    fn title(&self) -> &'static str {
+    pub fn title(&self) -> &'static str {
         if self.passed { "Passed" } else { "Failed" }
+    }
+
+    /// What the checks say now that they didn't at the base revision, in one line.
+    pub fn since_base(&self) -> Option<String> {
+        let base = self.base.as_ref().filter(|_| !self.updated.is_empty())?;
+        Some(format!(
+            "Checks updated since {base}: {}",
+            totals(&self.updated)
+        ))
     }
 
     /// The two kinds of change, each with its heading. An empty one is left out.

@@ -105,15 +105,15 @@ a.ll: 4 changes in 3 of 9 functions, under 2 of 2 RUN lines
     + mad v0
       ret
 
-1 change: removed `wait`
-  a.ll:10: shorter on gfx9 (GFX9), 2 -> 1 instruction
-    - wait
-      ret
-
 1 change: added `nop`
   a.ll:10: longer on gfx10 (GFX10), 1 -> 3 instructions
     + nop
     + nop
+      ret
+
+1 change: removed `wait`
+  a.ll:10: shorter on gfx9 (GFX9), 2 -> 1 instruction
+    - wait
       ret
 
 Rerun:  rlit a.ll

@@ -1,0 +1,88 @@
+//! The commands that a report ends with, ready to be pasted.
+
+use std::path::PathBuf;
+
+use rlit_lit::Host;
+use rlit_lit::shell::quote;
+use rlit_lit::test::Test;
+
+use crate::Options;
+use crate::paths::show;
+use crate::report::printable;
+
+/// More tests than this are not listed by name.
+const MOST_NAMED: usize = 5;
+
+/// The command that runs the `failed` tests as this run did.
+pub fn rerun(options: &Options, host: &Host, failed: &[&Test]) -> Option<String> {
+    let mut words = vec![host.program.clone()];
+    words.extend(options.modes.gate.then(|| "--gate".into()));
+    words.extend(
+        options
+            .modes
+            .base
+            .iter()
+            .map(|base| format!("--base={base}")),
+    );
+    command(words, options, host, failed)
+}
+
+/// The command that regenerates the `stale` tests.
+pub fn update(options: &Options, host: &Host, stale: &[&Test]) -> Option<String> {
+    command(
+        vec![host.program.clone(), "--update-tests".into()],
+        options,
+        host,
+        stale,
+    )
+}
+
+fn command(
+    mut words: Vec<String>,
+    options: &Options,
+    host: &Host,
+    tests: &[&Test],
+) -> Option<String> {
+    if tests.is_empty() {
+        return None;
+    }
+    let run = &options.run;
+    words.extend(
+        run.params
+            .iter()
+            .map(|(name, value)| format!("-D{name}={value}")),
+    );
+    let paths = [("lit", &run.lit), ("python", &run.python)].into_iter();
+    let paths = paths.filter_map(|(name, path)| Some((name, path.as_ref()?)));
+    let paths = paths.chain(run.execution.path.iter().map(|folder| ("path", folder)));
+    words.extend(paths.map(|(name, path)| format!("--{name}={}", path.display())));
+    words.extend(
+        run.config_prefix
+            .iter()
+            .map(|name| format!("--config-prefix={name}")),
+    );
+    words.extend(
+        options
+            .modes
+            .prefixes
+            .iter()
+            .map(|prefix| format!("--prefix={prefix}")),
+    );
+    if tests.len() <= MOST_NAMED && tests.iter().all(|test| test.is_native()) {
+        words.extend(tests.iter().map(|test| show(host, &way_to(test))));
+    } else {
+        words.extend((!run.execution.skip_test_time_recording).then(|| "--filter-failed".into()));
+        words.extend(run.paths.iter().map(|path| path.display().to_string()));
+    }
+    Some(printable(
+        Vec::from_iter(words.iter().map(|word| quote(word).to_string())).join(" "),
+    ))
+}
+
+/// A test is found by way of its suite's config, which may be in a build tree.
+fn way_to(test: &Test) -> PathBuf {
+    match test.suite.config_file.parent() {
+        Some(folder) => folder.join(&test.path_in_suite),
+        None => test.source_path(),
+    }
+}

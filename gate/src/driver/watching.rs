@@ -1,0 +1,93 @@
+//! `--watch`: runs every test, and from then on the ones that a change touches.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::{Driver, Exit};
+use crate::Error;
+use crate::report::count;
+use crate::watch::Watch;
+
+#[derive(Default)]
+struct History {
+    /// The files of the tests that have run since they last changed.
+    settled: HashSet<PathBuf>,
+    /// The names of the tests that failed when they last ran.
+    failing: HashSet<String>,
+}
+
+impl Driver<'_> {
+    pub(super) fn watch(&mut self) -> Result<Exit, Error> {
+        let host = self.host;
+        let watch = Watch::new(
+            self.options
+                .run
+                .paths
+                .iter()
+                .map(|path| host.absolute(path)),
+        )?;
+        watch.add(&host.executable, &host.executable)?;
+        let built = || {
+            host.executable
+                .metadata()
+                .and_then(|file| file.modified())
+                .ok()
+        };
+        let first_built = built();
+        let mut history = History::default();
+        self.round(&watch, &mut history)?;
+        loop {
+            if let Some(signal) = self.signals.received() {
+                return Ok(Exit::Status(128 + signal as u8));
+            }
+            let affected = watch.wait()?;
+            if built().is_some() && built() != first_built {
+                return Ok(Exit::Restart);
+            }
+            history.settled.retain(|test| !affected.contains(test));
+            // A config that is being edited may not load for a while.
+            if let Err(error) = self.round(&watch, &mut history) {
+                self.print_error(&error);
+            }
+        }
+    }
+
+    fn round(
+        &mut self,
+        watch: &Watch,
+        History { settled, failing }: &mut History,
+    ) -> Result<(), Error> {
+        let Some(mut work) = self.plan()? else {
+            return Ok(());
+        };
+        let jobs = &mut work.plan.jobs;
+        let names: HashSet<String> = jobs.iter().map(|job| job.test.name()).collect();
+        failing.retain(|name| names.contains(name));
+        jobs.retain(|job| !settled.contains(&job.test.source_path()));
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        jobs.sort_by_cached_key(|job| !failing.contains(&job.test.name()));
+        for job in jobs {
+            let source = job.test.source_path();
+            watch.add(&source, &source)?;
+            watch.add(&source, &job.test.suite.config_file)?;
+            failing.remove(&job.test.name());
+            settled.insert(source);
+        }
+        let tests = self.run(work, Some(watch))?.report.tests;
+        failing.extend(
+            tests
+                .into_iter()
+                .filter(|test| test.failed)
+                .map(|test| test.name),
+        );
+        if self.signals.received().is_none() {
+            let failing = count(failing.len(), "failing test");
+            self.print(format_args!(
+                "\nWatching for changes, with {failing}. Ctrl-C ends it.\n\n"
+            ));
+        }
+        Ok(())
+    }
+}

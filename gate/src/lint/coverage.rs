@@ -1,0 +1,82 @@
+//! Functions of a generated test that some RUN line doesn't check.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+use rlit_update_checks::{Format, Reading, Run, Test};
+
+use super::finding::{Flaw, Rule};
+use crate::calls;
+use crate::generated::is_generated;
+use crate::report::some_of;
+
+/// A pass may delete a function with one of these linkages once nothing calls it.
+const DISCARDABLE: [&str; 5] = [
+    "internal",
+    "private",
+    "linkonce",
+    "linkonce_odr",
+    "available_externally",
+];
+
+pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
+    let test = is_generated(text).then(|| Test::read(path, text, Reading::default()).ok());
+    let Some(test) = test.flatten() else {
+        return Vec::new();
+    };
+    let functions = test.functions();
+    // A RUN line that checks no function is there for some other purpose, or has only a stub.
+    let checks_functions = |run: &&Run| {
+        functions
+            .iter()
+            .any(|function| test.is_checked(function.name, run))
+    };
+    let runs: Vec<&Run> = test.runs().iter().filter(checks_functions).collect();
+    let mut lines = text.split_str("\n").scan(0, |start, line| {
+        *start += line.len() + 1;
+        Some((*start - line.len() - 1, line))
+    });
+    let mut lines_read = 0;
+    let flaws = functions.iter().filter_map(|function| {
+        let gaps: Vec<&&Run> = runs
+            .iter()
+            .filter(|run| !test.is_checked(function.name, run))
+            .collect();
+        // An analysis prints only the functions that it has something to say about.
+        if gaps.is_empty() || test.format() == Format::Analysis && gaps.len() == runs.len() {
+            return None;
+        }
+        let (start, line) = lines.nth(function.line.checked_sub(lines_read + 1)?)?;
+        lines_read = function.line;
+        if line
+            .fields()
+            .any(|word| DISCARDABLE.iter().any(|linkage| linkage.as_bytes() == word))
+        {
+            return None;
+        }
+        let name = line
+            .find(format!("@{}", function.name))
+            .map(|at| at + 1)
+            .or(line.rfind(function.name));
+        let name = name.map_or(0..line.len(), |at| at..at + function.name.len());
+        let names: Vec<String> = gaps
+            .iter()
+            .map(|run| calls::name(&run.command, &run.prefixes))
+            .collect();
+        Some(Flaw {
+            rule: Rule::UncheckedFunction,
+            span: start + name.start..start + name.end,
+            message: format!(
+                "`{}` has no checks on {}",
+                function.name,
+                some_of(&names, 4)
+            ),
+            fix: "generate them with `update-checks --fill`".into(),
+            subjects: gaps
+                .iter()
+                .map(|run| format!("{} {}", function.name, calls::target(&run.command)))
+                .collect(),
+        })
+    });
+    flaws.collect()
+}

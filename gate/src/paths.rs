@@ -1,0 +1,30 @@
+//! How files are named to the user, and where output is saved for them.
+
+use std::fs;
+use std::path::Path;
+
+use rlit_lit::Host;
+use rlit_lit::shell::Check;
+use rlit_lit::test::Test;
+
+use crate::report::printable;
+
+/// From the current folder, unless the absolute path is shorter.
+pub fn show(host: &Host, path: &Path) -> String {
+    let relative = host.relative(&host.absolute(path));
+    let shorter = [relative.as_path(), path]
+        .into_iter()
+        .min_by_key(|path| path.as_os_str().len());
+    printable(shorter.unwrap_or(path).as_os_str().as_encoded_bytes())
+}
+
+/// Saves what FileCheck read on a RUN line among the test's scratch files, and returns the path.
+/// If that fails, the failure that is being reported matters more.
+pub fn save_input(test: &Test, host: &Host, line: usize, check: &Check) -> Option<String> {
+    let path = test
+        .temp_base()
+        .with_added_extension(format!("line{line}.out"));
+    fs::create_dir_all(path.parent()?).ok()?;
+    fs::write(&path, check.input.as_ref()?).ok()?;
+    Some(show(host, &path))
+}

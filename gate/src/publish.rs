@@ -1,0 +1,99 @@
+//! Writes a report to the report folder, and to GitHub Actions when running there.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use rlit_lit::{Console, Host};
+
+use crate::Error;
+use crate::report::github::{self, Annotations};
+use crate::report::markdown::Markdown;
+use crate::report::{Report, html};
+
+/// Written by the runner.
+pub const JUNIT: &str = "junit.xml";
+pub const PAGE: &str = "report.html";
+
+type Format = fn(&Report) -> String;
+
+const FILES: [(&str, Format); 3] = [
+    ("report.json", |report| {
+        serde_json::to_string_pretty(report).expect("plain data") + "\n"
+    }),
+    ("summary.md", |report| Markdown(report).to_string()),
+    (PAGE, html::page),
+];
+
+/// Removes an earlier run's reports, so that a run that dies doesn't leave a success behind.
+pub fn clear(folder: &Path) -> Result<(), Error> {
+    for name in FILES.map(|(name, _)| name).into_iter().chain([JUNIT]) {
+        let path = folder.join(name);
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                return Err(Error::at(&path)(cause));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// `junit` is where the runner has written its report, which the user may have put elsewhere.
+pub fn write(folder: &Path, report: &Report, junit: Option<&Path>) -> Result<(), Error> {
+    fs::create_dir_all(folder).map_err(Error::at(folder))?;
+    if let Some(junit) = junit.filter(|junit| junit.exists()) {
+        let xml = fs::read(junit).map_err(Error::at(junit))?;
+        fs::write(folder.join(JUNIT), xml).map_err(Error::at(folder))?;
+    }
+    FILES.iter().try_for_each(|(name, format)| {
+        let path = folder.join(name);
+        fs::write(&path, format(report)).map_err(Error::at(&path))
+    })
+}
+
+/// A step on GitHub Actions, whose log takes no commands from tests until it is finished.
+pub struct Step {
+    resume: String,
+}
+
+impl Step {
+    pub fn start(host: &Host, console: &mut Console) -> Option<Self> {
+        host.var("GITHUB_ACTIONS")
+            .filter(|value| *value == "true")?;
+        let (stop, resume) = github::quoted_section();
+        console.print(|out| writeln!(out, "{stop}"));
+        Some(Self { resume })
+    }
+
+    /// There is no report if the run ended in an error.
+    pub fn finish(
+        self,
+        host: &Host,
+        console: &mut Console,
+        report: Option<&Report>,
+    ) -> Result<(), Error> {
+        console.print(|out| writeln!(out, "{}", self.resume));
+        let Some(report) = report else {
+            return Ok(());
+        };
+        let workspace = host
+            .var("GITHUB_WORKSPACE")
+            .map_or(host.cwd.clone(), PathBuf::from);
+        let locate = &|path: &Path| {
+            let path = host.absolute(path);
+            path.strip_prefix(&workspace)
+                .unwrap_or(&path)
+                .display()
+                .to_string()
+        };
+        console.print(|out| write!(out, "{}", Annotations { report, locate }));
+        let Some(path) = host.var("GITHUB_STEP_SUMMARY").map(Path::new) else {
+            return Ok(());
+        };
+        let file = File::options().append(true).create(true).open(path);
+        let summary = Markdown(report).to_string();
+        file.and_then(|mut file| file.write_all(summary.as_bytes()))
+            .map_err(Error::at(path))
+    }
+}
