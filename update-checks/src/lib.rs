@@ -22,6 +22,7 @@
 //! ```
 
 mod block;
+pub mod cli;
 mod compare;
 mod error;
 mod exact;
@@ -36,6 +37,7 @@ mod text;
 mod update;
 
 pub use block::{Block, Check};
+pub use cli::command;
 pub use compare::{Actual, Comparison, GLOBALS, RunComparison};
 pub use error::Error;
 pub use format::Format;

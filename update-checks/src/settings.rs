@@ -3,7 +3,7 @@
 //! One table serves the command line, `UTC_ARGS:` comments and the writing of the NOTE line. Its
 //! order is the order in which the scripts record options.
 
-use crate::Format::{self, Analysis, Assembly, Ir, Mir};
+use crate::Format::{self, Assembly, Ir, Mir};
 use crate::test::note::quoted;
 
 /// The version that a new test gets.
@@ -92,6 +92,7 @@ pub(crate) struct Spec {
     /// The formats that record it.
     formats: &'static [Format],
     pub takes: Takes,
+    /// Empty if the command line has the option from elsewhere.
     pub help: &'static str,
 }
 
@@ -115,8 +116,7 @@ const ANY: &[Format] = &Format::ALL;
 pub(crate) const OPTIONS: &[Spec] = &[
     spec(&["--tool"], &[Ir], Takes::Word(|s| &mut s.tool),
         "The name by which RUN lines call the compiler, if not llc or opt"),
-    spec(&["--function"], &[Assembly, Ir, Analysis, Mir], Takes::Word(|s| &mut s.function),
-        "Update only this function"),
+    spec(&["--function"], ANY, Takes::Word(|s| &mut s.function), ""),
     spec(&["-p", "--preserve-names"], &[Ir], Takes::On(|s| &mut s.preserve_names),
         "IR: check names as they are, not through variables"),
     spec(&["--function-signature"], &[Ir], Takes::On(|s| &mut s.function_signature),

@@ -5,7 +5,7 @@
 pub(crate) mod existing;
 pub(crate) mod note;
 pub(crate) mod outline;
-mod runs;
+pub(crate) mod runs;
 pub(crate) mod source;
 
 use std::path::Path;
@@ -29,6 +29,8 @@ pub struct Reading<'a> {
     pub run_lines: &'a [RunLine],
     /// The format to use, whatever the NOTE line and the RUN lines say.
     pub format: Option<Format>,
+    /// Let the RUN lines choose the format, whichever script the NOTE line names.
+    pub ignores_script: bool,
     /// Options of LLVM's scripts, as words. Those that the test records override them.
     pub options: &'a [String],
 }
@@ -69,7 +71,7 @@ impl<'a> Test<'a> {
     /// Reads `text`. Of `path`, only the extension matters, and what `%s` expands to.
     pub fn read(path: &Path, text: &'a [u8], reading: Reading) -> Result<Self, Error> {
         let source = Source::new(text)?;
-        let recorded = recorded_format(text, reading.format)?;
+        let recorded = recorded_format(text, reading)?;
         let is_new = Origin::of(text) == Origin::HandWritten;
         let regions = read_regions(&source, is_new, reading.options)?;
         let settings = &regions[0].1;
@@ -255,9 +257,10 @@ pub(crate) fn no_run_line(tool: &str) -> Error {
     Error::new(format!("no RUN line pipes {tool} into FileCheck"))
 }
 
-fn recorded_format(text: &[u8], forced: Option<Format>) -> Result<Option<Format>, Error> {
-    match (Origin::of(text), forced) {
+fn recorded_format(text: &[u8], reading: Reading) -> Result<Option<Format>, Error> {
+    match (Origin::of(text), reading.format) {
         (Origin::Protected, _) => Err(Error::at(1, "the test says that it must not be generated")),
+        (_, None) if reading.ignores_script => Ok(None),
         (_, Some(format)) | (Origin::Generated(format), _) => Ok(Some(format)),
         (Origin::HandWritten, None) => Ok(None),
         (Origin::Foreign(script), None) => Err(Error::at(

@@ -45,6 +45,20 @@ impl Run {
         self.prefixes.iter().any(|own| own == prefix)
     }
 
+    /// Whether the compiler's switch `name` is given, and not as `-name=0`.
+    pub(crate) fn is_switched_on(&self, name: &str) -> bool {
+        let value = |word: &'_ String| {
+            Some(
+                word.strip_prefix('-')?
+                    .trim_start_matches('-')
+                    .strip_prefix(name)?
+                    .to_owned(),
+            )
+        };
+        let mut values = self.command.iter().filter_map(value);
+        values.any(|value| ["", "=1", "=true"].contains(&value.as_str()))
+    }
+
     /// Whether llc stops early and prints MIR.
     pub(crate) fn stops_early(&self) -> bool {
         let options = ["stop-before", "stop-after", "run-pass"];
@@ -53,10 +67,14 @@ impl Run {
 }
 
 /// The RUN lines as they read with no config, where every `%if` holds.
-fn expand_alone(path: &Path, script: &Script) -> Result<Vec<RunLine>, Error> {
+pub(crate) fn expand_alone(
+    script: &Script,
+    source: &Path,
+    temp_base: &Path,
+) -> Result<Vec<RunLine>, Error> {
     let context = Context {
-        source: path,
-        temp_base: path,
+        source,
+        temp_base,
         substitutions: &Substitutions::default(),
         recursion_limit: Some(10),
         holds: &|_| Ok(true),
@@ -75,7 +93,7 @@ pub(super) fn piped<'s>(
     in_suite: &[RunLine],
 ) -> Result<Vec<(Run, &'s Directive)>, Error> {
     // A test may redefine one of its suite's substitutions, which fails with no config.
-    let alone = expand_alone(path, script).or_else(|error| match in_suite {
+    let alone = expand_alone(script, path, path).or_else(|error| match in_suite {
         [] => Err(error),
         _ => Ok(Vec::new()),
     })?;
@@ -126,7 +144,7 @@ pub(super) fn guess_format(runs: &[(Run, &Directive)], settings: &Settings) -> O
     let runs = || runs.iter().map(|(run, _)| run);
     let is_llc = |run: &&Run| calls(run, "llc");
     let is_opt = |run: &&Run| calls(run, settings.tool.as_deref().unwrap_or("opt"));
-    let prints_ir = |run: &Run| run.option("S").is_some() && run.option("disable-output").is_none();
+    let prints_ir = |run: &Run| run.is_switched_on("S") && !run.is_switched_on("disable-output");
     let first = runs().find(|run| is_llc(run) || is_opt(run))?;
     Some(if is_llc(&first) {
         let only_mir = runs().filter(is_llc).all(Run::stops_early);

@@ -1,0 +1,268 @@
+//! Runs a test's compilers through lit's executor, and keeps what they pipe into FileCheck.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rlit_lit::config::Suite;
+use rlit_lit::exec::{self, LineResult, Outcome};
+use rlit_lit::script::{RunLine, Script};
+use rlit_lit::shell::{Program, Stop, without_version};
+use rlit_lit::test::Test as LitTest;
+use tempfile::{NamedTempFile, TempDir};
+
+use super::Session;
+use crate::test::runs::expand_alone;
+use crate::{Error, Format, Output, Run, Test};
+
+/// The compiler that is built in, as [`rlit_lit::Host::tools`] names it.
+const BUNDLED: &str = "refllc";
+const MAX_LOG_LINES: usize = 20;
+
+/// Where a file's RUN lines get their meaning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Home {
+    Suite,
+    /// A suite whose Python config does not load, as LLVM's does not without a build.
+    UnloadedSuite,
+    NoSuite,
+}
+
+/// One file, set up to run.
+pub(super) struct Runner<'a> {
+    session: &'a Session<'a>,
+    home: Home,
+    test: LitTest,
+    /// What the compilers read, if the file itself will not do.
+    copy: Option<NamedTempFile>,
+    scratch: Option<TempDir>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(session: &'a Session, test: &LitTest, home: Home) -> Self {
+        let mut test = test.clone();
+        // Only the internal shell can capture FileCheck's input.
+        if test.config.external_shell {
+            Arc::make_mut(&mut test.config).external_shell = false;
+        }
+        Self {
+            session,
+            home,
+            test,
+            copy: None,
+            scratch: None,
+        }
+    }
+
+    /// Has the compilers read `text` in place of the file. The copy stands beside it, for `%S`.
+    pub fn use_copy(&mut self, text: &[u8]) -> Result<(), Error> {
+        let source = self.test.source_path();
+        let (folder, name) = (
+            source.parent().unwrap_or(&source),
+            source.file_name().unwrap_or_default(),
+        );
+        let mut builder = tempfile::Builder::new();
+        let mut copy = builder
+            .prefix(".update-checks-")
+            .suffix(name)
+            .tempfile_in(folder)?;
+        copy.write_all(text)?;
+        self.test
+            .path_in_suite
+            .set_file_name(copy.path().file_name().unwrap_or_default());
+        self.copy = Some(copy);
+        Ok(())
+    }
+
+    /// The RUN lines as they would run. With no config, each `%if` holds, as it does for LLVM's
+    /// scripts, and scratch files go to a temporary folder.
+    pub fn expand(&mut self, script: &Script) -> Result<Vec<RunLine>, Error> {
+        if self.home == Home::Suite {
+            return Ok(self.session.executor.expand(&self.test, script)?);
+        }
+        let lines = expand_alone(script, &self.test.source_path(), &self.test.temp_base())?;
+        if self.scratch.is_some() || !lines.iter().any(|line| line.uses_temp) {
+            return Ok(lines);
+        }
+        let scratch = self
+            .scratch
+            .insert(TempDir::new_in(self.session.host.temp_folder())?);
+        let suite = &self.test.suite;
+        self.test.suite = Arc::new(Suite {
+            name: suite.name.clone(),
+            source_root: suite.source_root.clone(),
+            exec_root: scratch.path().to_owned(),
+            config_file: suite.config_file.clone(),
+            config: suite.config.clone(),
+        });
+        self.expand(script)
+    }
+
+    /// Settles which program the compiler of `runs` is, and returns a phrase that names it.
+    pub fn choose_compiler(
+        &mut self,
+        test: &Test,
+        runs: &[&Run],
+        lines: &[RunLine],
+    ) -> Result<String, Error> {
+        let Session {
+            options,
+            executor,
+            host,
+            ..
+        } = self.session;
+        let own = runs[0]
+            .command
+            .first()
+            .map_or(test.format.tool(), String::as_str);
+        let name = Path::new(own)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let mut flag = None;
+        let for_tool = [
+            ("llc", "--llc-binary", &options.llc_binary),
+            ("opt", "--opt-binary", &options.opt_binary),
+        ];
+        let for_any = (test.format.tool(), "--tool-binary", &options.tool_binary);
+        for (tool, option, program) in for_tool.into_iter().chain([for_any]) {
+            let Some(program) = program.as_deref().filter(|program| !program.is_empty()) else {
+                continue;
+            };
+            // A config may have put a path in the place of the tool's name.
+            let words = lines
+                .iter()
+                .flat_map(|line| &line.commands)
+                .flat_map(|list| list.commands());
+            let words = words.filter_map(|command| command.call().words.first());
+            let words = words.filter(|word| without_version(word.file_name()) == tool);
+            let mut words: Vec<String> = words
+                .map(|word| word.text.to_string_lossy().into())
+                .collect();
+            if tool == test.format.tool() {
+                words.extend(runs.iter().filter_map(|run| run.command.first().cloned()));
+                flag = Some(option);
+            }
+            words.into_iter().for_each(|word| self.alias(word, program));
+        }
+        let reason = match (flag, self.home) {
+            (Some(flag), _) => format!("from {flag}"),
+            (None, Home::Suite) => format!(
+                "as in {}",
+                host.relative(&self.test.suite.config_file).display()
+            ),
+            (None, _) => "from PATH".to_owned(),
+        };
+        let may_fall_back = flag.is_none() && self.home == Home::NoSuite && own == "llc";
+        match executor.resolve(&self.test, own) {
+            Some(Program::File(path)) => Ok(format!("{name} is {}, {reason}", path.display())),
+            Some(Program::InProcess { name: bundled, .. }) => {
+                Ok(format!("{name} is the built-in {bundled}, {reason}"))
+            }
+            None if may_fall_back && host.tools.contains_key(BUNDLED) => self.fall_back(test, runs),
+            None => Err(Error::at(
+                runs[0].line,
+                format!("cannot find the program for {name} ({reason})"),
+            )),
+        }
+    }
+
+    /// The bundled compiler prints exactly what llc does only under `-global-isel`.
+    fn fall_back(&mut self, test: &Test, runs: &[&Run]) -> Result<String, Error> {
+        let is_exact = |run: &Run| {
+            test.format == Format::Assembly
+                && run.is_switched_on("global-isel")
+                && !run.stops_early()
+        };
+        if let Some(run) = runs.iter().find(|run| !is_exact(run)) {
+            let message = format!(
+                "llc is not on PATH, and the built-in {BUNDLED} stands in for it only for assembly from \
+                 -global-isel; name a compiler with --llc-binary"
+            );
+            return Err(Error::at(run.line, message));
+        }
+        self.alias("llc".to_owned(), BUNDLED.as_ref());
+        Ok(format!(
+            "llc is the built-in {BUNDLED}, since PATH has no llc"
+        ))
+    }
+
+    fn alias(&mut self, word: String, program: &OsStr) {
+        let is_path = program.as_encoded_bytes().contains(&b'/');
+        let program = if is_path {
+            self.session.host.absolute(program.as_ref())
+        } else {
+            PathBuf::from(program)
+        };
+        Arc::make_mut(&mut self.test.config)
+            .tools
+            .insert(word, program);
+    }
+
+    /// Runs `runs`, and the lines that set them up. Any failure is an error.
+    pub fn run(&self, runs: &[&Run], lines: &[RunLine], stop: &Stop) -> Result<Outcome, Error> {
+        let options = exec::Options {
+            skip_checks: true,
+            ..exec::Options::default()
+        };
+        let executor = &self.session.executor;
+        let outcome = executor.run_lines(&self.test, needed_lines(runs, lines), &options, stop);
+        for result in &outcome.lines {
+            let is_wanted = runs.iter().any(|run| run.line == result.line.number);
+            let has_failed = result.trace.as_ref().is_none_or(|trace| trace.has_failed());
+            if has_failed || (is_wanted && Output::captured(result).is_none()) {
+                let cause =
+                    describe_failure(result).unwrap_or_else(|| outcome.result.output.clone());
+                return Err(Error::at(result.line.number.max(1), cause.trim_end()));
+            }
+        }
+        Ok(outcome)
+    }
+}
+
+/// The lines of `runs`, and the earlier ones that they may depend on.
+fn needed_lines(runs: &[&Run], lines: &[RunLine]) -> Vec<RunLine> {
+    let is_wanted = |line: &RunLine| runs.iter().any(|run| run.line == line.number);
+    let calls = |line: &RunLine, names: &[&str]| {
+        let mut commands = line.commands.iter().flat_map(|list| list.commands());
+        commands.any(|command| names.iter().any(|name| command.call().name() == *name))
+    };
+    let lines = &lines[..lines.iter().rposition(is_wanted).map_or(0, |last| last + 1)];
+    let reads_scratch =
+        |line: &RunLine| (is_wanted(line) && line.uses_temp) || calls(line, &["cd", "pushd"]);
+    let needs_files = lines.iter().any(reads_scratch);
+    let may_write = |line: &RunLine| line.uses_temp || !calls(line, &["FileCheck"]);
+    let is_needed = |line: &&RunLine| {
+        is_wanted(line)
+            || line.number == 0
+            || calls(line, &["export", "ulimit", "umask"])
+            || (needs_files && may_write(line))
+    };
+    lines.iter().filter(is_needed).cloned().collect()
+}
+
+fn describe_failure(result: &LineResult) -> Option<String> {
+    let trace = result.trace.as_ref()?;
+    let check = trace.checks.last();
+    let Some(command) = trace.commands.iter().find(|command| command.status != 0) else {
+        return check
+            .map(|_| "the compiler's output is unreadable or larger than 64 MiB".to_owned());
+    };
+    let ending = match command.status {
+        signal @ ..0 => format!("was killed by signal {}", -signal),
+        status => format!("failed with exit status {status}"),
+    };
+    let stderr = command.stderr.text();
+    // After `2>&1`, the complaint went into the pipe.
+    let piped = check
+        .and_then(|check| check.input.as_deref())
+        .filter(|_| stderr.is_empty());
+    let log = piped.map_or(stderr, String::from_utf8_lossy);
+    let log: String = log
+        .lines()
+        .take(MAX_LOG_LINES)
+        .map(|line| format!("\n  {line}"))
+        .collect();
+    Some(format!("`{}` {ending}{log}", command.command))
+}

@@ -1,0 +1,179 @@
+//! Updates one file: reads it, runs its compilers, regenerates its checks and saves it.
+
+use std::fs;
+
+use rlit_lit::script::{RunLine, Script};
+use rlit_lit::shell::Stop;
+use rlit_lit::test::Test as LitTest;
+
+use super::compile::{Home, Runner};
+use super::files::Found;
+use super::{Session, conflicts};
+use crate::test::no_run_line;
+use crate::test::source::without_bom;
+use crate::text::listed;
+use crate::{Error, Origin, Output, Reading, Run, Scope, Test, save};
+
+pub(super) struct Job {
+    pub file: Found,
+    pub test: LitTest,
+    pub home: Home,
+    pub stop: Stop,
+}
+
+pub(super) enum Verdict {
+    UpToDate,
+    /// Stale, and written unless the options say not to.
+    Changed {
+        old: Vec<u8>,
+        new: Vec<u8>,
+    },
+    /// The options leave the whole file out, for this reason.
+    Skipped(Error),
+    Failed(Error),
+}
+
+/// What the user is told besides the verdict.
+#[derive(Default)]
+pub(super) struct Remarks {
+    pub compiler: Option<String>,
+    pub notes: Vec<String>,
+}
+
+impl Job {
+    pub fn run(&self, session: &Session, remarks: &mut Remarks) -> Result<Verdict, Error> {
+        let (options, path) = (session.options, &self.file.path);
+        let old = fs::read(path)?;
+        if options.update_only && Origin::of(&old) == Origin::HandWritten {
+            return Ok(Verdict::Skipped(Error::new("the test is hand-written")));
+        }
+        let mut recorded = options.recorded.clone();
+        if let ([function], Origin::HandWritten) = (&options.functions[..], Origin::of(&old)) {
+            // The other functions stay hand-written, and later updates must know that.
+            recorded.push(format!("--function={function}"));
+        }
+        let reading = Reading {
+            format: options.format,
+            ignores_script: options.force_update,
+            options: &recorded,
+            ..Reading::default()
+        };
+        let resolved = conflicts::resolve(path, &old, reading)?;
+        if resolved.is_some() {
+            if !options.prefixes.is_empty() || !options.functions.is_empty() {
+                return Err(Error::new(
+                    "resolving merge conflicts takes a whole update, with no --prefix or --function",
+                ));
+            }
+            remarks
+                .notes
+                .push("regenerating resolves the merge conflicts".to_owned());
+        }
+        let text = resolved.as_deref().unwrap_or(&old);
+        let mut runner = Runner::new(session, &self.test, self.home);
+        // LLVM's tools cannot read past a byte order mark.
+        if without_bom(text) != old {
+            runner.use_copy(without_bom(text))?;
+        }
+        let run_lines = &runner.expand(&Script::parse(without_bom(text))?)?;
+        let test = Test::read(
+            path,
+            text,
+            Reading {
+                run_lines,
+                ..reading
+            },
+        )?;
+        let runs = match select(session, &test, run_lines) {
+            Err(reason) if !self.file.is_named && !test.runs().is_empty() => {
+                return Ok(Verdict::Skipped(reason));
+            }
+            runs => runs?,
+        };
+        remarks.compiler = Some(runner.choose_compiler(&test, &runs, run_lines)?);
+        let outcome = runner.run(&runs, run_lines, &self.stop)?;
+        remarks
+            .notes
+            .extend(outcome.result.warnings.iter().cloned());
+        let outputs: Vec<Output> = outcome.lines.iter().filter_map(Output::captured).collect();
+        let outputs: Vec<Output> = outputs
+            .into_iter()
+            .filter(|o| runs.iter().any(|run| run.line == o.line))
+            .collect();
+        let scope = Scope {
+            functions: &options.functions,
+            fill: options.fill,
+        };
+        let update = test.regenerate(&outputs, scope)?;
+        remarks.notes.extend(update.notes);
+        self.finish(session, old, update.text)
+    }
+
+    fn finish(&self, session: &Session, old: Vec<u8>, new: Vec<u8>) -> Result<Verdict, Error> {
+        if old == new {
+            return Ok(Verdict::UpToDate);
+        }
+        if session.options.writes() {
+            if session.is_interrupted() {
+                return Err(Error::new("interrupted"));
+            }
+            save(&self.file.path, &old, &new)?;
+        }
+        Ok(Verdict::Changed { old, new })
+    }
+}
+
+/// The RUN lines to run. The error says why there is none.
+fn select<'t>(session: &Session, test: &'t Test, lines: &[RunLine]) -> Result<Vec<&'t Run>, Error> {
+    let options = session.options;
+    if test.runs().is_empty() {
+        return Err(no_run_line(test.format().tool()));
+    }
+    let prefixes: Vec<&str> = test.existing.prefixes.iter().map(String::as_str).collect();
+    if let Some(unknown) = options
+        .prefixes
+        .iter()
+        .find(|wanted| !prefixes.contains(&wanted.as_str()))
+    {
+        let known = prefixes.join(", ");
+        return Err(Error::new(format!(
+            "no generated RUN line uses the prefix {unknown}; this test has {known}"
+        )));
+    }
+    let functions: Vec<&str> = test
+        .functions()
+        .iter()
+        .map(|function| function.name)
+        .collect();
+    if let Some(unknown) = options
+        .functions
+        .iter()
+        .find(|wanted| !functions.contains(&wanted.as_str()))
+    {
+        let known = listed(&functions);
+        return Err(Error::new(format!(
+            "no function named {unknown} gets checks; this test has {known}"
+        )));
+    }
+    let is_live = |run: &&Run| {
+        let mut commands = lines
+            .iter()
+            .filter(|line| line.number == run.line)
+            .flat_map(|line| &line.commands);
+        commands.any(|list| list.filecheck_calls().next().is_some())
+    };
+    let is_wanted =
+        |run: &&Run| options.prefixes.is_empty() || options.prefixes.iter().any(|p| run.uses(p));
+    let runs: Vec<&Run> = test
+        .runs()
+        .iter()
+        .filter(is_wanted)
+        .filter(is_live)
+        .collect();
+    if runs.is_empty() {
+        return Err(Error::new(
+            "the suite's features turn off every RUN line that could be updated",
+        ));
+    }
+    Ok(runs)
+}

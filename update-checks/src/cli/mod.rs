@@ -1,0 +1,257 @@
+//! The `update-checks` program.
+//!
+//! Each thread of a pool takes files from one queue, and once that is empty helps with the RUN lines
+//! of the files that are left. The calling thread prints the results and watches for signals.
+
+mod compile;
+mod conflicts;
+mod files;
+mod job;
+mod options;
+mod report;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use rlit_lit::exec::Executor;
+use rlit_lit::run::Signals;
+use rlit_lit::shell::{Reason, Stop};
+use rlit_lit::{Host, discovery};
+
+use self::compile::Home;
+use self::files::{Found, Search};
+use self::job::{Job, Remarks, Verdict};
+use self::options::Options;
+pub use self::options::command;
+use self::report::Report;
+use crate::Error;
+use crate::text::counted;
+
+/// Some test is stale under `--check`, or could not be updated.
+const FAILURE: u8 = 1;
+const USAGE_ERROR: u8 = 2;
+
+const SIGNAL_POLL: Duration = Duration::from_millis(20);
+/// In-process compilers recurse as deeply as they would on a process's main thread.
+const STACK_SIZE: usize = 16 << 20;
+/// Threads beyond one a test can only take RUN lines, and few tests have more than this.
+const MAX_THREADS_PER_TEST: usize = 32;
+/// What counts as a test in a folder that no config describes.
+const DEFAULT_SUFFIXES: [&str; 5] = [".ll", ".mir", ".s", ".test", ".txt"];
+
+/// What the threads of one run share.
+struct Session<'a> {
+    options: &'a Options,
+    host: &'a Host,
+    signals: &'a Signals,
+    executor: Executor,
+}
+
+/// Runs the program and returns its exit status. `args` starts with the program's name.
+pub fn main(
+    args: &[OsString],
+    host: &Host,
+    signals: &Signals,
+    out: &mut dyn Write,
+    err: &mut dyn Write,
+) -> u8 {
+    let options = match Options::read(args) {
+        Ok(options) => options,
+        Err(error) if error.use_stderr() => {
+            _ = write!(err, "{error}");
+            return USAGE_ERROR;
+        }
+        Err(help) => {
+            _ = write!(out, "{help}");
+            return 0;
+        }
+    };
+    let mut report = Report::new(&options, host.color, out, err);
+    if let Err(error) = update_all(&options, host, signals, &mut report) {
+        report.error(host.program.as_ref(), &error);
+        return FAILURE;
+    }
+    report.summarise(signals.received().is_some());
+    match signals.received() {
+        Some(signal) => 128 + signal as u8,
+        None if report.failed > 0 || (options.check && report.changed > 0) => FAILURE,
+        None => 0,
+    }
+}
+
+fn update_all(
+    options: &Options,
+    host: &Host,
+    signals: &Signals,
+    report: &mut Report,
+) -> Result<(), Error> {
+    let mut search = Search::new(&options.paths);
+    search
+        .failures
+        .iter()
+        .for_each(|(path, error)| report.error(path, error));
+    for (script, &count) in &search.foreign {
+        report.note(&format!(
+            "left {} to {script}, whose format update-checks lacks",
+            counted(count, "test")
+        ));
+    }
+    let lit_options = lit_options(options);
+    let jobs = locate(search.take_files(), &lit_options, host, report);
+    if jobs.is_empty() && report.failed == 0 {
+        return Err(Error::new(
+            "found no generated test; to convert a hand-written test, name its file",
+        ));
+    }
+    let session = Session {
+        executor: Executor::new(rlit_lit::run::settings(&lit_options, host).map_err(Error::new)?),
+
+        options,
+        host,
+        signals,
+    };
+    if host.terminal {
+        report.show_progress(jobs.iter().map(|job| job.file.size).sum());
+    }
+    let threads = options
+        .jobs
+        .map_or_else(|| lit_options.workers(), usize::from);
+    session.run(
+        &jobs,
+        threads.min(jobs.len().max(1) * MAX_THREADS_PER_TEST),
+        report,
+    )?;
+    // A misspelled --prefix skips every test in a folder.
+    if report.changed + report.up_to_date == 0
+        && !options.update_only
+        && let Some((path, reason)) = report.first_skipped.take()
+    {
+        report.error(&path, &reason);
+    }
+    Ok(())
+}
+
+fn lit_options(options: &Options) -> rlit_lit::cli::Options {
+    let parameter = |text: &String| {
+        let (name, value) = text.split_once('=').unwrap_or((text, ""));
+        (name.to_owned(), value.to_owned())
+    };
+    let mut lit_options = rlit_lit::cli::Options::default();
+    lit_options.params = options.params.iter().map(parameter).collect();
+    lit_options.lit.clone_from(&options.lit);
+    lit_options.execution.no_warm = options.no_warm;
+    lit_options
+}
+
+/// Finds each file's suite.
+fn locate(
+    files: Vec<Found>,
+    options: &rlit_lit::cli::Options,
+    host: &Host,
+    report: &mut Report,
+) -> Vec<Job> {
+    let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+    let (mut jobs, mut causes) = (Vec::new(), BTreeSet::new());
+    for (file, suite) in files
+        .into_iter()
+        .zip(discovery::enclosing(&paths, options, host))
+    {
+        let standalone = || discovery::standalone(&file.path, options, host);
+        let (test, home) = match suite {
+            Ok(Some(test)) => (test, Home::Suite),
+            Ok(None) => (standalone(), Home::NoSuite),
+            Err(error @ (rlit_lit::Error::Python(_) | rlit_lit::Error::NoLitPackage { .. })) => {
+                causes.insert(error.to_string());
+                (standalone(), Home::UnloadedSuite)
+            }
+            Err(error) => {
+                report.error(&file.path, &Error::new(error));
+                continue;
+            }
+        };
+        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+        let is_test = match home {
+            Home::Suite => {
+                test.config
+                    .suffixes
+                    .iter()
+                    .any(|suffix| name.ends_with(suffix))
+                    && !test.config.excludes.contains(&*name)
+            }
+            _ => DEFAULT_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)),
+        };
+        if file.is_named || is_test {
+            jobs.push(Job {
+                file,
+                test,
+                home,
+                stop: Stop::default(),
+            });
+        }
+    }
+    for cause in causes {
+        let last_line = cause.trim_end().lines().last().unwrap_or_default();
+        report.note(&format!(
+            "the suite's config does not load, so the tools come from PATH: {last_line}"
+        ));
+    }
+    jobs
+}
+
+impl Session<'_> {
+    fn is_interrupted(&self) -> bool {
+        self.signals.received().is_some()
+    }
+
+    fn run(&self, jobs: &[Job], threads: usize, report: &mut Report) -> Result<(), Error> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(STACK_SIZE);
+        let pool = pool.build().map_err(Error::new)?;
+        let _caught = self.signals.catch();
+        let next = AtomicUsize::new(0);
+        let (sender, results) = mpsc::sync_channel(threads);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                let sender = sender;
+                pool.broadcast(|_| {
+                    while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
+                        && !self.is_interrupted()
+                    {
+                        _ = sender.send((job, self.run_guarded(job)));
+                    }
+                });
+            });
+            loop {
+                match results.recv_timeout(SIGNAL_POLL) {
+                    // After an interrupt, a failure is only its effect.
+                    Ok((_, (Verdict::Failed(_), _))) if self.is_interrupted() => {}
+                    Ok((job, (verdict, remarks))) => report.finished(&job.file, verdict, remarks),
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+                if self.is_interrupted() {
+                    jobs.iter()
+                        .filter(|job| !job.stop.is_fired())
+                        .for_each(|job| job.stop.fire(Reason::Interrupt));
+                }
+            }
+        });
+        Ok(())
+    }
+
+    /// A fault of update-checks' own fails one file, and the others go on.
+    fn run_guarded(&self, job: &Job) -> (Verdict, Remarks) {
+        let mut remarks = Remarks::default();
+        let result = panic::catch_unwind(AssertUnwindSafe(|| job.run(self, &mut remarks)));
+        let result =
+            result.unwrap_or_else(|_| Err(Error::new("update-checks panicked; see above")));
+        (result.unwrap_or_else(Verdict::Failed), remarks)
+    }
+}

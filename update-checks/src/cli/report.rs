@@ -1,0 +1,207 @@
+//! Everything that update-checks prints: a line for each file as it finishes, and a summary.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use similar::{Algorithm, ChangeTag, TextDiff};
+
+use super::files::Found;
+use super::job::{Remarks, Verdict};
+use super::options::Options;
+use crate::Error;
+use crate::text::counted;
+
+/// After this long a diff is finished roughly, though still rightly.
+const DIFF_TIME: Duration = Duration::from_secs(2);
+const RED: Style = AnsiColor::Red.on_default();
+const GREEN: Style = AnsiColor::Green.on_default();
+const CYAN: Style = AnsiColor::Cyan.on_default();
+const BOLD: Style = Style::new().bold();
+
+/// Errors in writing are ignored: the files and the exit status matter more than the messages.
+pub(super) struct Report<'a> {
+    options: &'a Options,
+    has_color: bool,
+    out: &'a mut dyn Write,
+    err: &'a mut dyn Write,
+    bar: ProgressBar,
+    compilers: BTreeSet<String>,
+    pub changed: usize,
+    pub up_to_date: usize,
+    pub failed: usize,
+    /// The first file that the options left out, and why.
+    pub first_skipped: Option<(std::path::PathBuf, Error)>,
+    skipped: usize,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(
+        options: &'a Options,
+        has_color: bool,
+        out: &'a mut dyn Write,
+        err: &'a mut dyn Write,
+    ) -> Self {
+        Self {
+            options,
+            has_color,
+            out,
+            err,
+            bar: ProgressBar::hidden(),
+            compilers: BTreeSet::new(),
+            changed: 0,
+            up_to_date: 0,
+            failed: 0,
+            first_skipped: None,
+            skipped: 0,
+        }
+    }
+
+    /// Progress goes by bytes, since the large files come first.
+    pub fn show_progress(&mut self, total_size: u64) {
+        let style = ProgressStyle::with_template(
+            "{percent:>3}% [{wide_bar:.green}] {msg}, about {eta} left",
+        );
+        let style = style.expect("the template is valid").progress_chars("=-");
+        self.bar = ProgressBar::with_draw_target(Some(total_size), ProgressDrawTarget::stdout())
+            .with_style(style);
+    }
+
+    pub fn note(&mut self, message: &str) {
+        _ = self
+            .bar
+            .suspend(|| writeln!(self.err, "update-checks: note: {message}"));
+    }
+
+    pub fn error(&mut self, path: &Path, error: &Error) {
+        self.failed += 1;
+        let line = error
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        _ = self.bar.suspend(|| {
+            writeln!(
+                self.err,
+                "{}{line}: error: {}",
+                path.display(),
+                error.message
+            )
+        });
+    }
+
+    pub fn finished(&mut self, file: &Found, verdict: Verdict, remarks: Remarks) {
+        let path = file.path.display();
+        self.compilers.extend(remarks.compiler);
+        let has_failed = matches!(verdict, Verdict::Failed(_));
+        let mut text = Vec::new();
+        match verdict {
+            Verdict::UpToDate => {
+                self.up_to_date += 1;
+                if self.options.verbose {
+                    _ = writeln!(text, "up to date: {path}");
+                }
+            }
+            Verdict::Changed { old, new } => {
+                self.changed += 1;
+                _ = writeln!(text, "{}: {path}", self.word_for_changed());
+                if self.options.diff {
+                    self.write_diff(&mut text, &file.path, &old, &new);
+                }
+            }
+            Verdict::Skipped(reason) => {
+                self.skipped += 1;
+                self.first_skipped
+                    .get_or_insert((file.path.clone(), reason));
+            }
+            Verdict::Failed(error) => self.error(&file.path, &error),
+        }
+        if !text.is_empty() {
+            _ = self.bar.suspend(|| self.out.write_all(&text));
+        }
+        for note in remarks.notes.iter().filter(|_| !has_failed) {
+            _ = self
+                .bar
+                .suspend(|| writeln!(self.err, "{path}: note: {note}"));
+        }
+        self.bar.set_message(self.counts());
+        self.bar.inc(file.size);
+    }
+
+    fn word_for_changed(&self) -> &'static str {
+        if self.options.writes() {
+            "updated"
+        } else {
+            "stale"
+        }
+    }
+
+    /// A unified diff, which `patch -p0` can apply when it has no colours.
+    fn write_diff(&self, text: &mut Vec<u8>, path: &Path, old: &[u8], new: &[u8]) {
+        let mut line = |style: Style, parts: &[&[u8]]| {
+            let style = if self.has_color { style } else { Style::new() };
+            _ = write!(text, "{style}");
+            text.extend(parts.concat());
+            _ = writeln!(text, "{style:#}");
+        };
+        for mark in [b"--- ", b"+++ "] {
+            line(BOLD, &[mark, path.as_os_str().as_encoded_bytes(), b"\t"]);
+        }
+        let diff = TextDiff::configure()
+            .algorithm(Algorithm::Patience)
+            .timeout(DIFF_TIME)
+            .diff_lines(old, new);
+        for hunk in diff.unified_diff().iter_hunks() {
+            line(CYAN, &[hunk.header().to_string().as_bytes()]);
+            for change in hunk.iter_changes() {
+                let (style, sign) = match change.tag() {
+                    ChangeTag::Delete => (RED, b"-"),
+                    ChangeTag::Insert => (GREEN, b"+"),
+                    ChangeTag::Equal => (Style::new(), b" "),
+                };
+                let content = change.value().strip_suffix(b"\n");
+                line(style, &[sign, content.unwrap_or(change.value())]);
+                if content.is_none() {
+                    line(Style::new(), &[br"\ No newline at end of file"]);
+                }
+            }
+        }
+    }
+
+    fn counts(&self) -> String {
+        let counts = [
+            (self.changed, self.word_for_changed()),
+            (self.up_to_date, "up to date"),
+            (self.skipped, "skipped"),
+            (self.failed, "left alone after an error"),
+        ];
+        let counts = counts.iter().filter(|(count, _)| *count > 0);
+        counts
+            .map(|(count, word)| format!("{count} {word}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    pub fn summarise(&mut self, is_interrupted: bool) {
+        self.bar.finish_and_clear();
+        for compiler in &self.compilers {
+            _ = writeln!(self.out, "{compiler}");
+        }
+        let total = self.changed + self.up_to_date + self.skipped + self.failed;
+        let after = if is_interrupted {
+            "interrupted after "
+        } else {
+            ""
+        };
+        let colon = if total > 0 { ": " } else { "" };
+        _ = writeln!(
+            self.out,
+            "{after}{}{colon}{}",
+            counted(total, "test"),
+            self.counts()
+        );
+        _ = self.out.flush();
+    }
+}
