@@ -1,6 +1,9 @@
 //! Ends a search: completes each config, applies the command line to it, and makes the tests.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -128,10 +131,14 @@ struct Finisher<'a> {
 impl<'a> Finisher<'a> {
     fn new(options: &'a Options, host: &Host) -> Result<Self, Error> {
         let parent = host.temp_folder();
-        let create = || TempDir::with_prefix_in("lit-tmp-", &parent).map(Arc::new);
+        let mut builder = tempfile::Builder::new();
+        builder
+            .prefix("lit-tmp-")
+            .permissions(Permissions::from_mode(0o700));
+        let create = || builder.tempdir_in(&parent).map(Arc::new);
         let preserved = host
             .environment
-            .contains_key(std::ffi::OsStr::new("LIT_PRESERVES_TMP"));
+            .contains_key(OsStr::new("LIT_PRESERVES_TMP"));
         Ok(Self {
             options,
             temp_dir: (!preserved)

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 OLDEST_LIT = 18
 
 # lit imports these, and few configs need them. Together they would double the time to load.
-DEFERRED = "getopt inspect shlex shutil signal subprocess tempfile threading traceback unittest"
+DEFERRED = """
+    getopt inspect pathlib shlex shutil signal subprocess tempfile threading traceback unittest
+"""
 
 # GoogleTest splits a program by the number of cores. Shards on unlike machines must agree.
 CORES_WHEN_SHARDED = 16
@@ -60,6 +62,11 @@ def import_lit() -> Any:
     # rlit keeps the times, and enforces time-outs without psutil.
     lit.Test.read_test_times = lambda *_: {}
     lit.util.killProcessAndChildrenIsSupported = lambda: (True, "")
+    # The same result for text, without the import of pathlib.
+    resolve = lit.util.abs_path_preserve_drive
+    lit.util.abs_path_preserve_drive = lambda p: (os.path.realpath if type(p) is str else resolve)(
+        p
+    )
     return lit
 
 
