@@ -206,6 +206,7 @@ impl<'a> Attempt<'a> {
                 let style = log::Style {
                     detail,
                     output_limit: self.executor.settings.output_limit,
+                    lit_release: self.test.config.lit_release,
                     has_timeout: self.test.config.timeout.is_some(),
                 };
                 (log::trace(self.lines, traces, style), String::new())

@@ -18,6 +18,7 @@ pub struct Style {
     /// How many characters of each output to show.
     pub output_limit: usize,
     pub has_timeout: bool,
+    pub lit_release: u32,
 }
 
 pub fn whole(status: i32, stopped_by: Option<Reason>, stdout: &str, stderr: &str) -> String {
@@ -85,11 +86,11 @@ fn command(log: &mut String, result: &CommandResult, style: Style) {
             log,
             &format!("redirected output from '{name}'"),
             contents,
-            style.output_limit,
+            style,
         );
     }
-    frame(log, "command stdout", &result.stdout, style.output_limit);
-    frame(log, "command stderr", &result.stderr, style.output_limit);
+    frame(log, "command stdout", &result.stdout, style);
+    frame(log, "command stderr", &result.stderr, style);
     if is_silent {
         log.push_str("# note: command had no output on stdout or stderr\n");
     }
@@ -107,17 +108,21 @@ fn command(log: &mut String, result: &CommandResult, style: Style) {
 const RESET_COLOR: &str = "\x1b[0m";
 
 /// Draws a box around `output`. The box's edge takes no colour from the text, nor breaks one.
-fn frame(log: &mut String, title: &str, output: &Capture, limit: usize) {
+fn frame(log: &mut String, title: &str, output: &Capture, style: Style) {
+    let limit = style.output_limit;
     if output.is_blank() {
         return;
     }
     let mut text = output.text();
     let mut footer = String::new();
     if let Some((end, _)) = text.char_indices().nth(limit) {
-        footer = format!(
-            "data was truncated ({limit}/{}) (change limit with -D output_limit=N)",
-            output.written()
-        );
+        footer += "data was truncated";
+        if style.lit_release >= 23 {
+            footer += &format!(
+                " ({limit}/{}) (change limit with -D output_limit=N)",
+                output.written()
+            );
+        }
         text = Cow::Owned([&text[..end], "\n...\n"].concat());
     }
     log.push_str(&format!("# .---{title:-<26}\n"));

@@ -5,6 +5,7 @@
 
 mod applicability;
 mod attempt;
+mod coverage;
 mod external;
 mod independent;
 mod log;
@@ -13,16 +14,15 @@ mod side_by_side;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use rlit_tool::Tool;
 
 use self::attempt::Attempt;
-use crate::config::{Config, Substitution};
+use crate::config::Config;
 use crate::result::{ResultCode, TestResult};
-use crate::script::{self, Keyword, RunLine, Script, Substitutions};
-use crate::shell::{Program, Programs, Stop, Trace, literal};
+use crate::script::{self, Keyword, RunLine, Script, SubstitutionCache};
+use crate::shell::{Program, Programs, Stop, Trace};
 use crate::test::Test;
 use crate::warm;
 
@@ -127,8 +127,7 @@ impl From<TestResult> for Outcome {
 pub struct Executor {
     settings: Settings,
     warm: warm::Pool,
-    /// By the address of the config's list, which is kept so that the address stays taken.
-    substitutions: Mutex<BTreeMap<usize, (Arc<[Substitution]>, Arc<Substitutions>)>>,
+    substitutions: SubstitutionCache,
 }
 
 impl Executor {
@@ -184,7 +183,7 @@ impl Executor {
         let lines = script.expand(&script::Context {
             source: &test.source_path(),
             temp_base: &test.temp_base(),
-            substitutions: &self.substitutions(config),
+            substitutions: &self.substitutions.get(config),
             recursion_limit: config.recursive_expansion_limit,
             holds: &|condition| script::evaluate(condition, &config.features),
             preamble: &config.preamble,
@@ -195,7 +194,7 @@ impl Executor {
         Ok(lines
             .into_iter()
             .enumerate()
-            .map(|(index, line)| with_own_profile(test, index, &line))
+            .map(|(index, line)| coverage::with_own_profile(test, index, &line))
             .collect())
     }
 
@@ -252,21 +251,6 @@ impl Executor {
             prefer_own: self.settings.own_filecheck,
         }
     }
-
-    fn substitutions(&self, config: &Config) -> Arc<Substitutions> {
-        let list = &config.substitutions;
-        let mut cache = self
-            .substitutions
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        let prepare = || (Arc::clone(list), Arc::new(Substitutions::new(list)));
-        Arc::clone(
-            &cache
-                .entry(Arc::as_ptr(list).addr())
-                .or_insert_with(prepare)
-                .1,
-        )
-    }
 }
 
 fn unresolved(message: String) -> Box<TestResult> {
@@ -288,16 +272,4 @@ fn read_script(test: &Test) -> Result<Script, String> {
         ""
     };
     Err(format!("Test has no 'RUN:' line{hint}"))
-}
-
-/// Makes instrumented programs write their coverage to a file named after the test and the line.
-fn with_own_profile(test: &Test, index: usize, line: &RunLine) -> RunLine {
-    let name = test.path_in_suite.to_string_lossy().replace('/', "_");
-    let name = literal::protect(name.as_bytes());
-    let export = format!("export LLVM_PROFILE_FILE={name}-%p-%m{index}.profraw");
-    let text = match line.protected.as_str() {
-        "" => export,
-        command => format!("{export}; {command}"),
-    };
-    RunLine::new(line.number, text, line.uses_temp)
 }

@@ -157,7 +157,7 @@ impl<'a> Scope<'a> {
         for (name, value) in &self.redefined_built_in {
             replace(&mut line, name, value)?;
         }
-        let (line, named_temp) = paths::substitute(line.trim(), context.source, context.temp_base);
+        let (line, named_temp) = paths::substitute(line.trim(), context)?;
         *uses_temp |= named_temp;
         Ok(line)
     }
@@ -246,7 +246,7 @@ fn check_length(length: usize) -> Result<(), String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::{Substitution, Syntax};
+    use crate::config::{Config, Substitution, Syntax};
 
     fn expand(source: &str, recursion_limit: Option<u32>) -> Result<String, Error> {
         let rules = [
@@ -268,7 +268,7 @@ mod tests {
         let lines = Script::parse(source.as_bytes())?.expand(&Context {
             source: Path::new("/a&%t/b.ll"),
             temp_base: Path::new("/out/b.ll"),
-            substitutions: &Substitutions::new(&rules),
+            substitutions: &Substitutions::new(&Config { substitutions: rules.into(), ..Config::default() }),
             recursion_limit,
             holds: &|condition| Ok(condition.trim() == "yes"),
             preamble: &[],

@@ -14,7 +14,7 @@ mod substitutions;
 pub use condition::{evaluate, feature_names};
 pub use directives::{Directive, Keyword, Script};
 pub use expand::{Context, RunLine};
-pub use substitutions::Substitutions;
+pub use substitutions::{SubstitutionCache, Substitutions};
 
 /// How deep `%if` and parentheses may nest.
 const MAX_NESTING: usize = 100;

@@ -5,7 +5,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::Context;
 use crate::shell::{literal, real_path};
+
+/// The release of lit that dropped `%T`. It alone reports the use of one.
+const FIRST_WITHOUT_TEMP_DIR: u32 = 22;
 
 /// What a substitution is about.
 #[derive(Clone, Copy)]
@@ -14,6 +18,7 @@ enum Subject {
     SourceDir,
     Temp,
     TempBase,
+    TempDir,
     Text(&'static str),
 }
 
@@ -30,7 +35,7 @@ enum Form {
 }
 
 use Form::{Name, Plain, Real, Relative, SedReplacement, Stem};
-use Subject::{Source, SourceDir, Temp, TempBase, Text};
+use Subject::{Source, SourceDir, Temp, TempBase, TempDir, Text};
 
 /// The spellings with a `/` ask for forward slashes, which Unix paths have anyway.
 #[rustfmt::skip]
@@ -50,6 +55,10 @@ const BUILT_IN: &[(&[&str], Subject, Form)] = &[
     (&["%{s:basename}"], Source, Name),
     (&["%{s:stem}"], Source, Stem),
     (&["%basename_t", "%{t:stem}"], TempBase, Name),
+    (&["%T", "%/T"], TempDir, Plain),
+    (&["%:T"], TempDir, Relative),
+    (&["%{T:real}", "%{/T:real}"], TempDir, Real),
+    (&["%{/T:regex_replacement}"], TempDir, SedReplacement),
     (&["%{pathsep}"], Text(":"), Plain),
     (&["%{fs-src-root}", "%{fs-tmp-root}", "%{fs-sep}"], Text("/"), Plain),
 ];
@@ -59,7 +68,18 @@ pub fn is_built_in(name: &str) -> bool {
 }
 
 /// `line` with the built-in substitutions made, and whether one of them named a scratch file.
-pub fn substitute(line: &str, source: &Path, temp_base: &Path) -> (String, bool) {
+pub fn substitute(line: &str, context: &Context) -> Result<(String, bool), String> {
+    let Context {
+        source, temp_base, ..
+    } = *context;
+    let release = context.substitutions.lit_release;
+    if release == FIRST_WITHOUT_TEMP_DIR && line.contains("%T") {
+        return Err(
+            "%T is no longer supported. Please create directories with names based on %t."
+                .to_owned(),
+        );
+    }
+    let exists = |subject| !matches!(subject, TempDir) || release < FIRST_WITHOUT_TEMP_DIR;
     let mut result = String::with_capacity(line.len() + source.as_os_str().len());
     let mut uses_temp = false;
     let mut rest = line;
@@ -68,26 +88,27 @@ pub fn substitute(line: &str, source: &Path, temp_base: &Path) -> (String, bool)
         rest = &rest[index..];
         let found = BUILT_IN.iter().find_map(|&(names, subject, form)| {
             let after = names.iter().find_map(|name| rest.strip_prefix(name))?;
-            Some((after, subject, form))
+            exists(subject).then_some((after, subject, form))
         });
         let Some((after, subject, form)) = found else {
             result.push('%');
             rest = &rest[1..];
             continue;
         };
-        uses_temp |= matches!(subject, Temp | TempBase);
+        uses_temp |= matches!(subject, Temp | TempBase | TempDir);
         let path = match subject {
             Source => Cow::Borrowed(source),
             SourceDir => Cow::Borrowed(source.parent().unwrap_or(source)),
             Temp => Cow::Owned(temp_base.with_added_extension("tmp")),
             TempBase => Cow::Borrowed(temp_base),
+            TempDir => Cow::Borrowed(temp_base.parent().unwrap_or(temp_base)),
             Text(text) => Cow::Owned(PathBuf::from(text)),
         };
         result.push_str(&literal::protect(&spell(&path, form)));
         rest = after;
     }
     result.push_str(rest);
-    (result, uses_temp)
+    Ok((result, uses_temp))
 }
 
 fn spell(path: &Path, form: Form) -> Cow<'_, [u8]> {

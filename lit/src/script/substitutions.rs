@@ -5,25 +5,47 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fancy_regex::{Captures, Expander, Expr, NoExpand, Regex};
 use memchr::memmem::Finder;
 
 use super::python;
-use crate::config::{Substitution, Syntax};
+use crate::config::{Config, Substitution, Syntax};
 use crate::shell::literal;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Substitutions {
     pub(super) rules: Vec<Rule>,
+    /// Decides which built-in ones there are.
+    pub(super) lit_release: u32,
+}
+
+impl Default for Substitutions {
+    fn default() -> Self {
+        Self::new(&Config::default())
+    }
 }
 
 impl Substitutions {
-    pub fn new(substitutions: &[Substitution]) -> Self {
-        Self {
-            rules: substitutions.iter().map(Rule::new).collect(),
-        }
+    pub fn new(config: &Config) -> Self { Self { rules: config.substitutions.iter().map(Rule::new).collect(), lit_release: config.lit_release } }
+}
+
+/// Prepares each list of substitutions once, however many configs share it.
+#[derive(Debug, Default)]
+pub struct SubstitutionCache(Mutex<BTreeMap<(usize, u32), Cached>>);
+
+/// The list is known by its address, and is kept so that no other can get that address.
+type Cached = (Arc<[Substitution]>, Arc<Substitutions>);
+
+impl SubstitutionCache {
+    pub fn get(&self, config: &Config) -> Arc<Substitutions> {
+        let list = &config.substitutions;
+        let key = (Arc::as_ptr(list).addr(), config.lit_release);
+        let prepare = || (Arc::clone(list), Arc::new(Substitutions::new(config)));
+        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(&cache.entry(key).or_insert_with(prepare).1)
     }
 }
 

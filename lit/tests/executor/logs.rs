@@ -50,3 +50,23 @@ fn the_preamble_runs_first_and_can_be_the_whole_test() {
             .contains("# preamble command line\necho a.test\n")
     );
 }
+
+#[test]
+fn a_suite_gets_the_behaviour_of_its_release_of_lit() {
+    let mut suite = Fixture::new();
+    suite.config.per_test_coverage = true;
+    let line = "sh -c 'echo $LLVM_PROFILE_FILE %T'";
+    assert_eq!(suite.stdout(line), "a.test-%p-%m0.profraw %T\n");
+    suite.config.lit_release = 21;
+    assert_eq!(
+        suite.stdout(line),
+        format!("a0.profraw {}/Output\n", suite.root.display())
+    );
+    suite.config.lit_release = 22;
+    assert!(
+        suite
+            .run("RUN: ls %T")
+            .output
+            .contains("%T is no longer supported")
+    );
+}

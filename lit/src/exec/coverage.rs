@@ -1,0 +1,32 @@
+//! Gives each RUN line a file of its own for the coverage that instrumented programs record.
+
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
+
+use crate::script::RunLine;
+use crate::shell::literal;
+use crate::test::Test;
+
+/// `line`, the test's `index`th, after a command that names the file.
+pub fn with_own_profile(test: &Test, index: usize, line: &RunLine) -> RunLine {
+    let path = &test.path_in_suite;
+    // Scripts that gather the files know them by the names that their release of lit gives.
+    let name = match test.config.lit_release {
+        ..23 => path.file_stem().unwrap_or_default().as_bytes().to_vec(),
+        _ => [
+            &path.as_os_str().as_bytes().replace("/", "_")[..],
+            b"-%p-%m",
+        ]
+        .concat(),
+    };
+    let export = format!(
+        "export LLVM_PROFILE_FILE={}{index}.profraw",
+        literal::protect(&name)
+    );
+    let text = match line.protected.as_str() {
+        "" => export,
+        command => format!("{export}; {command}"),
+    };
+    RunLine::new(line.number, text, line.uses_temp)
+}
