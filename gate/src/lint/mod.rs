@@ -95,7 +95,7 @@ pub fn lint(
     for file in files {
         substitutions
             .entry(key(file))
-            .or_insert_with(|| Substitutions::new(&file.config.substitutions));
+            .or_insert_with(|| Substitutions::new(&file.config));
     }
     let linted = files.par_iter().map_init(Vec::new, |text, file| {
         // One buffer serves many files, since fresh pages cost more than the reading.

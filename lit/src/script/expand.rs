@@ -268,7 +268,10 @@ mod tests {
         let lines = Script::parse(source.as_bytes())?.expand(&Context {
             source: Path::new("/a&%t/b.ll"),
             temp_base: Path::new("/out/b.ll"),
-            substitutions: &Substitutions::new(&Config { substitutions: rules.into(), ..Config::default() }),
+            substitutions: &Substitutions::new(&Config {
+                substitutions: rules.into(),
+                ..Config::default()
+            }),
             recursion_limit,
             holds: &|condition| Ok(condition.trim() == "yes"),
             preamble: &[],

@@ -4,8 +4,8 @@
 //! therefore guarded by text that every match must contain, and compiled only when that is found.
 
 use std::borrow::Cow;
-use std::path::Path;
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fancy_regex::{Captures, Expander, Expr, NoExpand, Regex};
@@ -29,7 +29,12 @@ impl Default for Substitutions {
 }
 
 impl Substitutions {
-    pub fn new(config: &Config) -> Self { Self { rules: config.substitutions.iter().map(Rule::new).collect(), lit_release: config.lit_release } }
+    pub fn new(config: &Config) -> Self {
+        Self {
+            rules: config.substitutions.iter().map(Rule::new).collect(),
+            lit_release: config.lit_release,
+        }
+    }
 }
 
 /// Prepares each list of substitutions once, however many configs share it.
