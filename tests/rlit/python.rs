@@ -204,6 +204,21 @@ config.test_format = Format()
 }
 
 #[test]
+fn what_a_format_changes_in_a_config_ends_with_the_test() {
+    let config = "\
+class Format(lit.formats.FileBasedTest):
+    def execute(self, test, lit_config):
+        test.config.substitutions.append(('a', 'b'))
+        return lit.Test.PASS if len(test.config.substitutions) == 1 else lit.Test.FAIL, ''
+config.test_format = Format()
+";
+    let Some(suite) = suite(config, &[("a.t", ""), ("b.t", "")]) else {
+        return;
+    };
+    suite.run(". -j1").gives(&["PASS a.t", "PASS b.t"]);
+}
+
+#[test]
 fn a_signal_kills_what_a_python_worker_started() {
     let Some(suite) = suite(SUBCLASS, &[("a.t", HANGS)]) else {
         return;

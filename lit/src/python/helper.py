@@ -256,17 +256,20 @@ class Helper:
     def load_worker(self, source: str) -> None:
         exec(compile(source, "<rlit worker>", "exec"), self.worker)  # noqa: S102
 
-    def fork_worker(self, job: dict[str, Any]) -> int:
-        return int(self.worker["fork"](self, job))
+    def fork_worker(self, ended: list[int]) -> Any:
+        return self.worker["fork"](self, ended)
 
-    def send(self, channel: int, reply: dict[str, Any]) -> None:
+    def run(self, job: dict[str, Any]) -> Any:
+        return self.worker["run"](self, job)
+
+    def send(self, reply: dict[str, Any]) -> None:
         sys.stdout.flush()
         sys.stderr.flush()
-        with open(channel, "wb", closefd=False) as stream:
+        with open(self.channel, "wb", closefd=False) as stream:
             stream.write(json.dumps(reply, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
 
     def serve(self) -> None:
-        self.send(self.channel, {"Ok": None})
+        self.send({"Ok": None})
         with open(self.channel, "rb", closefd=False) as requests:
             for line in requests:
                 ((method, arguments),) = json.loads(line).items()
@@ -278,7 +281,7 @@ class Helper:
                     reply = {"Err": f"a config exited with {error.code!r}"}
                 except Exception:  # noqa: BLE001
                     reply = {"Err": __import__("traceback").format_exc().rstrip()}
-                self.send(self.channel, reply)
+                self.send(reply)
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 //!
 //! One Python process, `helper.py`, lives as long as the configs that it loaded. It evaluates them
 //! with the user's own `lit` package and sends back plain settings. A test that only Python can
-//! run gets a fork of that process (`worker.rs`).
+//! run goes to a fork of that process (`worker.rs`).
 
 mod channel;
 mod protocol;
@@ -22,6 +22,7 @@ pub(crate) use worker::run;
 use crate::Error;
 use crate::config::Group;
 use channel::Channel;
+use worker::Workers;
 
 /// Where a [`Config`](crate::config::Config) lives on in Python.
 #[derive(Clone, Debug)]
@@ -51,9 +52,7 @@ pub(crate) struct Helper {
 #[derive(Debug)]
 struct State {
     channel: Channel,
-    worker_loaded: bool,
-    /// Workers whose process ids rlit no longer uses, so that the helper may reap them.
-    finished_workers: Vec<i32>,
+    workers: Workers,
 }
 
 impl Helper {
@@ -68,6 +67,7 @@ impl Helper {
 
 impl Drop for Helper {
     fn drop(&mut self) {
+        self.state().workers = Workers::default();
         self.state().channel.close();
         // The configs' exit handlers run now.
         let _ = self.process.wait();

@@ -40,6 +40,10 @@ pub enum Request<'a> {
         source: &'a str,
     },
     ForkWorker {
+        ended: Vec<i32>,
+    },
+    /// Sent to a worker.
+    Run {
         job: Job<'a>,
     },
 }

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use serde_json::json;
 
-use super::{Channel, Helper, Request, State};
+use super::{Channel, Helper, Request, State, Workers};
 use crate::cli::Options;
 use crate::shell::which;
 use crate::{Error, Host};
@@ -100,8 +100,7 @@ impl Candidate {
             .map_err(|cause| cause.to_string())?;
         let state = Mutex::new(State {
             channel,
-            worker_loaded: false,
-            finished_workers: Vec::new(),
+            workers: Workers::default(),
         });
         let helper = Helper { process, state };
         self.introduce(&mut helper.state().channel, options, host)?;

@@ -1,48 +1,43 @@
-"""Runs one test through lit's own classes, in a fork of the helper.
-
-A fork has every config loaded already, and whatever the test's format changes ends with it.
-"""
+"""Runs tests through lit's own classes, in forks of the helper, which have every config loaded."""
 
 from __future__ import annotations
 
 import contextlib
+import copy
 import importlib
 import json
 import os
 import signal
 import socket
 import sys
-import traceback
 from typing import Any
 
 
-def fork(helper: Any, job: dict[str, Any]) -> int:
+def fork(helper: Any, ended: list[int]) -> int:
     """Starts a worker that leads its own process group. Returns its process id."""
-    for module in ("lit.worker", "lit.cl_arguments", "subprocess", "tempfile"):
+    for module in ("lit.worker", "lit.cl_arguments"):
         importlib.import_module(module)
-    for pid in job["finished"]:
+    # rlit kills the rest of the group.
+    helper.lit.util.killProcessAndChildren = lambda pid: os.kill(pid, signal.SIGKILL)
+    for pid in ended:
         os.waitpid(pid, 0)
-    reply = receive_descriptor(helper)
+    channel = receive_descriptor(helper)
     pid = os.fork()
     if pid == 0:
         try:
             os.setpgid(0, 0)
             os.close(helper.channel)
-            helper.send(reply, {"Ok": run(helper, job)})
-        except BaseException:  # noqa: BLE001
-            helper.send(reply, {"Err": traceback.format_exc()})
+            helper.channel = channel
+            helper.serve()
         finally:
             os._exit(0)
-    # Both sides do this, so that the group exists before either goes on.
-    with contextlib.suppress(OSError):
-        os.setpgid(pid, pid)
-    os.close(reply)
+    os.close(channel)
     return pid
 
 
 def receive_descriptor(helper: Any) -> int:
     # Asking first keeps the descriptor out of the helper's read buffer.
-    helper.send(helper.channel, {"Ok": None})
+    helper.send({"Ok": None})
     with socket.socket(fileno=os.dup(helper.channel)) as channel:
         _, ((_, _, data),), _, _ = channel.recvmsg(1, socket.CMSG_LEN(4))
     descriptor = int.from_bytes(data, sys.byteorder)
@@ -52,8 +47,6 @@ def receive_descriptor(helper: Any) -> int:
 
 def run(helper: Any, job: dict[str, Any]) -> dict[str, Any]:
     lit = helper.lit
-    # rlit kills the rest of the group.
-    lit.util.killProcessAndChildren = lambda pid: os.kill(pid, signal.SIGKILL)
     test = prepare(helper, job)
     test.setResult(lit.worker._execute(test, helper.lit_config))
     report = describe(lit, test.result)
@@ -73,6 +66,8 @@ def prepare(helper: Any, job: dict[str, Any]) -> Any:
         test = helper.lit.Test.Test(suite, tuple(job["path"]), config)
     else:
         test = helper.tests[job["listed"]]
+    # As in lit, what a format changes in one test's config does not reach the next.
+    test = copy.deepcopy(test)
     test.suite.exec_root = job["exec_root"]
     os.environ.update(job["environment"])
     test.config.environment.update(job["environment"])

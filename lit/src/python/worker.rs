@@ -1,4 +1,4 @@
-//! Runs one test in a fork of the helper.
+//! Runs tests in forks of the helper. There are as many as are ever needed at once.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -21,7 +21,6 @@ pub struct Job<'a> {
     exec_root: &'a Path,
     environment: BTreeMap<&'a str, &'a Path>,
     marks: Marks,
-    finished: Vec<i32>,
 }
 
 /// A `lit.Test.Result`.
@@ -40,36 +39,67 @@ struct Report {
     cases: Option<Vec<(String, Report)>>,
 }
 
-/// Runs `test`, whose config is `python`, through lit's own classes.
-pub fn run(test: &Test, python: &PythonConfig, stop: &Stop) -> TestResult {
-    let forked = fork(test, python, &mut python.helper.state());
-    let report = forked.and_then(|(mut channel, pid)| {
-        stop.watch(pid);
-        let report = channel.receive::<Report>();
-        stop.forget(pid);
-        // Nothing that the test started may outlive it.
-        let _ = kill_process_group(pid, Signal::KILL);
-        let mut state = python.helper.state();
-        state.finished_workers.push(pid.as_raw_nonzero().get());
-        report
-    });
-    match (report, stop.reason(), test.config.timeout) {
-        (Ok(report), ..) => report.into(),
-        (Err(_), Some(Reason::Timeout(_)), Some(limit)) => {
-            let log = format!("Reached timeout of {} seconds", limit.as_secs());
-            TestResult::new(ResultCode::Timeout, log)
-        }
-        (Err(cause), ..) => TestResult::new(ResultCode::Unresolved, cause),
+#[derive(Debug, Default)]
+pub struct Workers {
+    source_sent: bool,
+    idle: Vec<Worker>,
+    /// Process ids that rlit no longer uses, so that the helper may reap them.
+    ended: Vec<i32>,
+}
+
+#[derive(Debug)]
+struct Worker {
+    channel: Channel,
+    /// It leads a process group, which has all that its tests start.
+    pid: Pid,
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = kill_process_group(self.pid, Signal::KILL);
     }
 }
 
-/// Returns the channel on which the worker will report, and its process group.
-fn fork(test: &Test, python: &PythonConfig, state: &mut State) -> Result<(Channel, Pid), String> {
-    if !state.worker_loaded {
-        let source = include_str!("worker.py");
-        state.channel.ask::<()>(&Request::LoadWorker { source })?;
-        state.worker_loaded = true;
+impl Workers {
+    fn take(&mut self, helper: &mut Channel) -> Result<Worker, String> {
+        if let Some(worker) = self.idle.pop() {
+            return Ok(worker);
+        }
+        if !self.source_sent {
+            let source = include_str!("worker.py");
+            helper.ask::<()>(&Request::LoadWorker { source })?;
+            self.source_sent = true;
+        }
+        let (mut channel, theirs) = Channel::pair()?;
+        let ended = std::mem::take(&mut self.ended);
+        helper.ask::<()>(&Request::ForkWorker { ended })?;
+        helper.send_descriptor(theirs)?;
+        let pid = Pid::from_raw(helper.receive()?).ok_or("Python did not fork")?;
+        channel.receive::<()>()?;
+        Ok(Worker { channel, pid })
     }
+
+    fn give_back(&mut self, worker: Worker, reusable: bool) {
+        match reusable {
+            true => self.idle.push(worker),
+            false => self.ended.push(worker.pid.as_raw_nonzero().get()),
+        }
+    }
+}
+
+/// Runs `test`, whose config is `python`, through lit's own classes.
+pub fn run(test: &Test, python: &PythonConfig, stop: &Stop) -> TestResult {
+    match (ask_worker(test, python, stop), stop.reason()) {
+        (Ok(result), _) => result,
+        (Err(_), Some(Reason::Timeout(limit))) => {
+            let log = format!("Reached timeout of {} seconds", limit.as_secs());
+            TestResult::new(ResultCode::Timeout, log)
+        }
+        (Err(cause), _) => TestResult::new(ResultCode::Unresolved, cause),
+    }
+}
+
+fn ask_worker(test: &Test, python: &PythonConfig, stop: &Stop) -> Result<TestResult, String> {
     let temp_dir = test.config.temp_dir.iter();
     let job = Job {
         directory: python.directory,
@@ -80,13 +110,20 @@ fn fork(test: &Test, python: &PythonConfig, state: &mut State) -> Result<(Channe
             .flat_map(|dir| temp_variables(dir.path()))
             .collect(),
         marks: test.marks,
-        finished: std::mem::take(&mut state.finished_workers),
     };
-    let (channel, theirs) = Channel::pair()?;
-    state.channel.ask::<()>(&Request::ForkWorker { job })?;
-    state.channel.send_descriptor(theirs)?;
-    let pid = Pid::from_raw(state.channel.receive()?).ok_or("Python did not fork")?;
-    Ok((channel, pid))
+    let mut worker = {
+        let State { channel, workers } = &mut *python.helper.state();
+        workers.take(channel)?
+    };
+    stop.watch(worker.pid);
+    let report = worker.channel.ask::<Report>(&Request::Run { job });
+    stop.forget(worker.pid);
+    let result = report.map(TestResult::from);
+    // After a time-out, the group still has the children of the process that lit killed.
+    let ended_well = result.as_ref().is_ok_and(|r| r.code != ResultCode::Timeout);
+    let workers = &mut python.helper.state().workers;
+    workers.give_back(worker, ended_well && !stop.is_fired());
+    result
 }
 
 impl From<Report> for TestResult {
