@@ -137,6 +137,15 @@ pub(crate) enum Fault {
     Overflow,
 }
 
+impl Fault {
+    pub fn message<'n>(self, name_of: impl Fn(usize) -> &'n str) -> String {
+        match self {
+            Fault::Undefined(id, _) => format!("undefined variable: {}", name_of(id)),
+            Fault::Overflow => "overflow error".into(),
+        }
+    }
+}
+
 impl Expression {
     /// Gives the value, or every fault from left to right.
     pub fn evaluate<'v>(

@@ -85,21 +85,10 @@ fn define_number<'a>(
         );
     };
     let all = &mut variables.all;
-    let value = expression
-        .evaluate(|id| all[id].initial.as_ref()?.number())
-        .map_err(|faults| {
-            let describe = |fault| match fault {
-                Fault::Undefined(id, _) => format!("undefined variable: {}", all[id].name),
-                Fault::Overflow => "overflow error".into(),
-            };
-            Rejection::of(
-                faults
-                    .into_iter()
-                    .map(describe)
-                    .map(Diagnostic::bare)
-                    .collect(),
-            )
-        })?;
+    let value = expression.evaluate(|id| all[id].initial.as_ref()?.number());
+    let describe = |fault: Fault| Diagnostic::bare(fault.message(|id| all[id].name));
+    let value =
+        value.map_err(|faults| Rejection::of(faults.into_iter().map(describe).collect()))?;
     all[id].initial = Some(Value::Number(value));
     Ok(())
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-pub(crate) use pattern::{Computed, Part};
+pub(crate) use pattern::{Computed, Part, Substitution};
 pub(crate) use script::Script;
 pub(crate) use variables::{Value, Variable};
 
@@ -48,7 +48,7 @@ impl Diagnostic {
 #[derive(Debug)]
 pub(crate) struct Rejection {
     pub diagnostics: Vec<Diagnostic>,
-    /// Whether LLVM prints an empty line after each.
+    /// Whether LLVM prints an empty line after each that has a location.
     pub spaced: bool,
     pub status: u8,
 }
@@ -184,6 +184,22 @@ impl<'a> CheckFile<'a> {
         &self.parts[check.parts.clone()]
     }
 
+    pub fn substitutions(
+        &self,
+        check: &Check<'_>,
+    ) -> impl Iterator<Item = &Substitution> + use<'_> {
+        self.parts(check).iter().filter_map(|part| match part {
+            Part::Substitution(substitution) => Some(substitution),
+            _ => None,
+        })
+    }
+
+    /// Whether a match of `check` might change what it searches for next.
+    pub fn feeds_itself(&self, check: &Check<'_>) -> bool {
+        let captures = |part: &Part| matches!(part, Part::Capture(_));
+        self.substitutions(check).next().is_some() && self.parts(check).iter().any(captures)
+    }
+
     pub fn text(&self, span: &Range<usize>) -> &'a [u8] {
         &self.script.text[span.clone()]
     }
@@ -249,7 +265,7 @@ impl<'a> Compiler<'a> {
 
         let involves_variable = |part: &Part| match part {
             Part::Capture(id) => self.patterns.variables.all[*id].is_string,
-            _ => part.is_substitution(),
+            _ => matches!(part, Part::Substitution(_)),
         };
         let message = match kind {
             Kind::Label

@@ -26,26 +26,25 @@ pub(crate) enum Part {
     EndCapture,
     /// A use of what this group captured earlier on the same line.
     Backref(usize),
-    /// A use of a string variable, which the script names at `at`.
-    Use {
+    Substitution(Substitution),
+}
+
+/// Text that isn't known until just before the search.
+#[derive(Debug)]
+pub(crate) enum Substitution {
+    /// A string variable, which the script names at `at`.
+    Text {
         variable: usize,
         at: usize,
     },
     Number(Box<Computed>),
 }
 
-/// A number that is computed just before the search.
 #[derive(Debug)]
 pub(crate) struct Computed {
     pub span: Range<usize>,
     pub format: Format,
     pub expression: Expression,
-}
-
-impl Part {
-    pub fn is_substitution(&self) -> bool {
-        matches!(self, Part::Use { .. } | Part::Number(_))
-    }
 }
 
 /// Compiles patterns one after another into shared tables.
@@ -168,7 +167,7 @@ impl<'a> PatternCompiler<'a> {
         }
         let variable = self.variables.id(name);
         self.parts.push(match self.captures.get(&variable) {
-            None => Part::Use { variable, at },
+            None => Part::Substitution(Substitution::Text { variable, at }),
             Some(&group @ ..=9) => Part::Backref(group),
             Some(_) => {
                 return Err(
@@ -189,11 +188,15 @@ impl<'a> PatternCompiler<'a> {
             self.open_capture(variable);
         }
         match expression {
-            Some(expression) => self.parts.push(Part::Number(Box::new(Computed {
-                span,
-                format,
-                expression,
-            }))),
+            Some(expression) => {
+                let computed = Box::new(Computed {
+                    span,
+                    format,
+                    expression,
+                });
+                self.parts
+                    .push(Part::Substitution(Substitution::Number(computed)));
+            }
             None => self.regex(format.wildcard().as_bytes(), span.start, false)?,
         }
         self.parts.extend(defines.map(|_| Part::EndCapture));
@@ -204,7 +207,7 @@ impl<'a> PatternCompiler<'a> {
 impl From<PieceError> for Rejection {
     fn from(error: PieceError) -> Self {
         let mut rejection = Self::from(Diagnostic::new(error.offset(), error.to_string()));
-        // LLVM exits with 1 for this one error, and `not` tells no difference.
+        // LLVM exits with 1 for this one error.
         if let PieceError::StrayBracket(_) = error {
             rejection.status = 1;
         }

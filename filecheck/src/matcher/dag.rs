@@ -55,7 +55,7 @@ impl<'a> Matcher<'a> {
         group: &mut Group<'a>,
     ) -> Result<Range<usize>, Stop> {
         let reports_discards = self.verbosity == Verbosity::Everything;
-        let mut can_resume = !reports_discards && !self.finder.feeds_itself(check);
+        let mut can_resume = !reports_discards && !self.file.feeds_itself(check);
         loop {
             let found = self.require(check, range.clone(), 1)?;
             let Some(earlier) = group.overlapped_by(&found) else {

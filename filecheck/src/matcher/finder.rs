@@ -3,15 +3,14 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
-use bstr::ByteSlice;
-
 use super::event::Note;
-use crate::compile::{Check, CheckFile, Computed, Diagnostic, Part, Value};
+use super::values::Values;
+use crate::compile::{Check, CheckFile, Diagnostic, Part};
 use crate::haystack::Haystack;
-use crate::number::Fault;
 use crate::regex::{Halt, Look, Program, Searcher, Subject};
 use crate::syntax::Kind;
 
+/// What a prepared check searches for.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Needle<'a> {
     Text(&'a [u8]),
@@ -20,6 +19,7 @@ pub(super) enum Needle<'a> {
 
 pub(super) struct Finder<'a> {
     pub haystack: Haystack<'a>,
+    pub values: Values<'a>,
     /// The last pattern to be prepared, unless it needed no program.
     program: Program,
     file: &'a CheckFile<'a>,
@@ -27,46 +27,19 @@ pub(super) struct Finder<'a> {
     searcher: Searcher,
     /// The variables that the program captures, each with its slot.
     captures: Vec<(usize, usize)>,
-    values: Vec<Option<Value<'a>>>,
-    /// The variables that have a value and no `$`.
-    locals: Vec<usize>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(file: &'a CheckFile<'a>, input: &'a [u8], stop: &'a AtomicBool) -> Self {
-        let mut finder = Self {
+        Self {
             haystack: Haystack::new(input, file.options.ignore_case),
+            values: Values::new(file),
             program: Program::default(),
             file,
             stop,
             searcher: Searcher::default(),
             captures: Vec::new(),
-            values: vec![None; file.variables.len()],
-            locals: Vec::new(),
-        };
-        for (id, variable) in file.variables.iter().enumerate() {
-            finder.set(id, variable.initial.clone());
         }
-        finder
-    }
-
-    fn set(&mut self, id: usize, value: Option<Value<'a>>) {
-        let is_new = self.values[id].is_none() && value.is_some();
-        if is_new && !self.file.variables[id].name.starts_with('$') {
-            self.locals.push(id);
-        }
-        self.values[id] = value;
-    }
-
-    pub fn forget_locals(&mut self) {
-        self.locals.drain(..).for_each(|id| self.values[id] = None);
-    }
-
-    /// Whether a match of `check` can change what it searches for next.
-    pub fn feeds_itself(&self, check: &Check<'_>) -> bool {
-        let parts = self.file.parts(check);
-        parts.iter().any(Part::is_substitution)
-            && parts.iter().any(|part| matches!(part, Part::Capture(_)))
     }
 
     /// The pattern of `check`, if the haystack can be searched for it as it stands.
@@ -97,9 +70,11 @@ impl<'a> Finder<'a> {
             return Ok(());
         }
         let parts = file.parts(check);
-        let numbered = |part: &Part| matches!(part, Part::Regex { regex, .. } if file.regexes[*regex].has_backrefs);
-        self.program
-            .reset(options.ignore_case, parts.iter().any(numbered));
+        let numbered_groups = parts.iter().any(|part| match part {
+            Part::Regex { regex, .. } => file.regexes[*regex].has_backrefs,
+            _ => false,
+        });
+        self.program.reset(options.ignore_case, numbered_groups);
         if check.kind == Kind::Empty {
             self.program.literal(b"\n");
             self.program.look(Look::LineEnd);
@@ -138,15 +113,9 @@ impl<'a> Finder<'a> {
                 }
                 Part::EndCapture => self.program.close(open.take().expect("captures pair up")),
                 Part::Backref(group) => self.program.backref(group),
-                Part::Use { variable, at } => match self.values[variable] {
-                    Some(Value::Text(text)) => self.program.literal(text),
-                    _ => errors.push(self.undefined(variable, at)),
-                },
-                Part::Number(ref computed) => match self.compute(computed) {
-                    Ok(text) => self.program.literal(text.as_bytes()),
-                    Err(faults) => {
-                        errors.extend(faults.iter().map(|f| self.describe(*f, computed)))
-                    }
+                Part::Substitution(ref substitution) => match self.values.text_of(substitution) {
+                    Ok(text) => self.program.literal(&text),
+                    Err(more) => errors.extend(more),
                 },
             }
         }
@@ -157,33 +126,6 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn compute(&self, computed: &Computed) -> Result<String, Vec<Fault>> {
-        let value = computed
-            .expression
-            .evaluate(|id| self.values[id].as_ref()?.number())?;
-        computed
-            .format
-            .write(&value)
-            .ok_or_else(|| vec![Fault::Overflow])
-    }
-
-    fn undefined(&self, id: usize, at: usize) -> Diagnostic {
-        Diagnostic::new(
-            at,
-            format!("undefined variable: {}", self.file.variables[id].name),
-        )
-    }
-
-    fn describe(&self, fault: Fault, computed: &Computed) -> Diagnostic {
-        match fault {
-            Fault::Undefined(id, at) => self.undefined(id, at),
-            Fault::Overflow => Diagnostic::new(
-                computed.span.start,
-                "unable to substitute variable or numeric expression: overflow error",
-            ),
-        }
-    }
-
     /// Searches for `check`, which must be the one last prepared.
     pub fn find(
         &mut self,
@@ -191,10 +133,8 @@ impl<'a> Finder<'a> {
         range: Range<usize>,
     ) -> Result<Option<Range<usize>>, Halt> {
         if let Some(text) = self.bare_text(check) {
-            return Ok(self
-                .haystack
-                .find(text, range)
-                .map(|at| at..at + text.len()));
+            let start = self.haystack.find(text, range);
+            return Ok(start.map(|start| start..start + text.len()));
         }
         let subject = Subject {
             haystack: &self.haystack,
@@ -204,15 +144,9 @@ impl<'a> Finder<'a> {
         let Some(mut found) = self.searcher.find(&self.program, &subject)? else {
             return Ok(None);
         };
-        for index in 0..self.captures.len() {
-            let (id, slot) = self.captures[index];
+        for &(id, slot) in &self.captures {
             let text = &self.haystack.original()[self.searcher.captured(slot)];
-            let variable = &self.file.variables[id];
-            let value = match variable.format {
-                Some(format) if !variable.is_string => format.read(text).map(Value::Number),
-                _ => Some(Value::Text(text)),
-            };
-            self.set(id, value);
+            self.values.capture(id, text);
         }
         // The newline before an empty line belongs to the gap, as it does for CHECK-NEXT.
         found.start += usize::from(check.kind == Kind::Empty);
@@ -221,23 +155,11 @@ impl<'a> Finder<'a> {
 
     /// A note for each substitution that has a value now.
     pub fn substitution_notes(&self, check: &Check<'_>) -> impl Iterator<Item = Note> {
-        self.file.parts(check).iter().filter_map(|part| {
-            let (name, value) = match part {
-                Part::Use { variable, .. } => match self.values[*variable] {
-                    Some(Value::Text(text)) => {
-                        (self.file.variables[*variable].name.as_bytes(), quote(text))
-                    }
-                    _ => return None,
-                },
-                Part::Number(computed) => (
-                    self.file.text(&computed.span),
-                    quote(self.compute(computed).ok()?.as_bytes()),
-                ),
-                _ => return None,
-            };
-            let text = format!("with \"{}\" equal to {value}", escape(name));
-            Some(Note { text, range: None })
-        })
+        let texts = self
+            .file
+            .substitutions(check)
+            .filter_map(|s| self.values.explain(s));
+        texts.map(|text| Note { text, range: None })
     }
 
     /// A note for each variable that the last match defined, in the order of the input.
@@ -253,29 +175,4 @@ impl<'a> Finder<'a> {
             range: Some(self.searcher.captured(slot)),
         })
     }
-}
-
-fn is_printable(byte: u8) -> bool {
-    matches!(byte, b' '..=b'~') && byte != b'"'
-}
-
-/// Backslashes alone don't call for escaping, which keeps Windows paths readable.
-fn quote(value: &[u8]) -> String {
-    if value.iter().copied().all(is_printable) {
-        format!("\"{}\"", value.as_bstr())
-    } else {
-        format!("\"{}\" (escaped value)", escape(value))
-    }
-}
-
-fn escape(text: &[u8]) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for &byte in text {
-        match byte {
-            b'\\' | b'\t' | b'\n' | b'"' => escaped.extend(byte.escape_ascii().map(char::from)),
-            _ if is_printable(byte) => escaped.push(char::from(byte)),
-            _ => escaped += &format!("\\{byte:03o}"),
-        }
-    }
-    escaped
 }

@@ -72,7 +72,7 @@ fn example(file: &CheckFile<'_>, check: &Check<'_>) -> Vec<u8> {
             Part::Capture(_) => regex.push(b'('),
             Part::EndCapture => regex.push(b')'),
             Part::Backref(group) => regex.extend(format!("\\{group}").bytes()),
-            Part::Use { .. } | Part::Number(_) => {}
+            Part::Substitution(_) => {}
         }
     }
     if !file.options.covers_line(check.kind) {

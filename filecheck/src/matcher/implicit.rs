@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::{Matcher, Stop};
-use crate::compile::{Check, Part};
+use crate::compile::Check;
 use crate::options::Verbosity;
 
 /// For each implicit pattern, the least end of a gap that could hold it, and its index.
@@ -48,7 +48,7 @@ impl Matcher<'_> {
 
     /// The earliest end of a match from `from` on, for the check that was just searched for.
     fn next_chance(&self, check: &Check<'_>, from: usize) -> usize {
-        let varies = self.file.parts(check).iter().any(Part::is_substitution);
+        let varies = self.file.substitutions(check).next().is_some();
         match self.finder.required_text(check) {
             Some(literal) if !varies && self.verbosity != Verbosity::Everything => {
                 let found = self.finder.haystack.find(literal, from..self.input.len());

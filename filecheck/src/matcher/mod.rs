@@ -9,6 +9,7 @@ mod event;
 mod finder;
 mod fuzzy;
 mod implicit;
+mod values;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -89,7 +90,7 @@ impl<'a> Matcher<'a> {
             };
             self.label = opening;
             if opening.is_some() && self.file.options.enable_var_scope {
-                self.finder.forget_locals();
+                self.finder.values.forget_locals();
             }
             match self.block(block, start..end, closing.is_none()) {
                 Ok(()) | Err(Stop::Failed) if closing.is_some() => {}

@@ -1,6 +1,9 @@
 //! Follows every way through a program from one position, greedy choices first.
 //!
-//! The choices wait on a stack of their own, so no input can overflow the call stack.
+//! The choices wait on a stack of their own, so no input can overflow the call stack. Most attempts
+//! end within a few steps and need nothing more. One that doesn't makes the backtracker *careful*:
+//! until it leaves that stretch of text, it records each choice point that it visits and never
+//! takes one twice.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -37,6 +40,9 @@ pub(crate) enum Halt {
     )]
     TooMuchWork,
 }
+
+/// A step and a position to go on from, or `None` at a dead end.
+type Next = Option<(usize, usize)>;
 
 /// Something to try when the current way fails.
 #[derive(Debug)]
@@ -179,8 +185,7 @@ impl<'a> Backtracker<'a> {
         self.scratch.earliest.resize(program.steps.len(), position);
     }
 
-    /// Takes one step. Returns the next step and position, or `None` at a dead end.
-    fn advance(&mut self, step: usize, position: usize) -> Option<(usize, usize)> {
+    fn advance(&mut self, step: usize, position: usize) -> Next {
         let program = self.program;
         let consumed = match program.steps[step] {
             Step::Literal(ref range) => {
@@ -202,10 +207,10 @@ impl<'a> Backtracker<'a> {
                 let captured = text.get(self.scratch.slots[slot]..self.scratch.slots[slot + 1])?;
                 self.compare(&text[position..], captured)?
             }
-            Step::Fork(other) => return self.fork(step, position, step + 1, other),
+            Step::Fork(other) => return self.fork(step, position, [step + 1, other]),
             Step::Jump(target) => return Some((target, position)),
             Step::Loop { slot, .. } if self.scratch.slots[slot] == position => 0,
-            Step::Loop { target, .. } => return self.fork(step, position, target, step + 1),
+            Step::Loop { target, .. } => return self.fork(step, position, [target, step + 1]),
         };
         Some((step + 1, position + consumed))
     }
@@ -220,13 +225,8 @@ impl<'a> Backtracker<'a> {
         (there == wanted).then_some(wanted.len())
     }
 
-    fn fork(
-        &mut self,
-        at: usize,
-        position: usize,
-        first: usize,
-        step: usize,
-    ) -> Option<(usize, usize)> {
+    /// Goes on with the first of two steps, and keeps the second for later.
+    fn fork(&mut self, at: usize, position: usize, [first, step]: [usize; 2]) -> Next {
         self.visit(at, position)?;
         self.scratch.choices.push(Choice::Resume { step, position });
         Some((first, position))
@@ -258,14 +258,7 @@ impl<'a> Backtracker<'a> {
         Some(())
     }
 
-    fn run(
-        &mut self,
-        step: usize,
-        start: usize,
-        set: &ByteSet,
-        min: usize,
-        max: usize,
-    ) -> Option<(usize, usize)> {
+    fn run(&mut self, step: usize, start: usize, set: &ByteSet, min: usize, max: usize) -> Next {
         let first_end = start + min;
         if self.scan(set, start, first_end.min(self.subject.range.end)) < first_end {
             return None;
@@ -310,7 +303,7 @@ impl<'a> Backtracker<'a> {
     }
 
     /// Ends the run at `step` at the last of `ends` that the next step allows.
-    fn end_run(&mut self, step: usize, mut ends: Range<usize>) -> Option<(usize, usize)> {
+    fn end_run(&mut self, step: usize, mut ends: Range<usize>) -> Next {
         let next = self.program.skip_saves(step + 1);
         let mut end = ends.end - 1;
         if let Some(literal) = self.program.literal_at(next) {

@@ -89,7 +89,7 @@ impl Reporter<'_, '_> {
     pub fn rejection(&mut self, rejection: &Rejection) -> io::Result<()> {
         for diagnostic in &rejection.diagnostics {
             self.diagnostic(diagnostic)?;
-            if rejection.spaced {
+            if rejection.spaced && diagnostic.at.is_some() {
                 writeln!(self.out)?;
             }
         }

@@ -3,15 +3,12 @@
 //! With `-v`, the messages hold each match's place and each capture. `RLIT_SEED` picks the first
 //! seed and `RLIT_SCALE` multiplies the number of cases.
 
-use std::fs::{self, File};
 use std::ops::Range;
-use std::path::Path;
-use std::process::Command;
 
 use rlit_filecheck::{CommandLine, ErrorKind};
 
 use crate::generate::{DEFINES, Generator, Sample};
-use crate::harness::Sandbox;
+use crate::harness::{Output, Sandbox};
 
 /// Starting LLVM's FileCheck costs far more than a case, so many cases share a run, each in its
 /// own CHECK-LABEL block.
@@ -118,19 +115,15 @@ fn seeds(count: u64) -> Range<u64> {
 }
 
 fn compare_on_seeds(count: u64, make: impl Fn(&mut Generator) -> (Vec<&'static str>, Sample)) {
-    let Some(llvm) = rlit_testkit::llvm_tool("FileCheck") else {
-        return;
-    };
     let sandbox = Sandbox::new("");
+    let transcript = |output: Output| format!("{}exit {}", output.stderr, output.status);
     let differences = seeds(count).filter_map(|seed| {
         let rng = fastrand::Rng::with_seed(seed);
         let (mut args, case) = make(&mut Generator { rng });
         args.push("checks");
         sandbox.write("checks", &case.pattern);
-        sandbox.write("input", &case.text);
-        let ours = sandbox.run(&args, &case.text);
-        let ours = format!("{}exit {:?}", ours.stderr, Some(ours.status));
-        let theirs = run_llvm(&llvm, sandbox.path(), &args);
+        let ours = transcript(sandbox.run(&args, &case.text));
+        let theirs = transcript(sandbox.run_llvm(&args, &case.text)?);
         (ours != theirs).then(|| {
             format!(
                 "seed {seed}, {args:?}\n{}",
@@ -140,21 +133,6 @@ fn compare_on_seeds(count: u64, make: impl Fn(&mut Generator) -> (Vec<&'static s
     });
     let differences: Vec<_> = differences.take(5).collect();
     assert!(differences.is_empty(), "{}", differences.join("\n\n"));
-}
-
-/// What it prints, and then its exit status.
-fn run_llvm(program: &Path, folder: &Path, args: &[&str]) -> String {
-    // It writes a byte at a time, which a file takes faster than a pipe.
-    let log = folder.join("log");
-    let status = Command::new(program)
-        .args(args)
-        .current_dir(folder)
-        .env_remove("FILECHECK_OPTS")
-        .stdin(File::open(folder.join("input")).unwrap())
-        .stderr(File::create(&log).unwrap())
-        .status();
-    let printed = String::from_utf8_lossy(&fs::read(log).unwrap()).into_owned();
-    format!("{printed}exit {:?}", status.unwrap().code())
 }
 
 fn first_difference(ours: &str, theirs: &str) -> String {
