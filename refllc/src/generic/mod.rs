@@ -108,6 +108,14 @@ pub fn sign_extend(number: u64, bits: u32) -> i64 {
 }
 
 impl Function {
+    fn with_capacity(nodes: usize) -> Function {
+        Function {
+            nodes: Vec::with_capacity(nodes),
+            order: Vec::with_capacity(nodes),
+            ..Function::default()
+        }
+    }
+
     /// The nodes in the order in which they run.
     pub fn order(&self) -> &[Value] {
         &self.order

@@ -37,7 +37,10 @@ impl Function {
                 pending.push(new);
             }
         }
-        self.remove_dead();
+        if changed {
+            self.order
+                .retain(|value| self.nodes[value.index()].state == State::Live);
+        }
         changed
     }
 

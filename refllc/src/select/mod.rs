@@ -74,10 +74,7 @@ pub fn compile(
         Error::new(source.location, message)
     })?;
     trace("select", &function);
-    for (name, pass) in ssa::PASSES {
-        pass(&mut function, target);
-        trace(name, &function);
-    }
+    ssa::optimize(&mut function, target, trace);
     Ok(function)
 }
 
@@ -106,7 +103,9 @@ fn select(f: &generic::Function, options: &Options) -> std::result::Result<mir::
         regs: vec![None; f.value_count()],
         results: outputs.collect(),
     };
-    selector.out.insts.reserve(f.order().len() * 5 / 4);
+    let expected = f.order().len() * 3 / 2;
+    selector.out.insts.reserve(expected);
+    selector.out.classes.reserve(expected);
     for &value in f.order().iter().rev() {
         if f[value].op.has_effect() || selector.regs[value.index()].is_some() {
             let start = selector.out.insts.len();
@@ -147,8 +146,10 @@ impl Selector<'_> {
             }
             value = source;
         }
-        let class = self.class(value);
-        *self.regs[value.index()].get_or_insert_with(|| self.out.new_reg(class))
+        self.regs[value.index()].unwrap_or_else(|| {
+            let reg = self.out.new_reg(self.class(value));
+            *self.regs[value.index()].insert(reg)
+        })
     }
 
     fn operands(&mut self, value: Value) -> SmallVec<[Operand; 4]> {

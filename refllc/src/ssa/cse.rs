@@ -4,18 +4,19 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::operands::commute;
+use super::operands::{commute, is_literal};
 use super::{Registers, is_scc_read_after};
 use crate::mir::{Function, Inst, Operand, Reg};
 use crate::target::{Opcode, Subtarget};
 
-pub fn run(f: &mut Function, target: &Subtarget) {
-    let mut registers = Registers::of(f);
-    let mut only_copied = vec![true; f.classes.len()];
-    for inst in f.insts.iter().filter(|inst| inst.opcode != Opcode::Copy) {
-        for vreg in inst.src_regs().filter_map(Reg::as_virtual) {
-            only_copied[vreg.index()] = false;
-        }
+pub(super) fn run(f: &mut Function, registers: &mut Registers, target: &Subtarget) {
+    let mut copies = vec![0; f.classes.len()];
+    for vreg in f
+        .insts
+        .iter()
+        .filter_map(|inst| inst.as_copy()?.1.as_virtual())
+    {
+        copies[vreg.index()] += 1;
     }
     // By the hash of what each computes. A collision only costs a chance to share.
     let mut earlier = FxHashMap::with_capacity_and_hasher(f.insts.len(), FxBuildHasher);
@@ -24,38 +25,36 @@ pub fn run(f: &mut Function, target: &Subtarget) {
         if !is_candidate(&f.insts[position]) {
             continue;
         }
-        read_through_copies(f, &mut registers, position);
-        let find = |f: &Function| {
-            let found: usize = *earlier.get(&hash(&f.insts[position]))?;
-            computes_same(f, &f.insts[found], &f.insts[position]).then_some(found)
-        };
-        let mut found = find(f);
-        if found.is_none() && commute(f, position, target) {
-            found = find(f);
-            // This fails once a literal is first, and so the literal stays there.
-            if found.is_none() {
-                commute(f, position, target);
-            }
+        read_through_copies(f, registers, position);
+        let inst = &f.insts[position];
+        // LLVM tries each instruction both ways round, and cannot move a literal back from the front.
+        if inst.opcode.is_valu()
+            && inst
+                .srcs
+                .get(1)
+                .is_some_and(|&src| is_literal(inst, 1, src, target))
+        {
+            commute(f, position, target);
+        }
+        let first = earlier.entry(hash(&f.insts[position])).or_insert(position);
+        if *first == position || !make_same(f, *first, position, target) {
+            continue;
         }
         let inst = &f.insts[position];
         // Moving a constant again is as cheap as the copy that would follow.
-        let is_cheap = || {
-            let is_copied = |def: Reg| {
-                def.as_virtual()
-                    .is_some_and(|vreg| only_copied[vreg.index()])
-            };
-            inst.src_regs().next().is_none() && is_copied(inst.defs[0])
+        let is_only_copied = |def: Reg| {
+            def.as_virtual()
+                .is_some_and(|vreg| copies[vreg.index()] == registers.uses(def))
         };
-        let sets_carry = || inst.opcode.writes_scc() && is_scc_read_after(f, position);
-        match found.filter(|_| !is_cheap() && !sets_carry()) {
-            None => _ = earlier.insert(hash(inst), position),
-            Some(found) => {
-                for (&old, &new) in inst.defs.iter().zip(&f.insts[found].defs) {
-                    registers.rename(old, new);
-                }
-                registers.erase(&mut f.insts[position]);
-            }
+        let is_cheap = inst.src_regs().next().is_none() && is_only_copied(inst.defs[0]);
+        if is_cheap || (inst.opcode.writes_scc() && is_scc_read_after(f, position)) {
+            *first = position;
+            continue;
         }
+        for (&old, &new) in inst.defs.iter().zip(&f.insts[*first].defs) {
+            registers.rename(old, new);
+        }
+        registers.erase(&mut f.insts[position]);
     }
 }
 
@@ -71,20 +70,43 @@ fn is_candidate(inst: &Inst) -> bool {
     is_pure && is_work && is_virtual && !inst.opcode.reads_scc()
 }
 
+/// Does not depend on the order of the first two sources.
 fn hash(inst: &Inst) -> u64 {
-    FxBuildHasher.hash_one((inst.opcode, &inst.srcs[..]))
+    let mut srcs = [0, 1, 2].map(|index| {
+        inst.srcs
+            .get(index)
+            .map_or(0, |src| FxBuildHasher.hash_one(src))
+    });
+    if srcs[0] > srcs[1] {
+        srcs.swap(0, 1);
+    }
+    let offset = inst.access().map_or(0, |access| access.offset);
+    FxBuildHasher.hash_one((inst.opcode, srcs[0], srcs[1], srcs[2], offset))
 }
 
-fn computes_same(f: &Function, a: &Inst, b: &Inst) -> bool {
-    let shape = |inst: &Inst| {
-        (
-            inst.opcode,
-            inst.encoding,
-            f.bank(inst.defs[0]),
-            inst.defs[0].halves,
-        )
+/// Whether two instructions compute the same, if need be once the second is commuted.
+fn make_same(f: &mut Function, first: usize, second: usize, target: &Subtarget) -> bool {
+    let is_same = |f: &Function| {
+        let [a, b] = [first, second].map(|position| {
+            let inst = &f.insts[position];
+            (
+                inst.opcode,
+                inst.encoding,
+                &inst.srcs,
+                f.bank(inst.defs[0]),
+                inst.defs[0].halves,
+            )
+        });
+        a == b
     };
-    a.srcs == b.srcs && shape(a) == shape(b)
+    if is_same(f) || !commute(f, second, target) {
+        return is_same(f);
+    }
+    let matches = is_same(f);
+    if !matches {
+        commute(f, second, target);
+    }
+    matches
 }
 
 /// Reads the source of a copy between registers of one class, instead of its result.

@@ -1,38 +1,43 @@
 //! Removes instructions whose results are not needed, and the registers that they leave unused.
 
-use super::{reads_scc, writes_scc};
+use super::{Registers, reads_scc, writes_scc};
 use crate::mir::{Base, Function, Reg, VReg};
 
-pub fn remove(f: &mut Function) {
-    let mut is_read = vec![false; f.classes.len()];
+pub(super) fn remove(f: &mut Function, registers: &mut Registers) {
     let (mut is_scc_read, mut is_vcc_read) = (false, false);
     let mut needed = vec![false; f.insts.len()];
     for (inst, needed) in f.insts.iter().zip(&mut needed).rev() {
         let matters = |&def: &Reg| match def.as_virtual() {
-            Some(vreg) => is_read[vreg.index()],
+            Some(_) => registers.uses(def) > 0,
             None if def.is_vcc() => is_vcc_read,
             None => def != Reg::SCC && !def.is_null(),
         };
+        let gives_scc = is_scc_read && writes_scc(inst);
         *needed = inst.defs.iter().any(matters)
-            || (is_scc_read && writes_scc(inst))
+            || gives_scc
             || inst.opcode.stores()
             || inst.opcode.ends_function();
         if *needed {
-            is_scc_read = reads_scc(inst) || (is_scc_read && !writes_scc(inst));
+            is_scc_read = reads_scc(inst) || (is_scc_read && !gives_scc);
             // Only a copy reads it, and right after it is written.
             is_vcc_read = inst.as_copy().is_some_and(|(_, from)| from.is_vcc());
-            for vreg in inst.src_regs().filter_map(Reg::as_virtual) {
-                is_read[vreg.index()] = true;
-            }
+        } else {
+            registers.count(inst.src_regs(), -1);
         }
     }
-    let mut needed = needed.into_iter();
-    f.insts.retain(|_| needed.next() == Some(true));
+    let (mut needed, mut position) = (needed.into_iter(), 0);
+    f.insts.retain(|inst| {
+        let is_needed = needed.next() == Some(true);
+        if is_needed {
+            registers.place(inst, position);
+            position += 1;
+        }
+        is_needed
+    });
 }
 
 /// Numbers the virtual registers in the order of their definitions, without gaps.
 pub fn renumber(f: &mut Function) {
-    remove(f);
     let mut numbers: Vec<Option<VReg>> = vec![None; f.classes.len()];
     let mut classes = Vec::with_capacity(f.insts.len());
     for inst in &mut f.insts {

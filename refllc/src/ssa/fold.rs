@@ -6,13 +6,13 @@
 use smallvec::SmallVec;
 
 use super::operands::{accepts, commute, is_literal, is_vgpr, move_constant};
-use super::{Registers, dead, is_scc_read_after, moved_constant};
+use super::{Registers, is_scc_read_after, moved_constant};
 use crate::mir::{Bank, Encoding, Function, Inst, Operand, Packed, Reg};
 use crate::target::{Generation, Opcode, Source, Subtarget, is_inline_constant};
 
 struct Folder<'a> {
     f: &'a mut Function,
-    registers: Registers,
+    registers: &'a mut Registers,
     target: &'a Subtarget,
     /// The copies out of `vcc` that are to follow the instruction at each of these positions.
     carries: Vec<(usize, Inst)>,
@@ -21,8 +21,7 @@ struct Folder<'a> {
 /// How many instructions LLVM looks at, in each direction, to prove `vcc` free.
 const VCC_HORIZON: usize = 16;
 
-pub fn run(f: &mut Function, target: &Subtarget) {
-    let registers = Registers::of(f);
+pub(super) fn run(f: &mut Function, registers: &mut Registers, target: &Subtarget) {
     let mut folder = Folder {
         f,
         registers,
@@ -37,10 +36,13 @@ pub fn run(f: &mut Function, target: &Subtarget) {
             _ => folder.fold_into_operation(position),
         }
     }
-    for (position, copy) in folder.carries.into_iter().rev() {
-        f.insts.insert(position + 1, copy);
+    let carries = folder.carries;
+    if !carries.is_empty() {
+        for (position, copy) in carries.into_iter().rev() {
+            f.insts.insert(position + 1, copy);
+        }
+        registers.rebuild(f);
     }
-    dead::remove(f);
 }
 
 impl Folder<'_> {
@@ -213,7 +215,9 @@ impl Folder<'_> {
         }
         packed.op_sel |= op_sel;
         packed.op_sel_hi &= !bit;
-        (inst.encoding, inst.srcs[index]) = (Encoding::Packed(packed), Operand::Imm(inline));
+        inst.encoding = Encoding::Packed(packed);
+        self.registers
+            .set_source(&mut inst.srcs[index], Operand::Imm(inline));
         true
     }
 

@@ -1,20 +1,16 @@
 //! Joins two loads of neighbouring words from one address register into one, until none are left.
 
-use super::dead;
+use super::Registers;
 use crate::mir::{Access, Class, Encoding, Function, Inst};
 use crate::target::{Feature, Generation, Opcode, Subtarget};
 
 /// How far apart two loads may be. This bounds the search, and the registers tied up meanwhile.
 const WINDOW: usize = 64;
 
-pub fn run(f: &mut Function, target: &Subtarget) {
-    let mut changed = false;
+pub(super) fn run(f: &mut Function, registers: &mut Registers, target: &Subtarget) {
     // Each round at most doubles a load, so small ones pair up before large ones grow.
     while merge_pairs(f, target) {
-        changed = true;
-    }
-    if changed {
-        dead::remove(f);
+        registers.rebuild(f);
     }
 }
 

@@ -1,7 +1,8 @@
 //! The optimisations of machine code in SSA form.
 //!
-//! The code is one block, so each pass is one sweep, with a table of where each register is
-//! defined and how often it is read.
+//! The code is one block, so each pass is one sweep. All share a table of where each register is
+//! defined and how often it is read, and keep it true. They leave what they make useless in place,
+//! for [`dead::remove`] to drop.
 
 mod cse;
 mod dead;
@@ -15,26 +16,35 @@ pub mod shrink;
 use std::mem;
 
 use crate::mir::{Base, Function, Inst, Operand, Reg, VReg};
+use crate::select::Trace;
 use crate::target::{Opcode, Subtarget};
 
 pub use operands::move_constant;
 
-pub type Pass = fn(&mut Function, &Subtarget);
+type Pass = fn(&mut Function, &mut Registers, &Subtarget);
 
-pub const PASSES: &[(&str, Pass)] = &[
-    ("cse", cse::run),
-    ("peephole", peephole::run),
-    ("dead-code", |f, _| dead::remove(f)),
-    ("fold", fold::run),
-    ("merge-loads", merge_loads::run),
-    ("sdwa", sdwa::run),
-    ("cse", cse::run),
-    ("fold", fold::run),
-    ("shrink", shrink::before_allocation),
-    ("renumber", |f, _| dead::renumber(f)),
-];
+pub fn optimize(f: &mut Function, target: &Subtarget, trace: Trace<'_>) {
+    let mut registers = Registers::of(f);
+    let mut run = |name, pass: Pass| {
+        pass(f, &mut registers, target);
+        let changed = mem::take(&mut registers.changed);
+        if changed {
+            dead::remove(f, &mut registers);
+        }
+        trace(name, f);
+        changed
+    };
+    run("cse", cse::run);
+    run("peephole", peephole::run);
+    run("fold", fold::run);
+    if run("merge-loads", merge_loads::run) | run("sdwa", sdwa::run) | run("cse", cse::run) {
+        run("fold", fold::run);
+    }
+    run("shrink", shrink::before_allocation);
+    dead::renumber(f);
+}
 
-/// What a sweep knows of each virtual register.
+/// What is known of each virtual register.
 struct Registers {
     /// The position of the instruction that writes it.
     def: Vec<u32>,
@@ -42,6 +52,8 @@ struct Registers {
     uses: Vec<u32>,
     /// The register that has taken its place, or itself.
     renamed: Vec<VReg>,
+    /// Whether the pass under way has changed what any instruction reads.
+    changed: bool,
 }
 
 impl Registers {
@@ -51,14 +63,21 @@ impl Registers {
             def: vec![0; count],
             uses: vec![0; count],
             renamed: (0..count as u32).map(VReg).collect(),
+            changed: false,
         };
         for (position, inst) in (0..).zip(&f.insts) {
-            for vreg in inst.defs.iter().filter_map(|def| def.as_virtual()) {
-                registers.def[vreg.index()] = position;
-            }
+            registers.place(inst, position);
             registers.count(inst.src_regs(), 1);
         }
         registers
+    }
+
+    /// Starts afresh, after instructions were added or changed behind the table's back.
+    fn rebuild(&mut self, f: &Function) {
+        *self = Registers {
+            changed: true,
+            ..Registers::of(f)
+        };
     }
 
     fn def(&self, reg: Reg) -> Option<usize> {
@@ -86,6 +105,7 @@ impl Registers {
     fn rename(&mut self, old: Reg, new: Reg) {
         if let Some((old, new)) = old.as_virtual().zip(new.as_virtual()) {
             self.renamed[old.index()] = new;
+            self.changed = true;
             self.uses[new.index()] += mem::take(&mut self.uses[old.index()]);
         }
     }
@@ -99,6 +119,12 @@ impl Registers {
         }
     }
 
+    fn place(&mut self, inst: &Inst, position: u32) {
+        for vreg in inst.defs.iter().filter_map(|def| def.as_virtual()) {
+            self.def[vreg.index()] = position;
+        }
+    }
+
     fn count(&mut self, regs: impl IntoIterator<Item = Reg>, change: i32) {
         for vreg in regs.into_iter().filter_map(Reg::as_virtual) {
             self.uses[vreg.index()] = self.uses[vreg.index()].wrapping_add_signed(change);
@@ -108,15 +134,17 @@ impl Registers {
     fn set_source(&mut self, src: &mut Operand, new: Operand) {
         self.count(mem::replace(src, new).reg(), -1);
         self.count(new.reg(), 1);
+        self.changed = true;
     }
 
     fn replace(&mut self, inst: &mut Inst, new: Inst) {
         self.count(inst.src_regs(), -1);
         self.count(new.src_regs(), 1);
         *inst = new;
+        self.changed = true;
     }
 
-    /// Leaves an instruction that does nothing, for [`dead::remove`] to drop.
+    /// Leaves an instruction that does nothing.
     fn erase(&mut self, inst: &mut Inst) {
         self.replace(inst, Inst::new(Opcode::ImplicitDef, &[], &[]));
     }

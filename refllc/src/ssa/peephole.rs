@@ -8,8 +8,7 @@ use super::{Registers, writes_scc};
 use crate::mir::{Bank, Function, Operand, Reg};
 use crate::target::{Generation, Opcode, Source, Subtarget, is_inline_constant};
 
-pub fn run(f: &mut Function, target: &Subtarget) {
-    let mut registers = Registers::of(f);
+pub(super) fn run(f: &mut Function, registers: &mut Registers, target: &Subtarget) {
     // The result of the first copy of each register.
     let mut copies: FxHashMap<Reg, Reg> = FxHashMap::default();
     // The register that `scc` was saved to, while `scc` still holds the same.
@@ -27,7 +26,7 @@ pub fn run(f: &mut Function, target: &Subtarget) {
             }
             continue;
         }
-        if shorten_chains(f, &mut registers, position, target) {
+        if shorten_chains(f, registers, position, target) {
             continue;
         }
         let Some((to, from)) = copy else {
@@ -49,7 +48,7 @@ pub fn run(f: &mut Function, target: &Subtarget) {
         {
             registers.rename(to, first);
             registers.erase(&mut f.insts[position]);
-        } else if !is_new_move[def] && copy_to_move(f, &mut registers, position, target) {
+        } else if !is_new_move[def] && copy_to_move(f, registers, position, target) {
             is_new_move[position] = true;
         } else if to.as_virtual().is_some() {
             copies.entry(from).or_insert(to);

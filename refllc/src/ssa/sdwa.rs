@@ -27,14 +27,14 @@ const WHOLE: Sdwa = Sdwa {
     sign_extend: [false; 2],
 };
 
-pub fn run(f: &mut Function, target: &Subtarget) {
-    let mut changed = false;
-    while target.has_sdwa() && absorb_helpers(f, target) {
-        changed = true;
-        dead::remove(f);
+pub(super) fn run(f: &mut Function, registers: &mut Registers, target: &Subtarget) {
+    while target.has_sdwa() && absorb_helpers(f, registers, target) {
+        registers.rebuild(f);
+        dead::remove(f, registers);
     }
-    if changed {
+    if registers.changed {
         move_scalars_to_vgprs(f, target);
+        registers.rebuild(f);
     }
 }
 
@@ -97,13 +97,15 @@ fn selections(inst: &Inst, target: &Subtarget) -> Option<Sdwa> {
 }
 
 /// One round. A helper that is to absorb another is not itself absorbed in the same round.
-fn absorb_helpers(f: &mut Function, target: &Subtarget) -> bool {
-    let registers = Registers::of(f);
+fn absorb_helpers(f: &mut Function, registers: &Registers, target: &Subtarget) -> bool {
     let mut helpers: Vec<_> = f
         .insts
         .iter()
-        .map(|inst| helper(f, &registers, inst))
+        .map(|inst| helper(f, registers, inst))
         .collect();
+    if helpers.iter().all(Option::is_none) {
+        return false;
+    }
     // A reading helper is worth absorbing only if all its users can.
     for inst in &f.insts {
         for (index, src) in inst.srcs.iter().enumerate() {

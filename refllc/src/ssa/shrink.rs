@@ -18,11 +18,11 @@ struct Shrinker<'a> {
     f: &'a mut Function,
     target: &'a Subtarget,
     /// Present before allocation.
-    registers: Option<Registers>,
+    registers: Option<&'a mut Registers>,
 }
 
-pub fn before_allocation(f: &mut Function, target: &Subtarget) {
-    let registers = Some(Registers::of(f));
+pub(super) fn before_allocation(f: &mut Function, registers: &mut Registers, target: &Subtarget) {
+    let registers = Some(registers);
     Shrinker {
         f,
         target,
@@ -221,10 +221,10 @@ impl Shrinker<'_> {
 
     /// Makes the first source of a newly short instruction a literal, from either of the first two.
     fn take_constant(&mut self, position: usize) {
-        let Some(registers) = &self.registers else {
+        let Some(registers) = &mut self.registers else {
             return;
         };
-        let take = |f: &mut Function| {
+        let mut take = |f: &mut Function| {
             let inst = &f.insts[position];
             let number = inst.srcs[0]
                 .reg()
@@ -233,7 +233,7 @@ impl Shrinker<'_> {
                 .map(Operand::Imm)
                 .filter(|&src| accepts(f, inst, 0, src, self.target));
             constant
-                .map(|constant| f.insts[position].srcs[0] = constant)
+                .map(|src| registers.set_source(&mut f.insts[position].srcs[0], src))
                 .is_some()
         };
         if !take(self.f) && commute(self.f, position, self.target) && !take(self.f) {

@@ -93,15 +93,21 @@ pub fn narrow_shift(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.resize(Op::AnyExt, narrow, bits))
 }
 
+pub fn join_sign_extensions(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
+    let (op, bits, source) = c.unary(value);
+    match (op, c.f[source].op) {
+        (Op::SExtInReg(outer), Op::SExtInReg(inner)) if inner <= outer => Some(source),
+        (_, Op::SExtInReg(_)) => Some(c.f.push(op, bits, &[c.f.operand(source, 0)])),
+        _ => None,
+    }
+}
+
 pub fn needless_sign_extension(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (Op::SExtInReg(from), bits, source) = c.unary(value) else {
         return None;
     };
     if c.f.fits(source, Extension::Sign, from) {
         return Some(source);
-    }
-    if let Op::SExtInReg(_) = c.f[source].op {
-        return Some(c.f.push(Op::SExtInReg(from), bits, &[c.f.operand(source, 0)]));
     }
     c.f.known(source).zeros.bit(u64::from(from) - 1).then(|| {
         let kept = c.f.big_constant(bits, &mask(from));

@@ -68,7 +68,7 @@ fn rules(op: Op) -> &'static [Rule] {
         Op::LShr | Op::AShr => &[fold, identity, join_shifts, field_of_shift, shift_by_word],
         Op::AnyExt | Op::ZExt | Op::SExt => &[fold_cast, cast_of_cast, extend_truncated],
         Op::Trunc => &[fold_cast, cast_of_cast, narrow_operation, narrow_shift],
-        Op::SExtInReg(_) => &[sign_extended_load, needless_sign_extension, field_of_sign_extension],
+        Op::SExtInReg(_) => &[join_sign_extensions, sign_extended_load, needless_sign_extension, field_of_sign_extension],
         Op::Extract(_) => &[fold_cast, extract_piece, extract_extended, extract_only_low],
         Op::Merge => &[merge_pieces, merge_as_extension],
         _ => &[],
@@ -96,6 +96,7 @@ fn rules_with_banks(op: Op) -> &'static [Rule] {
         Op::PtrAdd => &[memory::join_offsets],
         Op::AnyExt | Op::ZExt | Op::SExt => &[fold_cast, cast_of_cast, extend_truncated],
         Op::Trunc => &[cast_of_cast],
+        Op::SExtInReg(_) => &[join_sign_extensions],
         Op::Extract(_) => &[fold_cast, extract_piece],
         _ => &[],
     }

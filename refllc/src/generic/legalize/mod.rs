@@ -28,7 +28,7 @@ pub fn legalize(input: &Function, target: &Subtarget) -> Function {
     let mut legalizer = Legalizer {
         input,
         target,
-        out: Function::default(),
+        out: Function::with_capacity(4 * input.order().len()),
         shared: FxHashMap::default(),
     };
     let mut results = vec![Value(0); input.value_count()];

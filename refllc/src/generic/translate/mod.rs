@@ -33,7 +33,7 @@ pub fn translate(source: &ir::Function, target: &Subtarget) -> Result<Function> 
     let mut translator = Translator {
         source,
         target,
-        out: Function::default(),
+        out: Function::with_capacity(8 * source.body.len()),
         pieces: vec![Values::new(); source.body.len()],
         live: live_values(source),
         written: Vec::new(),
