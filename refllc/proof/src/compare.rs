@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::emulator::mnemonic;
+use crate::emulator::{mnemonic, without_encoding};
 
 /// The parts of mnemonics that mark what the selection patterns choose between.
 const CHOICES: &[&str] = &["_mul", "_mad", "_dot", "_bfi", "_alignbit", "_bitop"];
@@ -62,5 +62,7 @@ fn operations(body: &[String]) -> impl Iterator<Item = &str> {
 
 fn choices(body: &[String]) -> BTreeSet<String> {
     let chosen = operations(body).filter(|name| CHOICES.iter().any(|part| name.contains(part)));
-    chosen.map(crate::emulator::without_encoding).collect()
+    chosen
+        .map(|name| without_encoding(name).replace("s_mulk", "s_mul"))
+        .collect()
 }

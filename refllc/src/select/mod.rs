@@ -33,9 +33,9 @@ type GenericPass = fn(&mut generic::Function, &Subtarget);
 
 const GENERIC_PASSES: &[(&str, GenericPass)] = &[
     ("simplify", generic::combine::combine),
-    ("dot-products", generic::idioms::find_sums),
+    ("idioms-early", generic::idioms::find_early),
     ("prepare", generic::prepare::prepare),
-    ("idioms", generic::idioms::find_products),
+    ("idioms", generic::idioms::find_wide),
     ("vectorize", |f, _| generic::vectorize::vectorize(f)),
     ("combine", generic::combine::combine),
     ("localize", |f, _| f.localize_constants()),
@@ -43,12 +43,13 @@ const GENERIC_PASSES: &[(&str, GenericPass)] = &[
         *f = generic::legalize::legalize(f, target)
     }),
     ("combine-legal", generic::combine::combine),
+    ("idioms-legal", generic::idioms::find_legal),
     ("banks", generic::banks::assign_banks),
     ("combine-banked", generic::combine::combine),
 ];
 
 /// The passes that stand for what llc finds only without `-global-isel`.
-const GRAPH_ONLY: [&str; 2] = ["dot-products", "idioms"];
+const GRAPH_ONLY: [&str; 3] = ["idioms-early", "idioms", "idioms-legal"];
 
 pub fn compile(
     source: &ir::Function,

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Options, Selector, rules};
 use crate::generic::{Bank, Function, Op, Value, sign_extend};
-use crate::mir::{Class, Operand, Reg};
+use crate::mir::{Class, Encoding, Operand, Reg};
 use crate::target::{Feature, Opcode, Subtarget};
 
 const VARIABLES: usize = 4;
@@ -38,6 +38,8 @@ pub enum Output {
     /// An immediate that depends on the match.
     Computed(fn(&Match<'_>) -> i64),
     Inst(Opcode, &'static [Output]),
+    /// An instruction with this truth table.
+    Table(u8, &'static Output),
     /// The lowest 32 bits.
     Low(&'static Output),
     /// An undefined register of this many bits.
@@ -97,7 +99,7 @@ impl Output {
             Output::Inst(opcode, srcs) => {
                 opcode.exists_on(target) && srcs.iter().all(|src| src.exists_on(target))
             }
-            Output::Low(whole) => whole.exists_on(target),
+            Output::Low(whole) | Output::Table(_, whole) => whole.exists_on(target),
             _ => true,
         }
     }
@@ -254,6 +256,12 @@ impl Selector<'_> {
                     .collect(),
                 2,
             ),
+            Output::Table(table, inst) => {
+                let result = self.build(inst, found, def);
+                let built = self.out.insts.last_mut().expect("was just emitted");
+                built.encoding = Encoding::TruthTable(table);
+                return result;
+            }
             Output::Undef(bits) => (Opcode::ImplicitDef, SmallVec::new(), bits / 16),
             Output::Low(whole) => {
                 let low = self

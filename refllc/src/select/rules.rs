@@ -1,6 +1,6 @@
 //! The selection table. The first rule that matches is taken, so larger patterns come first.
 
-use super::pattern::Output::{Computed, Imm, InVgpr, Inst, Low, Undef, Var};
+use super::pattern::Output::{Computed, Imm, InVgpr, Inst, Low, Table, Undef, Var};
 use super::pattern::Pattern::{Any, Bits, Constant, Is, Only, Root};
 use super::pattern::{Match, Output, Pattern, Rule, scalar, vector};
 use crate::generic::Extension::{Sign, Zero};
@@ -48,6 +48,16 @@ const HIGH_OF_B: Pattern = op(Trunc, &[Bits(32, &op(LShr, &[B, Is(16)]))]);
 const NOTHING: Pattern = op(Op::Undef, &[]);
 const LOW_MASK: Output = Inst(SMovB32, &[Imm(0xffff)]);
 
+// The bits of A where B is set, and those of C elsewhere.
+const CHOICE_BY_MASKS: Pattern = op(Or, &[op(And, &[A, B]), op(And, &[C, NOT_B])]);
+const CHOICE_BY_XOR: Pattern = op(Xor, &[C, op(And, &[B, op(Xor, &[A, C])])]);
+const CHOICE: &[Output] = &[InVgpr(1), InVgpr(0), InVgpr(2)];
+const CHOOSE_BY_TABLE: Output = Table(0xca, &Inst(VBitop3B32, CHOICE));
+
+fn from_graph(m: &Match<'_>) -> bool {
+    !m.options.global_isel
+}
+
 fn true16(m: &Match<'_>) -> bool {
     m.options.target.has(Feature::RealTrue16)
 }
@@ -92,6 +102,7 @@ const ADD: &[Rule] = &[
     vector(32, op(Add, &[Only(&op(Mul, &[A, B])), C]), Inst(VMadU32, &[a, b, c])),
     vector(32, op(Add, &[C, Only(&op(Mul, &[A, B]))]),
         Low(&Inst(VMadU64U32, &[a, b, Inst(RegSequence, &[c, Undef(32)])]))).when(since_gfx9),
+    vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(from_graph),
     vector(32, op(Add, &[op(Mul24(Zero), &[A, B]), C]), Inst(VMadU32U24, &[a, b, c])),
     vector(32, op(Add, &[op(Mul24(Sign), &[A, B]), C]), Inst(VMadI32I24, &[a, b, c])),
     vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(in_order),
@@ -157,8 +168,10 @@ const LOGIC: &[Rule] = &[
     scalar(64, op(Or, &[A, B]), Inst(SOrB64, &[a, b])),
     scalar(32, op(Xor, &[A, B]), Inst(SXorB32, &[a, b])),
     scalar(64, op(Xor, &[A, B]), Inst(SXorB64, &[a, b])),
-    vector(32, op(Or, &[op(And, &[A, B]), op(And, &[C, NOT_B])]), Inst(VBfiB32, &[InVgpr(1), InVgpr(0), InVgpr(2)])).across_banks(),
-    vector(32, op(Xor, &[C, op(And, &[B, op(Xor, &[A, C])])]), Inst(VBfiB32, &[InVgpr(1), InVgpr(0), InVgpr(2)])).across_banks(),
+    vector(32, CHOICE_BY_MASKS, CHOOSE_BY_TABLE).across_banks().when(from_graph),
+    vector(32, CHOICE_BY_XOR, CHOOSE_BY_TABLE).across_banks().when(from_graph),
+    vector(32, CHOICE_BY_MASKS, Inst(VBfiB32, CHOICE)).across_banks(),
+    vector(32, CHOICE_BY_XOR, Inst(VBfiB32, CHOICE)).across_banks(),
     // The majority of three, as SHA-256 spells it.
     vector(32, op(Or, &[op(And, &[A, C]), op(And, &[B, op(Or, &[A, C])])]),
         Inst(VBfiB32, &[Inst(VXorB32, &[InVgpr(0), InVgpr(1)]), InVgpr(2), InVgpr(1)])).across_banks(),
@@ -264,6 +277,8 @@ const PAIR: &[Rule] = &[
     scalar(32, op(Merge, &[A, B]), Inst(SPackLlB32B16, &[a, b])),
     vector(32, op(Merge, &[A, B]), Inst(RegSequence, &[a, b])).when(true16),
     vector(32, op(Merge, &[A, NOTHING]), a),
+    vector(32, op(Merge, &[HIGH_OF_A, HIGH_OF_B]), Inst(VPermB32, &[b, a, Inst(SMovB32, &[Imm(0x0706_0302)])])).when(from_graph),
+    vector(32, op(Merge, &[A, B]), Inst(VPermB32, &[b, a, Inst(SMovB32, &[Imm(0x0504_0100)])])).when(from_graph),
     vector(32, op(Merge, &[A, B]), Inst(VLshlOrB32, &[b, Imm(16), Inst(VAndB32, &[Imm(0xffff), a])])),
 ];
 

@@ -181,6 +181,8 @@ pub fn dot(b: &mut Builder) -> Term {
         .collect();
     if b.one_in(8) {
         terms.pop();
+    } else if b.one_in(8) {
+        terms.push(terms[0].clone());
     }
     if !b.one_in(4) {
         terms.push(b.argument(I32));

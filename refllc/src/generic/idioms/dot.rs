@@ -37,22 +37,18 @@ struct Product {
 pub fn dot_products(f: &mut Function, root: Value, target: &Subtarget) -> Option<Value> {
     let bits = f[root].bits;
     let mut terms = terms(f, root);
-    let mut products: Vec<Product> = terms
+    let products = terms
         .iter()
-        .filter_map(|&term| product(f, term, bits, target))
-        .collect();
-    let groups = groups(&mut products);
+        .filter_map(|&term| product(f, term, bits, target));
+    let groups = groups(products.collect());
     if groups.is_empty() {
         return None;
     }
-    let mut used: Vec<usize> = groups
-        .iter()
-        .copied()
-        .flatten()
-        .map(|product| product.term.index())
-        .collect();
-    used.sort_unstable();
-    terms.retain(|term| used.binary_search(&term.index()).is_err());
+    // A term can occur twice, and be taken only once.
+    for product in groups.iter().flatten() {
+        let position = terms.iter().position(|&term| term == product.term);
+        terms.remove(position.expect("each product is a term"));
+    }
     let rest = terms
         .into_iter()
         .reduce(|sum, term| f.binary(Op::Add, sum, term));
@@ -61,7 +57,7 @@ pub fn dot_products(f: &mut Function, root: Value, target: &Subtarget) -> Option
         None => f.constant(32, 0),
     };
     for group in groups {
-        let [left, right] = [0, 1].map(|side| gather(f, group, side));
+        let [left, right] = operands(f, &group);
         sum = f.push(Op::Machine(group[0].opcode), 32, &[left, right, sum]);
     }
     Some(f.resize(Op::AnyExt, sum, bits))
@@ -92,9 +88,7 @@ fn product(f: &Function, term: Value, bits: u32, target: &Subtarget) -> Option<P
     else {
         return None;
     };
-    let (left, right) = f
-        .as_binary(multiply, Op::Mul)
-        .filter(|_| f.has_one_use(term))?;
+    let (left, right) = f.as_binary(multiply, Op::Mul)?;
     let mut factors = [Field::of(f, left, width)?, Field::of(f, right, width)?];
     factors.sort_by_key(|factor| (factor.source.index(), factor.offset / 32));
     let [left, right] = factors;
@@ -115,8 +109,8 @@ fn product(f: &Function, term: Value, bits: u32, target: &Subtarget) -> Option<P
     })
 }
 
-/// The products that each instruction takes, in the order of their lanes.
-fn groups(products: &mut Vec<Product>) -> Vec<&[Product]> {
+/// The products that each instruction takes.
+fn groups(mut products: Vec<Product>) -> Vec<Vec<Product>> {
     let family = |product: &Product| {
         let words = product
             .factors
@@ -124,41 +118,49 @@ fn groups(products: &mut Vec<Product>) -> Vec<&[Product]> {
         (product.opcode as usize, words)
     };
     products.sort_by_key(|product| (family(product), product.factors[0].offset));
-    let (mut whole, mut loose) = (Vec::new(), Vec::new());
+    products.dedup_by_key(|product| product.term);
+    let (mut groups, mut bytes) = (Vec::new(), Vec::new());
     for run in products.chunk_by(|a, b| family(a) == family(b)) {
-        if is_in_place(run, 0) && is_in_place(run, 1) {
-            whole.extend(run);
-        } else if run[0].factors[0].width == 8 {
-            loose.extend(run);
+        let width = run[0].factors[0].width;
+        if is_in_place(run) && run.len() as u32 * width > 16 {
+            groups.push(run.to_vec());
+        } else if width == 8 {
+            bytes.extend(run);
         }
     }
-    let whole_count = whole.len();
-    *products = [whole, loose].concat();
-    let (whole, loose) = products.split_at(whole_count);
-    let gathered = loose
-        .chunk_by(|a, b| a.opcode == b.opcode)
+    let gathered = bytes
+        .chunk_by(|a: &Product, b| a.opcode == b.opcode)
         .flat_map(|run| run.chunks(4));
-    whole
-        .chunk_by(|a, b| family(a) == family(b))
-        .chain(gathered.filter(|group| group.len() > 1))
-        .collect()
+    groups.extend(gathered.filter(|group| group.len() > 1).map(<[_]>::to_vec));
+    groups
 }
 
-/// Whether the factors on one side are all the fields of one word, in order.
-fn is_in_place(group: &[Product], side: usize) -> bool {
-    let first = group[0].factors[side];
-    let mut fields = (0..).zip(group.iter().map(|product| product.factors[side]));
-    group.len() as u32 * first.width == 32
-        && fields.all(|(lane, field)| {
-            field.word() == first.word() && field.offset % 32 == lane * first.width
-        })
+/// Whether the products pair off lanes of the same two words, each lane at most once.
+fn is_in_place(group: &[Product]) -> bool {
+    let words = |product: &Product| product.factors.map(Field::word);
+    let lanes = |product: &Product| product.factors.map(|factor| factor.offset % 32);
+    group
+        .iter()
+        .all(|product| words(product) == words(&group[0]) && lanes(product)[0] == lanes(product)[1])
+        && group.is_sorted_by(|a, b| lanes(a) < lanes(b))
 }
 
-/// The word that holds the factors on one side, with zeros in any lanes that are left over.
-fn gather(f: &mut Function, group: &[Product], side: usize) -> Value {
-    if is_in_place(group, side) {
-        return group[0].factors[side].push_word(f);
+/// The two words to multiply. A lane that has no product is zero in at least one of them.
+fn operands(f: &mut Function, group: &[Product]) -> [Value; 2] {
+    if !is_in_place(group) {
+        return [0, 1].map(|side| gather(f, group, side));
     }
+    let [left, right] = group[0].factors.map(|factor| factor.push_word(f));
+    let lanes = group.iter().map(|product| product.factors[0]);
+    let mask = lanes
+        .map(|lane| ((1 << lane.width) - 1) << (lane.offset % 32))
+        .sum();
+    let mask = f.constant(32, mask);
+    [f.binary(Op::And, left, mask), right]
+}
+
+/// The word that holds the bytes on one side in order, and then zeros.
+fn gather(f: &mut Function, group: &[Product], side: usize) -> Value {
     let bytes: Vec<Field> = group.iter().map(|product| product.factors[side]).collect();
     let is_first = |lane: &usize| {
         bytes[..*lane]
@@ -169,6 +171,9 @@ fn gather(f: &mut Function, group: &[Product], side: usize) -> Value {
         .filter(is_first)
         .map(|lane| bytes[lane])
         .collect();
+    if words.len() == 1 && bytes.iter().map(|byte| byte.offset % 32).eq([0, 8, 16, 24]) {
+        return words[0].push_word(f);
+    }
     let parts: Vec<Value> = words
         .chunks(2)
         .map(|pair| permute(f, pair, &bytes))

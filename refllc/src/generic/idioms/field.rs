@@ -45,6 +45,37 @@ impl Field {
         (self.source, self.offset / 32)
     }
 
+    pub fn is_in_one_word(self) -> bool {
+        self.offset % 32 + self.width <= 32
+    }
+
+    /// Whether the source's word serves as it is.
+    pub fn is_low_bits(self) -> bool {
+        self.offset.is_multiple_of(32) && self.extension.is_none()
+    }
+
+    /// Adds the field, which must be in one word, as shifts and masks of that word.
+    pub fn push(self, f: &mut Function) -> Value {
+        let (word, start) = (self.push_word(f), self.offset % 32);
+        let shift = |f: &mut Function, op, value, amount| {
+            if amount == 0 {
+                value
+            } else {
+                f.shift(op, value, amount)
+            }
+        };
+        if self.extension == Some(Extension::Sign) {
+            let raised = shift(f, Op::Shl, word, 32 - start - self.width);
+            return shift(f, Op::AShr, raised, 32 - self.width);
+        }
+        let lowered = shift(f, Op::LShr, word, start);
+        if self.extension.is_none() || start + self.width == 32 {
+            return lowered;
+        }
+        let mask = f.constant(32, (1 << self.width) - 1);
+        f.binary(Op::And, lowered, mask)
+    }
+
     /// Adds the word that [`Field::word`] names.
     pub fn push_word(self, f: &mut Function) -> Value {
         let whole = f.resize(
@@ -60,16 +91,17 @@ impl Field {
     }
 }
 
-/// A value that agrees with `value` in its lowest `bits` bits, and skips the work on the others.
+/// Whether two words are certainly equal, as two readings of one lane of a vector are.
+pub fn same_word(f: &Function, a: Value, b: Value) -> bool {
+    let is_word = |value: Value| f[value].bits == 32;
+    a == b || is_word(a) && is_word(b) && (0..32).all(|bit| origin(f, a, bit) == origin(f, b, bit))
+}
+
+/// A word that agrees with `value` in its lowest `bits` bits, and skips the work on the others.
 pub fn low_bits(f: &mut Function, value: Value, bits: u32) -> Value {
-    match Field::of(f, value, bits) {
-        Some(Field {
-            source,
-            offset: 0,
-            extension: None,
-            ..
-        }) => f.resize(Op::AnyExt, source, f[value].bits),
-        _ => value,
+    match Field::of(f, value, bits).filter(|field| field.is_in_one_word()) {
+        Some(field) if f[value].bits != 32 || field.is_low_bits() => field.push(f),
+        _ => f.resize(Op::AnyExt, value, 32),
     }
 }
 
@@ -87,8 +119,10 @@ fn origin(f: &Function, mut value: Value, mut bit: u32) -> Option<(Value, u32)> 
             Op::Trunc | Op::AnyExt | Op::ZExt if bit < first_bits => (first, bit),
             Op::ZExt => return None,
             Op::SExt => (first, bit.min(first_bits - 1)),
-            Op::SExtInReg(from) | Op::Assert(Extension::Sign, from) => (first, bit.min(from - 1)),
-            Op::Assert(Extension::Zero, from) => (bit < from).then_some((first, bit))?,
+            Op::SExtInReg(from) => (first, bit.min(from - 1)),
+            // Going past an assertion would lose what it tells.
+            Op::Assert(Extension::Sign, from) => return Some((value, bit.min(from - 1))),
+            Op::Assert(Extension::Zero, from) => return (bit < from).then_some((value, bit)),
             Op::And if let Some(mask) = f.number(node.operands[1]) => {
                 mask.bit(bit.into()).then_some((first, bit))?
             }

@@ -1,11 +1,13 @@
 //! Computations that one instruction does, however they are spelled.
 //!
 //! Without `-global-isel`, llc selects from a graph and finds more of these. The aim here is its
-//! choice of instruction and no longer code, not its text, so the same stages follow in both modes.
+//! choice of instruction in no longer code, not its text, so these passes are slotted in among the
+//! usual stages, which do the rest.
 
 mod dot;
 mod field;
 mod multiply;
+mod operands;
 mod rotate;
 
 use super::prepare::divergence;
@@ -14,8 +16,18 @@ use crate::target::Subtarget;
 
 pub use rotate::funnel;
 
-/// Finds dot products, ahead of the rules that would take their multiplies one by one.
-pub fn find_sums(f: &mut Function, target: &Subtarget) {
+/// What a rule knows besides the node that it looks at.
+struct Site<'a> {
+    f: &'a mut Function,
+    target: &'a Subtarget,
+    /// Whether the node can differ between the lanes of a wave.
+    divergent: bool,
+}
+
+type Rule = fn(&mut Site<'_>, Value) -> Option<Value>;
+
+/// The rules that must come before multiplies are given to the 24-bit multiplier.
+pub fn find_early(f: &mut Function, target: &Subtarget) {
     let mut is_root = vec![true; f.value_count()];
     for &value in f.order().iter().filter(|&&value| f[value].op == Op::Add) {
         for &operand in &f[value].operands {
@@ -27,28 +39,56 @@ pub fn find_sums(f: &mut Function, target: &Subtarget) {
             f[value].op == Op::Add && f[value].bits <= 32 && *is_root.get(value.index())?;
         is_sum.then(|| dot::dot_products(f, value, target))?
     });
+    apply(&[multiply::as_shift], f, target);
 }
 
-type Rule = fn(&mut Function, Value, bool, &Subtarget) -> Option<Value>;
+/// The rules that need operations still as wide as the IR has them.
+pub fn find_wide(f: &mut Function, target: &Subtarget) {
+    // In a graph the lanes of a vector are simplified like any other value.
+    f.nodes.iter_mut().for_each(|node| node.in_vector = false);
+    let rules: &[Rule] = &[
+        rotate::rotate,
+        rotate::scalar_funnel,
+        multiply::high_word,
+        multiply::multiply_add,
+        multiply::wide_product,
+        multiply::bare_mul24,
+        operands::extended_element,
+    ];
+    apply(rules, f, target);
+}
 
-/// Each takes a node and whether it differs between lanes, and has a pass to itself, since a later
-/// one would take apart what an earlier one looks for.
-const RULES: &[Rule] = &[
-    |f, value, _, _| rotate::masked_rotate(f, value).or_else(|| funnel(f, value)),
-    |f, value, _, _| {
-        matches!(f[value].op, Op::LShr | Op::AShr).then(|| multiply::high_word(f, value))?
-    },
-    |f, value, divergent, _| divergent.then(|| multiply::multiply_add(f, value))?,
-    |f, value, divergent, target| divergent.then(|| multiply::wide_product(f, value, target))?,
-    |f, value, divergent, _| {
-        (f[value].op == Op::FunnelRight && !divergent).then(|| rotate::scalar_funnel(f, value))
-    },
-    |f, value, _, _| multiply::bare_mul24(f, value),
-];
+/// The rules that need operations as wide as the hardware has them.
+pub fn find_legal(f: &mut Function, target: &Subtarget) {
+    let rules: &[Rule] = &[
+        multiply::half_wanted,
+        multiply::packed_by_constant,
+        operands::top_field,
+        operands::bare_amount,
+        operands::bare_shifted,
+        operands::scalar_half_shift,
+        operands::packed_on_vector_unit,
+        operands::unaligned_pair,
+        operands::flat_address,
+    ];
+    apply(rules, f, target);
+}
 
-pub fn find_products(f: &mut Function, target: &Subtarget) {
-    for rule in RULES {
-        let divergent = divergence(f);
-        f.rewrite(|f, value| rule(f, value, *divergent.get(value.index())?, target));
+/// Gives each rule a pass to itself, since a later one takes apart what an earlier one looks for.
+/// A rule does not see the nodes that it has made.
+fn apply(rules: &[Rule], f: &mut Function, target: &Subtarget) {
+    for rule in rules {
+        let divergence = divergence(f);
+        f.rewrite(|f, value| {
+            let divergent = *divergence.get(value.index())?;
+            rule(
+                &mut Site {
+                    f,
+                    target,
+                    divergent,
+                },
+                value,
+            )
+        });
     }
 }

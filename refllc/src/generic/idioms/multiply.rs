@@ -1,92 +1,177 @@
 //! Products of at most 64 bits, by what is known of their operands and wanted of their result.
 
+use super::Site;
 use super::field::low_bits;
+use crate::generic::legalize::is_legal;
 use crate::generic::{Extension, Function, Op, Value};
-use crate::target::{Generation, Opcode, Subtarget};
+use crate::ir::BinaryOp;
+use crate::target::{Generation, Opcode};
 
-const EXTENSIONS: [Extension; 2] = [Extension::Zero, Extension::Sign];
-
-/// The extension under which both factors of a 64-bit product fit in a word.
-fn word_factors(f: &Function, value: Value) -> Option<Extension> {
-    let (a, b) = f
-        .as_binary(value, Op::Mul)
-        .filter(|_| f[value].bits == 64)?;
-    EXTENSIONS
-        .into_iter()
-        .find(|&how| f.fits(a, how, 32) && f.fits(b, how, 32))
+/// The extension under which both factors fit in `bits` bits.
+fn fitting(f: &Function, factors: [Value; 2], bits: u32) -> Option<Extension> {
+    let fits = |how: &Extension| factors.iter().all(|&factor| f.fits(factor, *how, bits));
+    [Extension::Zero, Extension::Sign].into_iter().find(fits)
 }
 
-fn low_words(f: &mut Function, value: Value) -> [Value; 2] {
-    [0, 1].map(|index| f.resize(Op::AnyExt, f.operand(value, index), 32))
+/// The factors of `value`, if it is a product of two words' width or somewhat less.
+fn wide_factors(f: &Function, value: Value) -> Option<[Value; 2]> {
+    let factors = f.as_binary(value, Op::Mul)?;
+    (33..=64).contains(&f[value].bits).then_some(factors.into())
+}
+
+fn low_word(f: &mut Function, value: Value) -> Value {
+    low_bits(f, value, 32)
+}
+
+impl Site<'_> {
+    /// Before gfx9 only the vector unit has the upper half of a product.
+    fn on_vector_unit(&self) -> bool {
+        self.divergent || !self.target.since(Generation::Gfx9)
+    }
+
+    fn has_wide_multiply(&self) -> bool {
+        is_legal(Op::Mul, 64, self.target)
+            && (!self.divergent || self.target.since(Generation::Gfx1250))
+    }
 }
 
 /// A product of two words that is only read from its upper word on.
-pub fn high_word(f: &mut Function, value: Value) -> Option<Value> {
-    let op = f[value].op;
-    let (product, amount) = f.as_shift(value, op)?;
-    let rest = amount.checked_sub(32).filter(|_| f.has_one_use(product))?;
-    let high = Op::MulHigh(word_factors(f, product)?);
-    let factors = low_words(f, product);
-    let high = f.push(high, 32, &factors);
-    let high = f.shift(op, high, rest);
-    Some(f.push(op.widening(), 64, &[high]))
+pub fn high_word(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let op = Some(s.f[value].op).filter(|op| matches!(op, Op::LShr | Op::AShr))?;
+    let (product, amount) = s.f.as_shift(value, op).filter(|_| s.f[value].bits == 64)?;
+    let rest = amount
+        .checked_sub(32)
+        .filter(|_| s.f.has_one_use(product))?;
+    let factors = wide_factors(s.f, product)?;
+    let how = fitting(s.f, factors, 32)?;
+    // The 24-bit multiplier is faster, and has the upper word too.
+    if s.on_vector_unit() && fitting(s.f, factors, 24).is_some() {
+        return None;
+    }
+    let words = factors.map(|factor| low_word(s.f, factor));
+    let high = s.f.push(Op::MulHigh(how), 32, &words);
+    let high = s.f.shift(op, high, rest);
+    Some(s.f.push(op.widening(), 64, &[high]))
 }
 
-/// A 64-bit sum with a product of two words in it.
-pub fn multiply_add(f: &mut Function, value: Value) -> Option<Value> {
-    let (a, b) = f.as_binary(value, Op::Add)?;
-    let (how, product, addend) = [(a, b), (b, a)].into_iter().find_map(|(product, addend)| {
+/// A sum with a wide product in it.
+pub fn multiply_add(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (a, b) =
+        s.f.as_binary(value, Op::Add)
+            .filter(|_| s.on_vector_unit())?;
+    let (factors, addend) = [(a, b), (b, a)].into_iter().find_map(|(product, addend)| {
         Some((
-            word_factors(f, product).filter(|_| f.has_one_use(product))?,
-            product,
+            wide_factors(s.f, product).filter(|_| s.f.has_one_use(product))?,
             addend,
         ))
     })?;
-    let [a, b] = low_words(f, product);
-    Some(f.push_with_carry(Op::Mad(how), 64, &[a, b, addend]))
+    let words = factors.map(|factor| low_word(s.f, factor));
+    let addend = s.f.resize(Op::AnyExt, addend, 64);
+    Some(from_words(s, factors, words, addend))
 }
 
-/// A 64-bit product: that of the low words, plus the cross terms that are not known to be zero.
-pub fn wide_product(f: &mut Function, value: Value, target: &Subtarget) -> Option<Value> {
-    let (a, b) = f
-        .as_binary(value, Op::Mul)
-        .filter(|_| f[value].bits == 64)?;
-    let exact = word_factors(f, value);
-    if exact.is_none() && target.since(Generation::Gfx1250) {
-        return None;
+pub fn wide_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let factors = wide_factors(s.f, value).filter(|_| !s.has_wide_multiply())?;
+    let words = factors.map(|factor| low_word(s.f, factor));
+    if let Some(how) = fitting(s.f, factors, 24).filter(|_| s.on_vector_unit()) {
+        let product = s.f.push(Op::Mul24(how), 64, &words);
+        return Some(s.f.resize(Op::AnyExt, product, s.f[value].bits));
     }
-    let [low_a, low_b] = low_words(f, value);
-    let zero = f.constant(64, 0);
-    let how = exact.unwrap_or(Extension::Zero);
-    let product = f.push_with_carry(Op::Mad(how), 64, &[low_a, low_b, zero]);
-    if exact.is_some() {
-        return Some(product);
-    }
-    let [low, mut high] = f.halves(product);
-    for (whole, other) in [(b, low_a), (a, low_b)] {
-        if !f.fits(whole, Extension::Zero, 32) {
-            let upper = f.push(Op::Extract(32), 32, &[whole]);
-            let cross = f.binary(Op::Mul, other, upper);
-            high = f.binary(Op::Add, high, cross);
+    let zero = s.f.constant(64, 0);
+    Some(from_words(s, factors, words, zero))
+}
+
+/// `addend` plus the product of the factors' low `words`, plus the cross terms that can matter.
+fn from_words(s: &mut Site<'_>, factors: [Value; 2], words: [Value; 2], addend: Value) -> Value {
+    let exact = fitting(s.f, factors, 32);
+    let op = Op::Mad(exact.unwrap_or(Extension::Zero));
+    // The copy keeps a product of two uniform values on the vector unit too.
+    let second = if s.on_vector_unit() {
+        s.f.push(Op::Copy, 32, &[words[1]])
+    } else {
+        words[1]
+    };
+    let mut sum = s.f.push_with_carry(op, 64, &[words[0], second, addend]);
+    if exact.is_none() {
+        let [low, mut high] = s.f.halves(sum);
+        for (word, other) in [(words[0], factors[1]), (words[1], factors[0])] {
+            if !s.f.fits(other, Extension::Zero, 32) {
+                let other = s.f.resize(Op::AnyExt, other, 64);
+                let pair = [word, s.f.push(Op::Extract(32), 32, &[other])];
+                let narrow = fitting(s.f, pair, 24).filter(|_| s.divergent);
+                let cross = s.f.push(narrow.map_or(Op::Mul, Op::Mul24), 32, &pair);
+                high = s.f.binary(Op::Add, high, cross);
+            }
         }
+        sum = s.f.merge(&[low, high]);
     }
-    Some(f.merge(&[low, high]))
+    s.f.resize(Op::AnyExt, sum, s.f[factors[0]].bits)
+}
+
+/// A product with a power of two is a shift, and with one more than that a shift and an add.
+pub fn as_shift(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (other, factor) =
+        s.f.as_binary(value, Op::Mul)
+            .or(s.f.as_binary(value, Op::Scale))?;
+    let factor = s.f.small(factor).filter(|&factor| factor > 1)?;
+    if factor.is_power_of_two() {
+        return Some(s.f.shift(Op::Shl, other, factor.ilog2()));
+    }
+    let has_shift_add = s.divergent && s.f[value].bits == 32 && s.target.since(Generation::Gfx9);
+    let is_slow = fitting(s.f, [other, s.f.operand(value, 1)], 24).is_none();
+    (has_shift_add && is_slow && (factor - 1).is_power_of_two()).then(|| {
+        let shifted = s.f.shift(Op::Shl, other, factor.ilog2());
+        s.f.binary(Op::Add, shifted, other)
+    })
 }
 
 /// A 24-bit multiply ignores the top byte of its operands, so they need no extending.
-pub fn bare_mul24(f: &mut Function, value: Value) -> Option<Value> {
-    let op @ Op::Mul24(how) = f[value].op else {
+pub fn bare_mul24(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let op @ Op::Mul24(how) = s.f[value].op else {
         return None;
     };
-    let factors = [0, 1].map(|index| low_bits(f, f.operand(value, index), 24));
-    let low = f.push(op, 32, &factors);
-    if f[value].bits == 32 {
-        return Some(low);
+    let factors = [0, 1].map(|index| s.f.operand(value, index));
+    let needed: u32 = factors
+        .iter()
+        .map(|&factor| s.f.known(factor).active_bits())
+        .sum();
+    let factors = factors.map(|factor| low_bits(s.f, factor, 24));
+    let bits = s.f[value].bits;
+    if bits == 32 || how == Extension::Zero && needed <= 32 {
+        let low = s.f.push(op, 32, &factors);
+        return Some(s.f.resize(Op::ZExt, low, bits));
     }
     let opcode = match how {
         Extension::Zero => Opcode::VMulHiU32U24,
         Extension::Sign => Opcode::VMulHiI32I24,
     };
-    let high = f.push(Op::Machine(opcode), 32, &factors);
-    Some(f.merge(&[low, high]))
+    let high = s.f.push(Op::Machine(opcode), 32, &factors);
+    let low = s.f.push(op, 32, &factors);
+    Some(s.f.merge(&[low, high]))
+}
+
+/// The upper word of a multiply-add that adds nothing, where the lower is not read.
+pub fn half_wanted(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let product = s.f.as_unary(value, Op::Extract(32))?;
+    let Op::Mad(how) = s.f[product].op else {
+        return None;
+    };
+    let [a, b, addend] = [0, 1, 2].map(|index| s.f.operand(product, index));
+    let is_plain = s.divergent && s.f.has_one_use(product) && s.f.small(addend) == Some(0);
+    is_plain.then(|| s.f.binary(Op::MulHigh(how), a, b))
+}
+
+/// Both halves times the same power of two is a shift, and times minus one a negation.
+pub fn packed_by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (halves, factors) = s.f.as_binary(value, Op::Packed(BinaryOp::Mul))?;
+    let factors = s.f.small(factors)?;
+    let factor = Some(factors as u16).filter(|&factor| u64::from(factor) == factors >> 16)?;
+    if factor == u16::MAX {
+        let zero = s.f.constant(32, 0);
+        return Some(s.f.binary(Op::Packed(BinaryOp::Sub), zero, halves));
+    }
+    factor.is_power_of_two().then(|| {
+        let amounts = s.f.constant(32, u64::from(factor.ilog2()) * 0x1_0001);
+        s.f.binary(Op::Packed(BinaryOp::Shl), halves, amounts)
+    })
 }

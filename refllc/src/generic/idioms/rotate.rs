@@ -1,5 +1,7 @@
 //! Two opposite shifts whose amounts add up to the width are one funnel shift.
 
+use super::Site;
+use super::field::same_word;
 use crate::generic::translate::funnel;
 use crate::generic::{Function, Op, Value};
 
@@ -14,22 +16,32 @@ fn opposite_shifts(f: &Function, value: Value) -> Option<[Value; 4]> {
 /// The amounts are constants, or one is 32 minus the other.
 pub fn funnel(f: &mut Function, value: Value) -> Option<Value> {
     let [high, low, up, down] = opposite_shifts(f, value)?;
+    let low = if same_word(f, high, low) { high } else { low };
     let sum = f.small(up).zip(f.small(down)).map(|(up, down)| up + down);
-    if sum == Some(32) || negation_of(f, up) == Some((32, down)) {
+    if sum == Some(32) || is_rest_of(f, up, down) {
         return Some(funnel::shift(f, false, high, low, down));
     }
-    (negation_of(f, down) == Some((32, up))).then(|| funnel::shift(f, true, high, low, up))
+    is_rest_of(f, down, up).then(|| funnel::shift(f, true, high, low, up))
+}
+
+pub(super) fn rotate(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    masked_rotate(s.f, value).or_else(|| funnel(s.f, value))
 }
 
 /// The amounts are opposite modulo 32. Both may then be 0, so the halves must be the same value.
-pub fn masked_rotate(f: &mut Function, value: Value) -> Option<Value> {
+fn masked_rotate(f: &mut Function, value: Value) -> Option<Value> {
     let [high, low, up, down] = opposite_shifts(f, value)?;
     let [up, down] = [up, down].map(|amount| modulo_width(f, amount));
     let opposes = |a, b| {
-        negation_of(f, a).is_some_and(|(from, taken)| from % 32 == 0 && modulo_width(f, taken) == b)
+        negation_of(f, a)
+            .is_some_and(|(from, taken)| from % 32 == 0 && same_word(f, modulo_width(f, taken), b))
     };
-    (high == low && (opposes(up, down) || opposes(down, up)))
+    (same_word(f, high, low) && (opposes(up, down) || opposes(down, up)))
         .then(|| f.push(Op::FunnelRight, 32, &[high, low, down]))
+}
+
+fn is_rest_of(f: &Function, rest: Value, amount: Value) -> bool {
+    negation_of(f, rest).is_some_and(|(from, taken)| from == 32 && same_word(f, taken, amount))
 }
 
 /// The operands of a subtraction from a constant.
@@ -47,11 +59,14 @@ fn modulo_width(f: &Function, amount: Value) -> Value {
 }
 
 /// A uniform funnel shift stays on the scalar unit, as a shift of a register pair.
-pub fn scalar_funnel(f: &mut Function, value: Value) -> Value {
-    let [high, low, amount] = [0, 1, 2].map(|index| f.operand(value, index));
-    let last = f.constant(32, 31);
-    let amount = f.binary(Op::And, amount, last);
-    let pair = f.merge(&[low, high]);
-    let shifted = f.binary(Op::LShr, pair, amount);
-    f.push(Op::Trunc, 32, &[shifted])
+pub(super) fn scalar_funnel(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    if s.f[value].op != Op::FunnelRight || s.divergent {
+        return None;
+    }
+    let [high, low, amount] = [0, 1, 2].map(|index| s.f.operand(value, index));
+    let last = s.f.constant(32, 31);
+    let amount = s.f.binary(Op::And, amount, last);
+    let pair = s.f.merge(&[low, high]);
+    let shifted = s.f.binary(Op::LShr, pair, amount);
+    Some(s.f.push(Op::Trunc, 32, &[shifted]))
 }

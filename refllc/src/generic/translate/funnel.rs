@@ -41,10 +41,16 @@ pub fn shift(f: &mut Function, leftward: bool, high: Value, low: Value, amount: 
         _ => {
             let [last, ones] = [u64::from(bits) - 1, u64::MAX].map(|n| f.constant(bits, n));
             let direct = f.binary(Op::And, amount, last);
-            let inverted = f.binary(Op::Xor, amount, ones);
+            // A rotation by nothing is right either way, so its two shifts can both be direct.
+            let inverted = if high == low {
+                let zero = f.constant(bits, 0);
+                f.binary(Op::Sub, zero, amount)
+            } else {
+                f.binary(Op::Xor, amount, ones)
+            };
             let rest = f.binary(Op::And, inverted, last);
             let mut side = |op, value, is_direct: bool| {
-                let value = if is_direct {
+                let value = if is_direct || high == low {
                     value
                 } else {
                     f.shift(op, value, 1)

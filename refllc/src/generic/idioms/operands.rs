@@ -1,0 +1,116 @@
+//! Work on operands that the instruction which reads them makes needless.
+
+use super::Site;
+use super::field::Field;
+use crate::generic::{Extension, Op, Value};
+use crate::mir::Bank;
+use crate::target::Generation;
+
+/// A shift takes its amount modulo the width. The scalar unit shifts 16 bits as 32.
+pub fn bare_amount(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let node = &s.f[value];
+    let is_modular =
+        node.op == Op::FunnelRight || node.op.is_shift() && (node.bits > 16 || s.divergent);
+    let (&amount, rest) = node.operands.split_last().filter(|_| is_modular)?;
+    let field = Field::of(s.f, amount, node.bits.ilog2())?;
+    let index = rest.len();
+    if field.offset == 0 && field.extension.is_none() && s.f[field.source].bits == s.f[amount].bits
+    {
+        s.f.set_operand(value, index, field.source);
+    }
+    None
+}
+
+/// An element that is taken out of a word and extended never needs its own width.
+pub fn extended_element(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (op, bits) = (s.f[value].op, s.f[value].bits);
+    let is_element =
+        op.is_extension() && bits <= 32 && matches!(s.f[s.f.operand(value, 0)].op, Op::Extract(_));
+    let field = is_element
+        .then(|| Field::of(s.f, value, bits))?
+        .filter(|field| field.is_in_one_word())?;
+    let word = field.push(s.f);
+    Some(s.f.resize(Op::AnyExt, word, bits))
+}
+
+/// On gfx8 an address is summed in vector registers, and the low half can read a scalar base.
+pub fn flat_address(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (base, offset) = s.f.as_binary(value, Op::PtrAdd)?;
+    if !s.divergent || s.target.generation != Generation::Gfx8 || s.f.small(offset).is_some() {
+        return None;
+    }
+    let [base, offset] = [base, offset].map(|whole| s.f.halves(whole));
+    let low = s.f.push_with_carry(Op::AddCarry, 32, &[base[0], offset[0]]);
+    let high =
+        s.f.push_with_carry(Op::AddCarry, 32, &[base[1], offset[1], low.carry()]);
+    Some(s.f.merge(&[low, high]))
+}
+
+/// A field at the top of a word needs only a shift, which its user may be able to absorb.
+pub fn top_field(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let op = match s.f[value].op {
+        Op::BitField(Extension::Zero) => Op::LShr,
+        Op::BitField(Extension::Sign) => Op::AShr,
+        _ => return None,
+    };
+    let (offset, width) = s.f.bit_field(value);
+    (offset + width == s.f[value].bits).then(|| s.f.shift(op, s.f.operand(value, 0), offset))
+}
+
+/// A shift to the left drops the high bits, so they need no clearing.
+pub fn bare_shifted(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (shifted, amount) =
+        s.f.as_shift(value, Op::Shl)
+            .filter(|_| s.f[value].bits == 32)?;
+    let field = Field::of(s.f, shifted, 32 - amount)?;
+    if field.offset == 0 && field.extension.is_none() && s.f[field.source].bits <= 32 {
+        let word = field.push_word(s.f);
+        s.f.set_operand(value, 0, word);
+    }
+    None
+}
+
+/// The scalar unit takes a field out of a word in one step, but has no 16-bit shift.
+pub fn scalar_half_shift(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let how = match s.f[value].op {
+        _ if s.divergent || s.f[value].bits != 16 => return None,
+        Op::LShr => Extension::Zero,
+        Op::AShr => Extension::Sign,
+        _ => return None,
+    };
+    let (half, amount) = s.f.as_shift(value, s.f[value].op)?;
+    let word = s.f.push(Op::AnyExt, 32, &[half]);
+    let field = s.f.push_bit_field(how, word, amount, 16 - amount);
+    Some(s.f.push(Op::Trunc, 16, &[field]))
+}
+
+/// One packed instruction beats five scalar ones, even for a uniform value.
+pub fn packed_on_vector_unit(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    if matches!(s.f[value].op, Op::Packed(_)) && !s.divergent {
+        let index = usize::from(matches!(s.f[s.f.operand(value, 0)].op, Op::Packed(_)));
+        let copy = s.f.push(Op::Copy, 32, &[s.f.operand(value, index)]);
+        s.f.set_operand(value, index, copy);
+    }
+    None
+}
+
+/// A scalar argument that starts in an odd register is no pair. A vector instruction takes its
+/// words straight into vector registers, not by way of an even pair.
+pub fn unaligned_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    // The buffer instructions of gfx7 take their address in scalar registers.
+    let is_buffer = matches!(s.f[value].op, Op::Store(_)) && !s.target.since(Generation::Gfx8);
+    for index in 0..s.f[value].operands.len() - usize::from(is_buffer) {
+        let pair = s.f.operand(value, index);
+        let (Op::Merge, &[low, high]) = (s.f[pair].op, &s.f[pair].operands[..]) else {
+            continue;
+        };
+        let is_odd =
+            matches!(s.f[low].op, Op::Input(reg) if reg.is_in(Bank::Sgpr) && reg.start % 4 == 2);
+        if s.divergent && is_odd && s.f.has_one_use(pair) {
+            let words = [low, high].map(|word| s.f.push(Op::Copy, 32, &[word]));
+            let pair = s.f.merge(&words);
+            s.f.set_operand(value, index, pair);
+        }
+    }
+    None
+}
