@@ -233,7 +233,7 @@ define void @store_byte(ptr addrspace(1) %to, i32 %x, i32 %y) {
 ; GFX8-LABEL: store_byte:
 ; GFX8:       ; %bb.0:
 ; GFX8-NEXT:    s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-; GFX8-NEXT:    v_mul_lo_u16_e32 v2, v2, v3
+; GFX8-NEXT:    v_mul_lo_u32 v2, v2, v3
 ; GFX8-NEXT:    flat_store_byte v[0:1], v2
 ; GFX8-NEXT:    s_waitcnt vmcnt(0)
 ; GFX8-NEXT:    s_setpc_b64 s[30:31]
@@ -241,7 +241,7 @@ define void @store_byte(ptr addrspace(1) %to, i32 %x, i32 %y) {
 ; GFX9-LABEL: store_byte:
 ; GFX9:       ; %bb.0:
 ; GFX9-NEXT:    s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-; GFX9-NEXT:    v_mul_lo_u16_e32 v2, v2, v3
+; GFX9-NEXT:    v_mul_lo_u32 v2, v2, v3
 ; GFX9-NEXT:    global_store_byte v[0:1], v2, off
 ; GFX9-NEXT:    s_waitcnt vmcnt(0)
 ; GFX9-NEXT:    s_setpc_b64 s[30:31]
@@ -253,7 +253,7 @@ define void @store_byte(ptr addrspace(1) %to, i32 %x, i32 %y) {
 ; GFX12-NEXT:    s_wait_samplecnt 0x0
 ; GFX12-NEXT:    s_wait_bvhcnt 0x0
 ; GFX12-NEXT:    s_wait_kmcnt 0x0
-; GFX12-NEXT:    v_mul_lo_u16 v2, v2, v3
+; GFX12-NEXT:    v_mul_lo_u32 v2, v2, v3
 ; GFX12-NEXT:    global_store_b8 v[0:1], v2, off
 ; GFX12-NEXT:    s_setpc_b64 s[30:31]
   %product = mul i32 %x, %y
@@ -277,7 +277,7 @@ define void @store_short(ptr addrspace(1) %to, i32 %x, i32 %y) {
 ; GFX8-LABEL: store_short:
 ; GFX8:       ; %bb.0:
 ; GFX8-NEXT:    s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-; GFX8-NEXT:    v_mul_lo_u16_e32 v2, v2, v3
+; GFX8-NEXT:    v_mul_lo_u32 v2, v2, v3
 ; GFX8-NEXT:    flat_store_short v[0:1], v2
 ; GFX8-NEXT:    s_waitcnt vmcnt(0)
 ; GFX8-NEXT:    s_setpc_b64 s[30:31]
@@ -285,7 +285,7 @@ define void @store_short(ptr addrspace(1) %to, i32 %x, i32 %y) {
 ; GFX9-LABEL: store_short:
 ; GFX9:       ; %bb.0:
 ; GFX9-NEXT:    s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
-; GFX9-NEXT:    v_mul_lo_u16_e32 v2, v2, v3
+; GFX9-NEXT:    v_mul_lo_u32 v2, v2, v3
 ; GFX9-NEXT:    global_store_short v[0:1], v2, off
 ; GFX9-NEXT:    s_waitcnt vmcnt(0)
 ; GFX9-NEXT:    s_setpc_b64 s[30:31]
@@ -297,7 +297,7 @@ define void @store_short(ptr addrspace(1) %to, i32 %x, i32 %y) {
 ; GFX12-NEXT:    s_wait_samplecnt 0x0
 ; GFX12-NEXT:    s_wait_bvhcnt 0x0
 ; GFX12-NEXT:    s_wait_kmcnt 0x0
-; GFX12-NEXT:    v_mul_lo_u16 v2, v2, v3
+; GFX12-NEXT:    v_mul_lo_u32 v2, v2, v3
 ; GFX12-NEXT:    global_store_b16 v[0:1], v2, off
 ; GFX12-NEXT:    s_setpc_b64 s[30:31]
   %product = mul i32 %x, %y
