@@ -1,12 +1,15 @@
 //! The whole compiler, from text to text.
 
+use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::backend::{self, Context, OutOfRegisters};
 use crate::error::{Error, Location, Result};
-use crate::ir::{self, Convention};
-use crate::mir::Bank;
-use crate::print::Assembly;
+use crate::ir::{self, BinaryOp, Convention, Op};
+use crate::mir::{self, Bank};
 use crate::select::{self, Trace};
 use crate::target::{Generation, Subtarget};
+use crate::{parallel, print};
 
 /// What llc's flags decide.
 #[derive(Clone, Debug)]
@@ -71,89 +74,113 @@ impl System {
 
 /// Compiles a module of LLVM IR to assembly.
 pub fn compile(source: &[u8], config: &Config) -> Result<String> {
+    compile_watched(source, config, &AtomicBool::new(false), None)
+}
+
+/// Receives a function's name, the name of a stage, and the code after it.
+pub type Listener<'a> = &'a mut dyn FnMut(&str, &str, &dyn Display);
+
+/// As [`compile`], but fails soon after `stop` is set.
+pub fn compile_watched(
+    source: &[u8],
+    config: &Config,
+    stop: &AtomicBool,
+    listener: Option<Listener<'_>>,
+) -> Result<String> {
     let module = ir::parse(source)?;
-    let mut compiler = Compiler::new(&module, config)?;
-    module
-        .functions
+    let triple = config
+        .triple
+        .as_deref()
+        .or(module.triple.as_deref())
+        .unwrap_or("amdgcn");
+    let system = System::of(triple).map_err(|message| Error::new(Location::START, message))?;
+    let functions = &module.functions;
+    let text_of = |number: usize, trace: Trace<'_>| {
+        let function = &functions[number];
+        if stop.load(Ordering::Relaxed) {
+            return Err(Error::new(function.location, "interrupted"));
+        }
+        check(function, system, triple, &config.target)?;
+        let code = generate(function, config, trace)?;
+        Ok(print::function(function, number, &code, &config.target))
+    };
+    let texts = match listener {
+        Some(listener) => {
+            let traced = |number: usize| {
+                text_of(number, &mut |stage, code| {
+                    listener(&functions[number].name, stage, code)
+                })
+            };
+            (0..functions.len())
+                .map(traced)
+                .collect::<Result<Vec<_>>>()?
+        }
+        None => {
+            let costs: Vec<u64> = functions.iter().map(estimated_cost).collect();
+            parallel::try_map(&costs, |number| text_of(number, &mut |_, _| {}))?
+        }
+    };
+    Ok(texts.concat() + print::MODULE_END)
+}
+
+/// In microseconds, roughly. A product of wide numbers takes a multiply for each pair of words.
+fn estimated_cost(function: &ir::Function) -> u64 {
+    let cost = |inst: &ir::Instruction| {
+        let words = u64::from(inst.ty.bits().div_ceil(32));
+        words
+            * if inst.op == Op::Binary(BinaryOp::Mul) {
+                4 * words
+            } else {
+                2
+            }
+    };
+    10 + function.body.iter().map(cost).sum::<u64>()
+}
+
+fn check(function: &ir::Function, system: System, triple: &str, target: &Subtarget) -> Result<()> {
+    // Those that start `amdgpu-no-` only promise that an input is unused.
+    let tunes_code = |key: &&String| key.starts_with("amdgpu-") && !key.starts_with("amdgpu-no-");
+    let message = if !system.allows(function.convention, target) {
+        format!(
+            "unsupported calling convention for {triple} on {}; use the triple amdgcn",
+            target.name
+        )
+    } else if let Some(key) = function
+        .attributes
         .iter()
-        .try_for_each(|function| compiler.add(function, &mut |_, _| {}))?;
-    Ok(compiler.finish())
+        .map(|pair| &pair.0)
+        .find(tunes_code)
+    {
+        format!("unsupported attribute \"{key}\"")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(function.location, message))
 }
 
-/// Compiles a module a function at a time.
-pub struct Compiler<'a> {
-    config: &'a Config,
-    triple: &'a str,
-    system: System,
-    assembly: Assembly<'a>,
-}
-
-impl<'a> Compiler<'a> {
-    pub fn new(module: &'a ir::Module, config: &'a Config) -> Result<Compiler<'a>> {
-        let triple = config
-            .triple
-            .as_deref()
-            .or(module.triple.as_deref())
-            .unwrap_or("amdgcn");
-        let system = System::of(triple).map_err(|message| Error::new(Location::START, message))?;
-        Ok(Compiler {
-            config,
-            triple,
-            system,
-            assembly: Assembly::new(&config.target),
-        })
-    }
-
-    /// Shows `trace` the function after each stage.
-    pub fn add(&mut self, function: &ir::Function, trace: Trace<'_>) -> Result<()> {
-        let config = self.config;
-        self.check(function)?;
-        let options = select::Options {
-            target: config.target,
-            global_isel: config.global_isel,
-        };
-        let mut attempt = |frugal: bool| {
-            let mut code = select::compile(function, &options, trace)?;
-            let context = Context::new(config, function, &code, frugal);
-            Ok(backend::finish(&mut code, &context, trace).map(|()| code))
-        };
-        let outcome = match attempt(false)? {
-            Err(_) => attempt(true)?,
-            fitted => fitted,
-        };
-        let code = outcome.map_err(|OutOfRegisters(bank)| {
-            let kind = if bank == Bank::Sgpr { "scalar" } else { "vector" };
-            let name = &function.name;
-            let message = format!("@{name} needs more {kind} registers than it can have, and spilling is not supported");
-            Error::new(function.location, message)
-        })?;
-        self.assembly.add(function, &code);
-        Ok(())
-    }
-
-    pub fn finish(self) -> String {
-        self.assembly.finish()
-    }
-
-    fn check(&self, function: &ir::Function) -> Result<()> {
-        // Those that start `amdgpu-no-` only promise that an input is unused.
-        let tunes_code =
-            |key: &&String| key.starts_with("amdgpu-") && !key.starts_with("amdgpu-no-");
-        let message = if !self.system.allows(function.convention, &self.config.target) {
-            format!(
-                "unsupported calling convention for {} on {}; use the triple amdgcn",
-                self.triple, self.config.target.name
-            )
-        } else if let Some(key) = function
-            .attributes
-            .iter()
-            .map(|pair| &pair.0)
-            .find(tunes_code)
-        {
-            format!("unsupported attribute \"{key}\"")
+fn generate(function: &ir::Function, config: &Config, trace: Trace<'_>) -> Result<mir::Function> {
+    let options = select::Options {
+        target: config.target,
+        global_isel: config.global_isel,
+    };
+    let mut attempt = |frugal: bool| {
+        let mut code = select::compile(function, &options, trace)?;
+        let context = Context::new(config, function, &code, frugal);
+        Ok(backend::finish(&mut code, &context, trace).map(|()| code))
+    };
+    let outcome = match attempt(false)? {
+        Err(_) => attempt(true)?,
+        fitted => fitted,
+    };
+    outcome.map_err(|OutOfRegisters(bank)| {
+        let kind = if bank == Bank::Sgpr {
+            "scalar"
         } else {
-            return Ok(());
+            "vector"
         };
-        Err(Error::new(function.location, message))
-    }
+        let name = &function.name;
+        let message =
+            format!("@{name} needs more {kind} registers than are free; spilling is unsupported");
+        Error::new(function.location, message)
+    })
 }

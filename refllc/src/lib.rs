@@ -7,6 +7,7 @@ pub mod error;
 pub mod generic;
 pub mod ir;
 pub mod mir;
+mod parallel;
 pub mod print;
 pub mod select;
 pub mod ssa;

@@ -45,8 +45,12 @@ pub fn fitting_size(halves: u16) -> Option<u16> {
 /// An argument that arrives in a register which is never allocated can stay there, unless a
 /// result is put there first.
 fn read_reserved_in_place(function: &mut Function, context: &Context) {
-    let is_reserved =
-        |reg: Reg| reg.is_in(Bank::Sgpr) && reg != Reg::SCC && !context.budget.is_allocatable(reg);
+    let is_reserved = |reg: Reg| {
+        reg.is_in(Bank::Sgpr)
+            && reg != Reg::SCC
+            && !reg.is_vcc()
+            && !context.budget.is_allocatable(reg)
+    };
     let copies = function.insts.iter().filter_map(Inst::as_copy);
     let arguments: Vec<_> = copies
         .filter(|&(to, from)| {

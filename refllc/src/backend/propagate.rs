@@ -5,7 +5,7 @@
 
 use super::flow::{PHYSICAL_CELLS, cells};
 use super::{Context, retain};
-use crate::mir::{Bank, Class, Function, Inst, Reg};
+use crate::mir::{Bank, Class, Encoding, Function, Inst, Reg};
 use crate::target::Opcode;
 
 fn touches(mut regs: impl Iterator<Item = Reg>, reg: Reg) -> bool {
@@ -62,7 +62,8 @@ fn redirectable_writer(before: &[Inst], to: Reg, from: Reg) -> Option<usize> {
         }
         if touches(inst.writes(), from) {
             let early = inst.early_clobber && inst.defs[0] == from;
-            return (inst.defs.contains(&from) && !fixed && !early).then_some(index);
+            let implied = inst.encoding == Encoding::Short && from.is_vcc();
+            return (inst.defs.contains(&from) && !fixed && !early && !implied).then_some(index);
         }
         let follows = |src: Reg| src == from && !fixed && !inst.opcode.is_valu();
         if touches(inst.reads(), to) || touches(inst.reads().filter(|&src| !follows(src)), from) {

@@ -6,13 +6,12 @@ use std::fmt::Display;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 
 pub use options::Options;
 use options::Request;
 use rlit_tool::Invocation;
 
-use crate::compile::{Compiler, Config};
+use crate::compile::{Config, compile_watched};
 use crate::error::{Error, Location};
 use crate::ir;
 
@@ -115,18 +114,14 @@ fn compile(
     config: &Config,
     traced: bool,
 ) -> Result<String, Error> {
-    let module = ir::parse(source)?;
-    let mut compiler = Compiler::new(&module, config)?;
-    for function in &module.functions {
-        if invocation.stop.load(Ordering::Relaxed) {
-            return Err(Error::new(function.location, "interrupted"));
-        }
-        compiler.add(function, &mut |stage, code| {
-            if traced {
-                let listing = format!("# *** @{} after {stage} ***\n{code}\n", function.name);
-                let _ = invocation.stderr.write_all(listing.as_bytes());
-            }
-        })?;
-    }
-    Ok(compiler.finish())
+    let mut list = |function: &str, stage: &str, code: &dyn Display| {
+        let listing = format!("# *** @{function} after {stage} ***\n{code}\n");
+        let _ = invocation.stderr.write_all(listing.as_bytes());
+    };
+    compile_watched(
+        source,
+        config,
+        invocation.stop,
+        if traced { Some(&mut list) } else { None },
+    )
 }

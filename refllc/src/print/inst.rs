@@ -35,7 +35,8 @@ impl Printer<'_> {
 
     fn kill(&mut self, inst: &Inst) -> fmt::Result {
         self.out.pop();
-        write!(self.out, "{:40}; kill:", "")?;
+        super::pad(self.out);
+        self.out.push_str("; kill:");
         for reg in inst.src_regs() {
             let bank = if reg.is_in(Bank::Sgpr) {
                 "sgpr"

@@ -12,75 +12,64 @@ use crate::target::Subtarget;
 /// The column at which a comment follows code.
 const COMMENT_COLUMN: usize = 40;
 
-/// The text of a module, a function at a time.
-pub struct Assembly<'a> {
-    target: &'a Subtarget,
-    text: String,
-    functions: usize,
+pub const MODULE_END: &str = "\t.section\t\".note.GNU-stack\",\"\",@progbits\n";
+
+/// The text of the function that is `number` in its module, from 0.
+pub fn function(
+    source: &ir::Function,
+    number: usize,
+    code: &Function,
+    target: &Subtarget,
+) -> String {
+    let mut text = String::with_capacity(400 + 40 * code.insts.len());
+    write_function(&mut text, source, number, code, target).expect("a string takes any text");
+    text
 }
 
-impl<'a> Assembly<'a> {
-    pub fn new(target: &'a Subtarget) -> Assembly<'a> {
-        Assembly {
-            target,
-            text: String::new(),
-            functions: 0,
-        }
+fn write_function(
+    text: &mut String,
+    source: &ir::Function,
+    number: usize,
+    code: &Function,
+    target: &Subtarget,
+) -> fmt::Result {
+    let name = &source.name;
+    let alignment = match source.convention {
+        Convention::Default => "\t.p2align\t2",
+        _ => "\t.p2align\t8",
+    };
+    text.push_str("\t.text\n");
+    if source.exported {
+        write!(text, "\t.globl\t{name}")?;
+        pad(text);
+        writeln!(text, "; -- Begin function {name}\n{alignment}")?;
+    } else {
+        text.push_str(alignment);
+        pad(text);
+        writeln!(text, "; -- Begin function {name}")?;
     }
+    write!(text, "\t.type\t{name},@function\n{name}:")?;
+    pad(text);
+    writeln!(text, "; @{name}\n; %bb.0:")?;
+    let mut printer = inst::Printer { out: text, target };
+    code.insts.iter().try_for_each(|inst| printer.inst(inst))?;
+    writeln!(
+        text,
+        ".Lfunc_end{number}:\n\t.size\t{name}, .Lfunc_end{number}-{name}"
+    )?;
+    pad(text);
+    text.write_str("; -- End function\n")
+}
 
-    pub fn add(&mut self, source: &ir::Function, code: &Function) {
-        self.write_function(source, code)
-            .expect("a string takes any text");
-        self.functions += 1;
-    }
-
-    pub fn finish(self) -> String {
-        self.text + "\t.section\t\".note.GNU-stack\",\"\",@progbits\n"
-    }
-
-    /// Ends the current line with a comment.
-    fn comment(&mut self, comment: fmt::Arguments) -> fmt::Result {
-        let line = self.text.rsplit('\n').next().unwrap_or_default();
-        // llc counts a tab that starts on a tab stop as nothing.
-        let column = line.split('\t').fold(0, |column: usize, part| {
-            column.next_multiple_of(8) + part.len()
-        });
-        let padding = COMMENT_COLUMN.saturating_sub(column).max(1);
-        writeln!(self.text, "{:padding$}; {comment}", "")
-    }
-
-    fn write_function(&mut self, source: &ir::Function, code: &Function) -> fmt::Result {
-        let (name, number) = (&source.name, self.functions);
-        let alignment = if source.convention == Convention::Default {
-            2
-        } else {
-            8
-        };
-        self.text.push_str("\t.text\n");
-        if source.exported {
-            write!(self.text, "\t.globl\t{name}")?;
-            self.comment(format_args!("-- Begin function {name}"))?;
-            writeln!(self.text, "\t.p2align\t{alignment}")?;
-        } else {
-            write!(self.text, "\t.p2align\t{alignment}")?;
-            self.comment(format_args!("-- Begin function {name}"))?;
-        }
-        write!(self.text, "\t.type\t{name},@function\n{name}:")?;
-        self.comment(format_args!("@{name}"))?;
-        self.text.push_str("; %bb.0:\n");
-        self.write_code(code)?;
-        writeln!(
-            self.text,
-            ".Lfunc_end{number}:\n\t.size\t{name}, .Lfunc_end{number}-{name}"
-        )?;
-        self.comment(format_args!("-- End function"))
-    }
-
-    fn write_code(&mut self, code: &Function) -> fmt::Result {
-        let mut printer = inst::Printer {
-            out: &mut self.text,
-            target: self.target,
-        };
-        code.insts.iter().try_for_each(|inst| printer.inst(inst))
-    }
+/// Moves to where a comment starts.
+fn pad(text: &mut String) {
+    let line = text.rsplit('\n').next().unwrap_or_default();
+    // llc counts a tab that starts on a tab stop as nothing.
+    let column = line.split('\t').fold(0, |column: usize, part| {
+        column.next_multiple_of(8) + part.len()
+    });
+    text.extend(std::iter::repeat_n(
+        ' ',
+        COMMENT_COLUMN.saturating_sub(column).max(1),
+    ));
 }

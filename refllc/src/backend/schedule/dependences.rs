@@ -30,6 +30,8 @@ enum Kind {
     Read {
         slack: u16,
     },
+    /// Only keeps a tuple alive.
+    Mention,
     Write,
     /// Writes to a physical register that nothing reads can be in any order among themselves.
     UnreadWrite,
@@ -102,7 +104,7 @@ pub fn build(function: &Function, groups: &[&[Inst]], target: &Subtarget) -> Gra
     };
 
     for result in function.insts.last().into_iter().flat_map(Inst::reads) {
-        builder.read(EXIT, result, 0);
+        builder.read(EXIT, result, Kind::Read { slack: 0 });
     }
     for node in (0..groups.len()).rev() {
         builder.add_registers(node as u32, groups[node]);
@@ -152,7 +154,8 @@ fn strike(uses: &mut [Use], first: &mut u32, lanes: Lanes, mut visit: impl FnMut
 }
 
 impl Builder<'_> {
-    /// An operand that is only there to keep a tuple alive orders instructions, but takes no time.
+    /// An operand that is only there to keep a tuple alive orders instructions, but takes no time,
+    /// unless it waits for a group.
     fn add_registers(&mut self, node: u32, group: &[Inst]) {
         for (following, inst) in group.iter().rev().enumerate() {
             let real = inst.defs.len() + usize::from(inst.opcode.writes_scc());
@@ -162,36 +165,42 @@ impl Builder<'_> {
                     node,
                     reg,
                     (index < real).then(|| latency.saturating_sub(following as u32)),
+                    group.len() > 1,
                 );
             });
         }
         for (preceding, inst) in group.iter().enumerate() {
-            let slack = if inst.opcode == Opcode::Kill {
-                u16::MAX
-            } else {
-                preceding as u16
+            let kind = match inst.opcode {
+                Opcode::Kill => Kind::Mention,
+                _ => Kind::Read {
+                    slack: preceding as u16,
+                },
             };
-            inst.src_regs().for_each(|reg| self.read(node, reg, slack));
+            inst.src_regs().for_each(|reg| self.read(node, reg, kind));
             inst.implicit_reads().for_each(|reg| {
-                self.read(node, reg, if reg == Reg::SCC { slack } else { u16::MAX })
+                self.read(
+                    node,
+                    reg,
+                    if reg == Reg::SCC { kind } else { Kind::Mention },
+                )
             });
         }
     }
 
-    fn write(&mut self, node: u32, reg: Reg, latency: Option<u32>) {
+    fn write(&mut self, node: u32, reg: Reg, latency: Option<u32>, grouped: bool) {
         let physical = reg.as_virtual().is_none();
         let kinds = if physical { DATA | PHYSICAL } else { DATA };
         let mut is_read = !physical || latency.is_none();
         for (cell, lanes) in cells(reg) {
             strike(&mut self.uses, &mut self.reads[cell], lanes, |reader| {
-                if let Kind::Read { slack } = reader.kind {
-                    self.successors.add(
-                        reader.node,
-                        latency.unwrap_or(0).saturating_sub(slack.into()),
-                        kinds,
-                    );
-                    is_read = true;
-                }
+                let wait = match reader.kind {
+                    Kind::Read { slack } => {
+                        latency.map(|latency| latency.saturating_sub(slack.into()))
+                    }
+                    _ => latency.filter(|_| grouped),
+                };
+                self.successors.add(reader.node, wait.unwrap_or(0), kinds);
+                is_read = true;
             });
         }
         for (cell, lanes) in cells(reg) {
@@ -221,7 +230,7 @@ impl Builder<'_> {
         }
     }
 
-    fn read(&mut self, node: u32, reg: Reg, slack: u16) {
+    fn read(&mut self, node: u32, reg: Reg, kind: Kind) {
         for (cell, lanes) in cells(reg) {
             for writer in list(&self.uses, self.writes[cell]) {
                 if writer.lanes & lanes != 0 && writer.node != node {
@@ -232,7 +241,7 @@ impl Builder<'_> {
             self.uses.push(Use {
                 lanes,
                 node,
-                kind: Kind::Read { slack },
+                kind,
                 next,
             });
         }
