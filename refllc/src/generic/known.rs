@@ -162,6 +162,12 @@ impl Function {
                 Known::nothing(access.bits()).extend(Zero, bits)
             }
             Op::Merge => {
+                // Merges of many pieces, one behind another, would take too long in full.
+                let depth = if self[value].operands.len() > 4 {
+                    depth.min(2)
+                } else {
+                    depth
+                };
                 let mut whole = Known::nothing(bits);
                 for (start, piece) in self.pieces(value) {
                     let piece = self.known_within(piece, depth - 1);

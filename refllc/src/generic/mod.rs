@@ -24,9 +24,13 @@ use std::ops::{Index, IndexMut};
 use num_bigint::BigUint;
 use smallvec::SmallVec;
 
+use crate::error::{Error, Location, Result};
 pub use crate::ir::Extension;
 pub use known::Known;
 pub use op::{Access, Op};
+
+/// The most nodes that a function may come to. A multiply of 1,024 bits takes about 1,600.
+pub const MAX_NODES: usize = 200_000;
 
 /// The result of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,6 +128,15 @@ impl Function {
     /// The length of a table that any [`Value`] can index.
     pub fn value_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// Refuses a function that has outgrown [`MAX_NODES`], naming `location`.
+    pub fn check_size(&self, location: Location) -> Result<()> {
+        if self.nodes.len() <= MAX_NODES {
+            return Ok(());
+        }
+        let message = format!("the function needs more than {MAX_NODES} machine operations");
+        Err(Error::new(location, message))
     }
 
     /// Adds a node: at the end, or during a rewrite just ahead of the node being visited.

@@ -89,6 +89,8 @@ pub enum Op {
 pub struct Access {
     pub bytes: u16,
     pub align: u16,
+    /// The width of an element, or of the whole if it is no vector.
+    pub lane_bits: u16,
     /// How a load fills a result that is wider than the memory, if it matters.
     pub extension: Option<Extension>,
     /// Nothing changes this memory while the function runs.

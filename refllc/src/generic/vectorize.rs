@@ -2,6 +2,9 @@
 
 use super::{Access, Function, Op, Value};
 
+/// The size of the widest load.
+const MAX_BYTES: u16 = 64;
+
 /// A load that may be joined with others.
 #[derive(Clone, Copy)]
 struct Candidate {
@@ -16,7 +19,12 @@ struct Candidate {
 impl Candidate {
     /// Only loads that agree in this are joined.
     fn class(&self) -> (usize, usize, u16) {
-        (self.base.index(), self.stores, self.access.bytes)
+        (self.base.index(), self.stores, self.access.lane_bits)
+    }
+
+    /// The distance in bytes from the start of `first` to the end of this load.
+    fn end_from(&self, first: &Candidate) -> i64 {
+        self.offset - first.offset + i64::from(self.access.bytes)
     }
 
     fn is_followed_by(&self, next: &Candidate) -> bool {
@@ -32,26 +40,29 @@ pub fn vectorize(f: &mut Function) {
     }
     candidates.sort_by_key(|load| (load.class(), load.offset));
     let mut groups = vec![None; f.value_count()];
-    for run in candidates.chunk_by(Candidate::is_followed_by) {
-        let most_bytes = if run[0].access.invariant { 64 } else { 16 };
-        let chunks = run.chunks((most_bytes / usize::from(run[0].access.bytes)).max(1));
-        for group in chunks.filter(|group| group.len() > 1) {
-            group
-                .iter()
-                .for_each(|load| groups[load.value.index()] = Some(group));
+    for mut run in candidates.chunk_by(Candidate::is_followed_by) {
+        while let Some(first) = run.first() {
+            let fits = |load: &&Candidate| load.end_from(first) <= MAX_BYTES.into();
+            let group;
+            (group, run) = run.split_at(run.iter().take_while(fits).count().max(1));
+            for load in group.iter().filter(|_| group.len() > 1) {
+                groups[load.value.index()] = Some(group);
+            }
         }
     }
     f.rewrite(|f, value| {
         let group = (*groups.get(value.index())?)?;
-        let (first, bits) = (group[0], f[value].bits);
-        let bytes = first.access.bytes * group.len() as u16;
+        let first = &group[0];
+        let access = first
+            .access
+            .part(0, group[group.len() - 1].end_from(first) as u16);
         let (base, _) = f.base_and_offset(f.operand(value, 0));
         let address = f.offset_address(base, first.offset);
-        let access = first.access.part(0, bytes);
         let whole = f.push(Op::Load(access), access.bits(), &[address]);
         let mut own = None;
-        for (index, load) in (0..).zip(group) {
-            let piece = f.push(Op::Extract(index * bits), bits, &[whole]);
+        for load in group {
+            let start = 8 * (load.offset - first.offset) as u32;
+            let piece = f.push(Op::Extract(start), load.access.bits(), &[whole]);
             if load.value == value {
                 own = Some(piece);
             } else {
@@ -68,9 +79,7 @@ fn candidates(f: &Function) -> Vec<Candidate> {
     for &value in f.order() {
         match f[value].op {
             Op::Store(_) => stores += 1,
-            Op::Load(access)
-                if access.align >= 4 && matches!(f[value].bits, 32 | 64 | 128 | 256) =>
-            {
+            Op::Load(access) if access.align >= 4 && f[value].bits % 32 == 0 => {
                 let (base, offset) = f.base_and_offset(f.operand(value, 0));
                 let stores = if access.invariant { 0 } else { stores };
                 candidates.push(Candidate {

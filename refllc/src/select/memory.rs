@@ -39,7 +39,8 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value, def: Reg, access: Access) {
         let pointer = self.f.operand(value, 0);
         let (opcode, address) = if self.is_scalar(value) {
-            let is_held = |offset| SCALAR_OFFSETS.contains(&offset) && offset % 4 == 0;
+            let unit = i64::from(access.bytes.min(4));
+            let is_held = |offset| SCALAR_OFFSETS.contains(&offset) && offset % unit == 0;
             let (base, offset) = self.split_offset(pointer, is_held);
             (
                 Opcode::SLoad,

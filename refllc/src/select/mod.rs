@@ -64,6 +64,7 @@ pub fn compile(
             continue;
         }
         pass(&mut code, target);
+        code.check_size(source.location)?;
         trace(name, &code);
     }
     let mut function = select(&code, options).map_err(|value| {

@@ -13,7 +13,7 @@ use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 
 use super::op::replicate_sign;
-use super::{Function, Op, Stage, Value, Values};
+use super::{Function, MAX_NODES, Op, Stage, Value, Values};
 use crate::target::{Feature, Generation, Subtarget};
 
 struct Legalizer<'a> {
@@ -24,6 +24,7 @@ struct Legalizer<'a> {
     shared: FxHashMap<(Op, u32, [Option<Value>; 2]), Value>,
 }
 
+/// Stops short once the result is too large, which [`Function::check_size`] then reports.
 pub fn legalize(input: &Function, target: &Subtarget) -> Function {
     let mut legalizer = Legalizer {
         input,
@@ -36,6 +37,9 @@ pub fn legalize(input: &Function, target: &Subtarget) -> Function {
         let operands = input[value].operands.iter();
         let operands: Values = operands.map(|operand| results[operand.index()]).collect();
         results[value.index()] = legalizer.node(value, &operands);
+        if legalizer.out.value_count() > MAX_NODES {
+            break;
+        }
     }
     legalizer.out.remove_dead();
     legalizer.out.stage = Stage::Legal;
@@ -125,7 +129,7 @@ impl Legalizer<'_> {
     fn big_constant(&mut self, bits: u32, number: &BigUint) -> Value {
         let width = self.width_for(Op::And, bits);
         // Whole bytes are likelier to be small negative numbers than large positive ones.
-        let is_signed = bits < width && bits % 8 == 0;
+        let is_signed = bits < width && width <= 64 && bits % 8 == 0;
         let signed = is_signed.then(|| replicate_sign(number, bits, width));
         let mut words = signed.as_ref().unwrap_or(number).iter_u64_digits();
         let pieces: Values = chunks(width, 64)
@@ -204,8 +208,8 @@ impl Legalizer<'_> {
             self.fold(op, wide, amount)
         } else {
             let amount = self.out.known(amount).ones.iter_u32_digits().next();
-            let wide = self.resize(op.widening(), value, width.next_multiple_of(64));
-            self.shift_words(op, wide, amount.unwrap_or(0).min(bits - 1))
+            let wide = self.resize(op.widening(), value, width.next_power_of_two());
+            self.shift_halves(op, wide, amount.unwrap_or(0).min(bits - 1))
         };
         self.truncate(result, bits)
     }
@@ -219,36 +223,40 @@ impl Legalizer<'_> {
         self.shift(op, value, amount)
     }
 
-    /// Shifts a value of several 64-bit words by a constant. Each word of the result joins what is
-    /// left of one word with what is shifted out of its neighbour.
-    fn shift_words(&mut self, op: Op, value: Value, amount: u32) -> Value {
-        let words = self.split(value, 64);
-        let (skipped, amount) = (amount as usize / 64, amount % 64);
-        let last = words.len() - 1;
+    /// Shifts a wide value by a constant, as two halves. Bits leave the source half and enter the
+    /// target half.
+    fn shift_halves(&mut self, op: Op, value: Value, amount: u32) -> Value {
+        let half = self.bits(value) / 2;
+        let [low, high] = [0, half].map(|offset| self.extract(value, offset, half));
         let (inward, outward) = match op {
             Op::Shl => (Op::Shl, Op::LShr),
             _ => (Op::LShr, Op::Shl),
         };
-        let pieces: Values = (0..=last)
-            .map(|index| {
-                let (source, neighbour) = match op {
-                    Op::Shl => (index.checked_sub(skipped), index.checked_sub(skipped + 1)),
-                    _ => (Some(index + skipped), Some(index + skipped + 1)),
-                };
-                let word = |index: Option<usize>| words.get(index?).copied();
-                match (word(source), word(neighbour).filter(|_| amount != 0)) {
-                    (None, _) if op == Op::AShr => self.shift_by(op, words[last], 63),
-                    (None, _) => self.constant(64, 0),
-                    (Some(word), None) => self.shift_by(op, word, amount),
-                    (Some(word), Some(neighbour)) => {
-                        let kept = self.shift_by(inward, word, amount);
-                        let entering = self.shift_by(outward, neighbour, 64 - amount);
-                        self.fold(Op::Or, kept, entering)
-                    }
-                }
-            })
-            .collect();
-        self.merge(&pieces)
+        let (source, target) = if op == Op::Shl {
+            (low, high)
+        } else {
+            (high, low)
+        };
+        let crosses = amount >= half;
+        let new_source = |this: &mut Self| match op {
+            _ if !crosses => this.shift_by(op, source, amount),
+            Op::AShr => this.shift_by(op, source, half - 1),
+            _ => this.big_constant(half, &BigUint::ZERO),
+        };
+        let new_target = |this: &mut Self| {
+            if crosses {
+                return this.shift_by(op, source, amount - half);
+            }
+            let kept = this.shift_by(inward, target, amount);
+            let entering = this.shift_by(outward, source, half - amount);
+            this.logic(Op::Or, kept, entering)
+        };
+        let halves = match (amount, op) {
+            (0, _) => [low, high],
+            (_, Op::Shl) => [new_source(self), new_target(self)],
+            _ => [new_target(self), new_source(self)],
+        };
+        self.merge(&halves)
     }
 }
 

@@ -181,7 +181,10 @@ impl Translator<'_> {
             // Scalar loads fetch whole words, which small arguments share.
             let value = if bits < 32 {
                 if words.last().is_none_or(|word| word.0 != offset / 4) {
-                    words.push((offset / 4, self.load_argument(segment, offset / 4 * 4, 32)));
+                    words.push((
+                        offset / 4,
+                        self.load_argument(segment, offset / 4 * 4, ir::Type::Int(32)),
+                    ));
                 }
                 let word = self
                     .out
@@ -189,10 +192,10 @@ impl Translator<'_> {
                 self.out.resize(Op::AnyExt, word, bits)
             } else {
                 let padded = match parameter.ty {
-                    ir::Type::Vector { lanes: 3, bits } => 4 * bits,
-                    _ => bits,
+                    ir::Type::Vector { lanes: 3, bits } => ir::Type::Vector { lanes: 4, bits },
+                    ty => ty,
                 };
-                self.load_argument(segment, offset, padded.next_multiple_of(32))
+                self.load_argument(segment, offset, padded)
             };
             let value = match parameter.ty {
                 ir::Type::Int(bits) => self.out.resize(Op::AnyExt, value, bits),
@@ -203,10 +206,12 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn load_argument(&mut self, segment: Value, offset: u32, bits: u32) -> Value {
+    fn load_argument(&mut self, segment: Value, offset: u32, ty: ir::Type) -> Value {
+        let bits = ty.bits().next_multiple_of(32);
         let access = Access {
             bytes: (bits / 8) as u16,
             align: 1 << (offset | 16).trailing_zeros(),
+            lane_bits: ty.lane_bits() as u16,
             extension: None,
             invariant: true,
             unwritten: true,

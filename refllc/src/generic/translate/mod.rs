@@ -6,13 +6,15 @@
 
 mod calls;
 pub(super) mod funnel;
+mod memory;
+mod pieces;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Access, Function, Op, Value, Values, sign_extend};
+use super::{Function, Op, Value, Values};
 use crate::error::{Error, Result};
-use crate::ir::{self, BinaryOp, CastOp, Convention, Intrinsic, Type};
+use crate::ir::{self, BinaryOp, CastOp, Intrinsic, Type};
 use crate::target::{Generation, Subtarget};
 
 struct Translator<'a> {
@@ -40,7 +42,7 @@ pub fn translate(source: &ir::Function, target: &Subtarget) -> Result<Function> 
         workitem: None,
     };
     translator.receive_arguments()?;
-    translator.constant_vectors();
+    translator.constant_vectors()?;
     translator.body()?;
     translator.return_result()?;
     translator.out.remove_dead();
@@ -96,12 +98,13 @@ impl Translator<'_> {
             } else {
                 self.pieces[first.index()].clone()
             };
+            self.out.check_size(instruction.location)?;
         }
         Ok(())
     }
 
     /// LLVM builds constant vectors at the top of the function, last lane first.
-    fn constant_vectors(&mut self) {
+    fn constant_vectors(&mut self) -> Result<()> {
         let source = self.source;
         for (value, instruction) in source.values() {
             if instruction.op != ir::Op::ConstantVector {
@@ -116,7 +119,9 @@ impl Translator<'_> {
             }
             self.mark_in_vector(start);
             self.pieces[value.index()] = pieces;
+            self.out.check_size(instruction.location)?;
         }
+        Ok(())
     }
 
     fn literal(&mut self, instruction: &ir::Instruction) -> Value {
@@ -260,133 +265,8 @@ impl Translator<'_> {
         }
     }
 
-    fn offset(&mut self, base: ir::Value, index: ir::Value, stride: u64) -> Value {
-        let (mut base, index) = (self.whole(base), self.whole(index));
-        if let Some(count) = self.out.small(index).filter(|_| self.out[index].bits <= 64) {
-            let bytes = sign_extend(count, self.out[index].bits).wrapping_mul(stride as i64);
-            let earlier;
-            (base, earlier) = self.out.base_and_offset(base);
-            return self.out.offset_address(base, earlier.wrapping_add(bytes));
-        }
-        let index = self.out.resize(Op::SExt, index, 64);
-        let stride = self.out.constant(64, stride);
-        let bytes = self.out.binary(Op::Scale, index, stride);
-        self.out.binary(Op::PtrAdd, base, bytes)
-    }
-
-    fn store(&mut self, access: ir::Access, store: &ir::Instruction) -> Result<Values> {
-        let (value, address) = (store.operands[0], store.operands[1]);
-        let access = self.access(access, self.source[value].ty, store)?;
-        self.written.push(self.root_pointer(address));
-        let operands = [self.whole(value), self.whole(address)];
-        self.out.push(Op::Store(access), 0, &operands);
-        Ok(Values::new())
-    }
-
-    fn access(&self, access: ir::Access, ty: Type, at: &ir::Instruction) -> Result<Access> {
-        if access.volatile {
-            return Err(Error::new(
-                at.location,
-                "volatile accesses are not supported",
-            ));
-        }
-        let address = at.operands[at.operands.len() - 1];
-        let space = ir::CONSTANT_SPACE;
-        let invariant = self.source[address].ty == Type::Pointer { space };
-        // A caller may have written anything.
-        let is_entry = self.source.convention != Convention::Default;
-        let root = self.root_pointer(address);
-        let is_apart = |&other: &ir::Value| self.never_alias(root, other);
-        Ok(Access {
-            bytes: ty.store_size() as u16,
-            align: access.align.min(1 << 15) as u16,
-            extension: None,
-            invariant,
-            noalias: self
-                .source
-                .parameters
-                .get(root.index())
-                .is_some_and(|p| p.noalias),
-            unwritten: invariant || (is_entry && self.written.iter().all(is_apart)),
-        })
-    }
-
-    fn root_pointer(&self, mut address: ir::Value) -> ir::Value {
-        while let ir::Op::Offset { .. } = self.source[address].op {
-            address = self.source[address].operands[0];
-        }
-        address
-    }
-
-    fn never_alias(&self, a: ir::Value, b: ir::Value) -> bool {
-        let parameters = &self.source.parameters;
-        let both = parameters.get(a.index()).zip(parameters.get(b.index()));
-        a != b && both.is_some_and(|(a, b)| a.noalias || b.noalias)
-    }
-
     fn lane(&self, index: ir::Value) -> u32 {
         let lane = self.source.small_constant(index);
         lane.expect("the verifier checks indices") as u32
-    }
-
-    /// Whether the lanes of `ty` sit two to a register.
-    fn is_packed(&self, ty: Type) -> bool {
-        ty.is_vector() && ty.lane_bits() == 16 && self.target.since(Generation::Gfx8)
-    }
-
-    fn mark_in_vector(&mut self, start: usize) {
-        for node in &mut self.out.nodes[start..] {
-            node.in_vector = true;
-        }
-    }
-
-    fn whole(&mut self, value: ir::Value) -> Value {
-        self.split(value, self.source[value].ty.bits())[0]
-    }
-
-    fn lanes(&mut self, value: ir::Value) -> Values {
-        self.split(value, self.source[value].ty.lane_bits())
-    }
-
-    /// An IR value in pieces of `bits` bits, the last one padded.
-    fn split(&mut self, value: ir::Value, bits: u32) -> Values {
-        let pieces = self.pieces[value.index()].clone();
-        self.cut(&pieces, bits, self.source[value].ty.bits().div_ceil(bits))
-    }
-
-    fn cut(&mut self, pieces: &[Value], bits: u32, count: u32) -> Values {
-        if pieces.iter().all(|&piece| self.out[piece].bits == bits) {
-            return Values::from_slice(&pieces[..count as usize]);
-        }
-        (0..count)
-            .map(|index| self.field(pieces, index * bits, bits))
-            .collect()
-    }
-
-    /// The `bits` bits from `offset` on of the concatenation of `pieces`. Any past its end are
-    /// undefined.
-    fn field(&mut self, pieces: &[Value], offset: u32, bits: u32) -> Value {
-        let first_new = self.out.value_count();
-        let mut parts = Values::new();
-        let mut start = 0;
-        for &piece in pieces {
-            let end = start + self.out[piece].bits;
-            let (from, to) = (offset.max(start), (offset + bits).min(end));
-            if (from, to) == (start, end) {
-                parts.push(piece);
-            } else if from < to {
-                parts.push(
-                    self.out
-                        .push(Op::Extract(from - start), to - from, &[piece]),
-                );
-            }
-            start = end;
-        }
-        if start < offset + bits {
-            parts.push(self.out.push(Op::Undef, offset + bits - start, &[]));
-        }
-        let field = self.out.merge(&parts);
-        self.mark_in_vector(first_new);
-        field
     }
 }
