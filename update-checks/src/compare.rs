@@ -98,7 +98,7 @@ struct Comparer<'t, 'a> {
     test: &'t Test<'t>,
     run: &'t Run,
     rules: &'a Rules<'a>,
-    compiled: &'a Compiled,
+    compiled: &'a Compiled<'a>,
     sites: &'a FxHashMap<&'a str, &'a Site>,
     bindings: Bindings,
     counters: Counters,

@@ -35,7 +35,8 @@ impl<'a> Output<'a> {
     }
 }
 
-pub(crate) struct Compiled {
+pub(crate) struct Compiled<'a> {
+    pub bytes: &'a [u8],
     pub dialect: &'static dyn Dialect,
     pub functions: Vec<Printed>,
     /// `None` for a function that is printed more than once, in different ways.
@@ -44,13 +45,14 @@ pub(crate) struct Compiled {
     pub type_names: TypeNames,
 }
 
-impl Compiled {
-    pub fn read(test: &Test, run: &Run, rules: &Rules, bytes: &[u8]) -> Result<Self, Error> {
+impl<'a> Compiled<'a> {
+    pub fn read(test: &Test, run: &Run, rules: &Rules, bytes: &'a [u8]) -> Result<Self, Error> {
         let mut text = lossy(bytes);
         if memchr::memchr(b'\r', bytes).is_some() {
             text = text.replace("\r\n", "\n").into();
         }
         let mut compiled = Self {
+            bytes,
             dialect: format::dialect(test, run)?,
             functions: Vec::new(),
             index: FxHashMap::default(),

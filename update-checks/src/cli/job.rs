@@ -84,22 +84,22 @@ impl Job {
                 ..reading
             },
         )?;
+        if test.runs().is_empty() && test.is_new {
+            return Err(no_run_line(test.tool()));
+        }
         let runs = match select(session, &test, run_lines) {
-            Err(reason) if !self.file.is_named && !test.runs().is_empty() => {
-                return Ok(Verdict::Skipped(reason));
-            }
+            Err(reason) if !self.file.is_named => return Ok(Verdict::Skipped(reason)),
             runs => runs?,
         };
-        remarks.compiler = Some(runner.choose_compiler(&test, &runs, run_lines)?);
-        let outcome = runner.run(&runs, run_lines, &self.stop)?;
-        remarks
-            .notes
-            .extend(outcome.result.warnings.iter().cloned());
-        let outputs: Vec<Output> = outcome.lines.iter().filter_map(Output::captured).collect();
-        let outputs: Vec<Output> = outputs
-            .into_iter()
-            .filter(|o| runs.iter().any(|run| run.line == o.line))
-            .collect();
+        let mut results = Vec::new();
+        if !runs.is_empty() {
+            remarks.compiler = Some(runner.choose_compiler(&test, &runs, run_lines)?);
+            let outcome = runner.run(&runs, run_lines, &self.stop)?;
+            remarks.notes.extend(outcome.result.warnings);
+            results = outcome.lines;
+        }
+        results.retain(|result| runs.iter().any(|run| run.line == result.line.number));
+        let outputs: Vec<Output> = results.iter().filter_map(Output::captured).collect();
         let scope = Scope {
             functions: &options.functions,
             fill: options.fill,
@@ -126,9 +126,7 @@ impl Job {
 /// The RUN lines to run. The error says why there is none.
 fn select<'t>(session: &Session, test: &'t Test, lines: &[RunLine]) -> Result<Vec<&'t Run>, Error> {
     let options = session.options;
-    if test.runs().is_empty() {
-        return Err(no_run_line(test.format().tool()));
-    }
+
     let prefixes: Vec<&str> = test.existing.prefixes.iter().map(String::as_str).collect();
     if let Some(unknown) = options
         .prefixes
@@ -170,7 +168,7 @@ fn select<'t>(session: &Session, test: &'t Test, lines: &[RunLine]) -> Result<Ve
         .filter(is_wanted)
         .filter(is_live)
         .collect();
-    if runs.is_empty() {
+    if runs.is_empty() && !test.runs().is_empty() {
         return Err(Error::new(
             "the suite's features turn off every RUN line that could be updated",
         ));

@@ -9,6 +9,7 @@ use super::assembly::{Assembly, SpirV, Syntax, Tidy};
 // `f:   # @f`, with each target's comment leader between the two parts.
 const LABEL: &str = r"^(?<label>[^:\n]+):[ \t]*";
 const NAME: &str = r"[ \t]*@(?<name>[^\n]+)\n";
+const UNQUOTED_NAME: &str = r#"[ \t]*@(?<name>[^"\n]+)\n"#;
 // As above for Mach-O, whose symbols always start with an underscore.
 const MACH_O_LABEL: &str = r"^_(?<label>[^:\n]+):[ \t]*";
 const OPTIONAL_ARM_NAME: &str = r"(?:@+[ \t]*@(?<name>[^\n]+))?\n";
@@ -20,6 +21,8 @@ const START_PROC: &str = r"(?:[ \t]+\.cfi_startproc\n)?";
 const ANY_DIRECTIVES: &str = r"[^:]*?";
 /// The body starts at the comment that names the first basic block.
 const FIRST_BLOCK: &str = r"(?<body>^##?[ \t]+[^:]+:)";
+
+const UP_TO_FIRST_BLOCK: &str = r"(?:\s*\.?Lfunc_begin[^:\n]*:\n)?[^:]*?(?<body>^##?[ \t]+[^:]+:)";
 
 /// The end label, which Mach-O spells without the dot, and any blank lines before it.
 const BLANKS_AND_END_LABEL: &str = r"\s*.Lfunc_end\d+:\n";
@@ -117,32 +120,33 @@ static LANAI: Assembly = plain(&[LABEL, "!+", NAME, START_PROC], BLANKS_AND_END_
 static M68K: Assembly = plain(&[LABEL, ";", NAME, LOCAL_ALIAS], BLANKS_AND_END_LABEL);
 static SPARC: Assembly = plain(&[LABEL, "!+", NAME], BLANKS_AND_END_LABEL);
 static SYSTEMZ: Assembly = plain(&[LABEL, "#+", NAME, START_PROC], END_LABEL);
-static XTENSA: Assembly = plain(&[LABEL, "#", NAME], END_LABEL);
+static XTENSA: Assembly = plain(&[LABEL, "#", UNQUOTED_NAME], END_LABEL);
 
 static WEBASSEMBLY: Assembly = plain(
     &[LABEL, "#+", NAME],
     r"\n\s*(?:\.Lfunc_end\d+:\n|end_function)",
 );
 
-const FROM_FIRST_BLOCK: &[&str] = &[LABEL, "#+", NAME, BEGIN_LABEL, ANY_DIRECTIVES, FIRST_BLOCK];
-
-static LOONGARCH: Assembly = plain(FROM_FIRST_BLOCK, BLANKS_AND_END_LABEL);
-
 static CSKY: Assembly = Assembly::new(Syntax {
     tidy: Tidy::LeadingKill,
-    ..syntax(FROM_FIRST_BLOCK, BLANKS_AND_END_LABEL)
+    ..syntax(
+        &[LABEL, "#+", UNQUOTED_NAME, UP_TO_FIRST_BLOCK],
+        BLANKS_AND_END_LABEL,
+    )
 });
 
-static RISCV_AND_VE: Assembly = plain(
-    &[
-        LABEL,
-        "#+",
-        NAME,
-        LOCAL_ALIAS,
-        BEGIN_LABEL,
-        ANY_DIRECTIVES,
-        FIRST_BLOCK,
-    ],
+static LOONGARCH: Assembly = plain(
+    &[LABEL, "#+", NAME, UP_TO_FIRST_BLOCK],
+    BLANKS_AND_END_LABEL,
+);
+
+static RISCV: Assembly = plain(
+    &[LABEL, "#+", NAME, LOCAL_ALIAS, UP_TO_FIRST_BLOCK],
+    BLANKS_AND_END_LABEL,
+);
+
+static VE: Assembly = plain(
+    &[LABEL, "#+", UNQUOTED_NAME, LOCAL_ALIAS, UP_TO_FIRST_BLOCK],
     BLANKS_AND_END_LABEL,
 );
 
@@ -188,7 +192,7 @@ static POWERPC: Assembly = Assembly::new(Syntax {
 });
 
 static SPIRV: SpirV = SpirV(Assembly::new(Syntax {
-    separator: "\"",
+    separator: "",
     ..syntax(&[], "")
 }));
 
@@ -243,29 +247,57 @@ static TRIPLES: &[(&[&str], &dyn Dialect)] = &[
     (&["mips"], &MIPS),
     (&["nvptx"], &NVPTX),
     (&["powerpc", "ppc32", "ppc64"], &POWERPC),
-    (&["riscv32", "riscv64", "ve"], &RISCV_AND_VE),
-    (&["s390x", "systemz"], &SYSTEMZ),
+    (&["riscv32", "riscv64"], &RISCV),
+    (&["s390x"], &SYSTEMZ),
     (&["sparc"], &SPARC),
     (&["spirv"], &SPIRV),
+    (&["ve"], &VE),
     (&["wasm32", "wasm64"], &WEBASSEMBLY),
     (&["i386", "i486", "i586", "i686", "x86"], &X86),
     (&["xtensa"], &XTENSA),
 ];
 
-/// The dialect for a triple, or else for an `-march` value. The error is the name that has none.
+/// LLVM's script reads these as x86 when only `-march` names them, and that works.
+const MARCHES_READ_AS_X86: [&str; 9] = [
+    "bpf",
+    "csky",
+    "loongarch",
+    "ppc",
+    "riscv",
+    "systemz",
+    "wasm",
+    "x86",
+    "xtensa",
+];
+
+/// The dialect for a triple, or else for an `-march` value. The error is a triple that has none.
 pub(super) fn find<'n>(
     triple: Option<&'n str>,
-    march: Option<&'n str>,
+    march: Option<&str>,
 ) -> Result<&'static dyn Dialect, &'n str> {
-    // With neither, llc compiles for the host, which LLVM's script takes to be x86.
-    let name = triple.or(march).unwrap_or("x86");
-    let entries = TRIPLES
+    match triple {
+        Some(triple) => by_name(triple).ok_or(triple),
+        None => {
+            let march =
+                march.filter(|march| !MARCHES_READ_AS_X86.iter().any(|m| march.starts_with(m)));
+            Ok(march.and_then(by_name).unwrap_or(&X86))
+        }
+    }
+}
+
+fn by_name(name: &str) -> Option<&'static dyn Dialect> {
+    let length = |starts: &[&str]| {
+        starts
+            .iter()
+            .filter(|s| name.starts_with(**s))
+            .map(|s| s.len())
+            .max()
+    };
+    let rows = TRIPLES
         .iter()
-        .flat_map(|(starts, dialect)| starts.iter().map(move |s| (s, dialect)));
-    let longest = entries
-        .filter(|(start, _)| name.starts_with(**start))
-        .max_by_key(|e| e.0.len());
-    longest.map(|(_, dialect)| *dialect).ok_or(name)
+        .filter_map(|(starts, dialect)| Some((length(starts)?, *dialect)));
+    rows.max_by_key(|(length, _)| *length)
+        .map(|(_, dialect)| dialect)
 }
 
 #[cfg(test)]

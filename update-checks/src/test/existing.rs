@@ -59,6 +59,8 @@ pub(crate) struct Existing {
     pub blocks: FxHashMap<String, Vec<OldBlock>>,
     /// The index of the note that heads the stubs of unused prefixes.
     pub stubs_note: Option<usize>,
+    /// What follows the colon of a generated plain check.
+    padding: &'static str,
 }
 
 impl Line {
@@ -84,12 +86,8 @@ impl Line {
     }
 
     /// Whether it can be a later line of a generated block.
-    fn continues(&self, source: &Source) -> bool {
-        let is_padded = || {
-            self.check(source)
-                .padded_pattern()
-                .starts_with(Check::PLAIN_PADDING)
-        };
+    fn continues(&self, source: &Source, padding: &str) -> bool {
+        let is_padded = || self.check(source).padded_pattern().starts_with(padding);
         self.depends_on_previous() || (self.kind == Kind::Plain && is_padded())
     }
 }
@@ -99,6 +97,7 @@ impl Existing {
     pub(super) fn scan(
         source: &Source,
         prefixes: Vec<String>,
+        is_filtered: bool,
         is_enabled: impl Fn(usize) -> bool,
     ) -> Result<Self, Error> {
         // No comment prefix is needed: a check line here is one that starts with its directive.
@@ -120,6 +119,11 @@ impl Existing {
             lines: lines.collect(),
             stubs_note: source.lines_containing(UNUSED_PREFIXES).next(),
             prefixes,
+            padding: if is_filtered {
+                "  "
+            } else {
+                Check::PLAIN_PADDING
+            },
             ..Self::default()
         })
     }
@@ -143,7 +147,9 @@ impl Existing {
         }
         outside.extend(next..self.lines.len());
         outside.retain(|&at| self.lines[at].role == Role::HandWritten);
-        let is_wanted = |name: &str| all_labels || sites.iter().any(|site| site.name == name);
+        let is_wanted = |name: &str, block: &Block| {
+            all_labels || (block.checks.len() > 1 && sites.iter().any(|site| site.name == name))
+        };
         self.find_blocks_by_label(source, &outside, is_wanted);
         for (index, site) in sites.iter().enumerate() {
             let blocks = self.blocks.get(&site.name).into_iter().flatten();
@@ -201,7 +207,7 @@ impl Existing {
         &mut self,
         source: &Source,
         outside: &[usize],
-        is_wanted: impl Fn(&str) -> bool,
+        is_wanted: impl Fn(&str, &Block) -> bool,
     ) {
         let same_block = |&a: &usize, &b: &usize| {
             let (a, b) = (&self.lines[a], &self.lines[b]);
@@ -215,8 +221,9 @@ impl Existing {
             };
             let (prefix, lines) = (self.lines[chain[0]].prefix, chain[extent].to_vec());
             let block = OldBlock { prefix, lines };
-            if let Some(name) = self.read(source, &block).label().map(labelled_name)
-                && is_wanted(name)
+            let checks = self.read(source, &block);
+            if let Some(name) = checks.label().map(labelled_name)
+                && is_wanted(name, &checks)
             {
                 self.add(name, block);
             }
@@ -227,7 +234,7 @@ impl Existing {
     fn generated_extent(&self, source: &Source, chain: &[usize]) -> Option<Range<usize>> {
         let line = |position: usize| &self.lines[chain[position]];
         let label = (0..chain.len()).find(|&position| line(position).opens(source));
-        let start = label.or(line(0).continues(source).then_some(0))?;
+        let start = label.or(line(0).continues(source, self.padding).then_some(0))?;
         let mut end = None;
         for position in start + 1..chain.len() {
             let (previous, line) = (line(position - 1), line(position));
@@ -237,12 +244,19 @@ impl Existing {
             if end.is_some() && is_apart && !line.depends_on_previous() && !line.opens(source) {
                 break;
             }
-            if line.continues(source) && line.kind != Kind::Same {
+            if line.continues(source, self.padding) && line.kind != Kind::Same {
                 end = Some(position + 1);
             }
         }
-        // With no such line, the checks are filtered or the function is new to the generator.
-        Some(start..end.unwrap_or(chain.len()))
+        // With no such line, the block is very short or the function is new to the generator.
+        let last_plain =
+            || (start + 1..chain.len()).rfind(|&position| line(position).kind == Kind::Plain);
+        Some(
+            start
+                ..end
+                    .or_else(|| Some(last_plain()? + 1))
+                    .unwrap_or(chain.len()),
+        )
     }
 
     fn add(&mut self, function: &str, block: OldBlock) {

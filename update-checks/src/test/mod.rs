@@ -80,7 +80,7 @@ impl<'a> Test<'a> {
         let format = recorded.or_else(|| runs::guess_format(&piped, settings));
         let format = format.ok_or_else(|| no_run_line("llc or opt"))?;
         let mut test = Self {
-            runs: runs::of_format(piped, &source, format, settings),
+            runs: runs::of_format(piped, &source, format, settings)?,
             leader: note::comment_leader(path),
             outline: Outline::default(),
             existing: Existing::default(),
@@ -190,6 +190,14 @@ impl<'a> Test<'a> {
         self.has_checks_at_end() || only.as_ref().is_none_or(|name| *name == site.name)
     }
 
+    /// The name by which RUN lines call the compiler.
+    pub(crate) fn tool(&self) -> &str {
+        self.settings()
+            .tool
+            .as_deref()
+            .unwrap_or(self.format.tool())
+    }
+
     /// The triple that the IR names.
     pub(crate) fn triple(&self) -> Option<&str> {
         self.source.lines_containing("triple").find_map(|index| {
@@ -214,7 +222,12 @@ impl<'a> Test<'a> {
         prefixes.sort();
         prefixes.dedup();
         let is_enabled = |index| !self.settings_at(index).disable;
-        let mut existing = Existing::scan(&self.source, prefixes, is_enabled)?;
+        let mut existing = Existing::scan(
+            &self.source,
+            prefixes,
+            self.settings().is_filtered(),
+            is_enabled,
+        )?;
         if self.format == Format::Ir {
             existing.find_sections(&self.source);
         }

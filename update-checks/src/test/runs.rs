@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rlit_filecheck::CommandLine;
+use rlit_filecheck::{CommandLine, UsageError};
 use rlit_lit::script::{Context, Directive, Keyword, RunLine, Script, Substitutions};
 use rlit_lit::shell::{Call, Word, without_version};
 
@@ -83,6 +83,14 @@ pub(crate) fn expand_alone(
     Ok(script.expand(&context)?)
 }
 
+/// A RUN line that pipes some program into FileCheck.
+pub(super) struct Piped<'s> {
+    run: Run,
+    directive: &'s Directive,
+    /// What is wrong with FileCheck's arguments.
+    fault: Option<UsageError>,
+}
+
 /// Every RUN line that pipes some program into FileCheck.
 ///
 /// `in_suite` has the lines as the suite's config expands them. A line that it lacks or empties,
@@ -91,7 +99,7 @@ pub(super) fn piped<'s>(
     path: &Path,
     script: &'s Script,
     in_suite: &[RunLine],
-) -> Result<Vec<(Run, &'s Directive)>, Error> {
+) -> Result<Vec<Piped<'s>>, Error> {
     // A test may redefine one of its suite's substitutions, which fails with no config.
     let alone = expand_alone(script, path, path).or_else(|error| match in_suite {
         [] => Err(error),
@@ -106,29 +114,36 @@ pub(super) fn piped<'s>(
             Some((upstream.last()?.call(), filecheck))
         });
         if let Some((compiler, filecheck)) = pipe.filter(|(_, check)| !check.is_negated()) {
-            runs.push((read(directive, &compiler, &filecheck)?, directive));
+            runs.push(read(directive, &compiler, &filecheck));
         }
     }
     Ok(runs)
 }
 
-fn read(directive: &Directive, compiler: &Call, filecheck: &Call) -> Result<Run, Error> {
+fn read<'s>(directive: &'s Directive, compiler: &Call, filecheck: &Call) -> Piped<'s> {
     let text = |word: &Word| word.text.to_string_lossy().into_owned();
     let arguments = filecheck.arguments().iter().map(|word| &word.text);
-    let usage = |error| Error::at(directive.line, format!("FileCheck: {error}"));
-    let filecheck = CommandLine::parse(arguments).map_err(usage)?.options;
+    let (filecheck, fault) = match CommandLine::parse(arguments) {
+        Ok(line) => (line.options, None),
+        Err(fault) => (rlit_filecheck::Options::default(), Some(fault)),
+    };
     let mut prefixes = filecheck.check_prefixes.clone();
     if prefixes.is_empty() {
         prefixes.push("CHECK".into());
     }
-    Ok(Run {
+    let run = Run {
         line: directive.line,
         last_line: directive.last_line,
         prefixes,
         command: compiler.words.iter().map(text).collect(),
         filecheck,
         is_simple: false,
-    })
+    };
+    Piped {
+        run,
+        directive,
+        fault,
+    }
 }
 
 fn calls(run: &Run, tool: &str) -> bool {
@@ -140,8 +155,8 @@ fn calls(run: &Run, tool: &str) -> bool {
 }
 
 /// The format that suits the RUN lines of a test with no NOTE line.
-pub(super) fn guess_format(runs: &[(Run, &Directive)], settings: &Settings) -> Option<Format> {
-    let runs = || runs.iter().map(|(run, _)| run);
+pub(super) fn guess_format(runs: &[Piped], settings: &Settings) -> Option<Format> {
+    let runs = || runs.iter().map(|piped| &piped.run);
     let is_llc = |run: &&Run| calls(run, "llc");
     let is_opt = |run: &&Run| calls(run, settings.tool.as_deref().unwrap_or("opt"));
     let prints_ir = |run: &Run| run.is_switched_on("S") && !run.is_switched_on("disable-output");
@@ -162,19 +177,30 @@ pub(super) fn guess_format(runs: &[(Run, &Directive)], settings: &Settings) -> O
 
 /// Those of `runs` that call the compiler of `format`.
 pub(super) fn of_format(
-    runs: Vec<(Run, &Directive)>,
+    runs: Vec<Piped>,
     source: &Source,
     format: Format,
     settings: &Settings,
-) -> Vec<Run> {
+) -> Result<Vec<Run>, Error> {
     let mut tools: Vec<&str> = settings.tool.as_deref().into_iter().collect();
     if format != Format::Ir || tools.is_empty() {
         tools.push(format.tool());
     }
-    let ours = |(mut run, directive): (Run, &Directive)| {
+    let ours = |Piped {
+                    mut run,
+                    directive,
+                    fault,
+                }| {
         let is_comment = comment(source.line(run.line - 1)).is_some_and(|c| c.starts_with("RUN:"));
         run.is_simple = is_comment && is_simple(&directive.text, format, &tools);
-        (run.is_simple || tools.iter().any(|tool| calls(&run, tool))).then_some(run)
+        match fault {
+            Some(fault) => run
+                .is_simple
+                .then(|| Err(Error::at(run.line, format!("FileCheck: {fault}")))),
+            None => {
+                (run.is_simple || tools.iter().any(|tool| calls(&run, tool))).then_some(Ok(run))
+            }
+        }
     };
     runs.into_iter().filter_map(ours).collect()
 }

@@ -151,6 +151,9 @@ fn traits(run: &Run) -> Vec<Trait> {
         let (words, has_value): (Vec<String>, bool) = match (name, value) {
             ("mattr", _) => (value.split(',').map(feature).collect(), false),
             ("mtriple" | "march", _) => (value.split('-').map(String::from).collect(), true),
+            // LLVM's tests name its two instruction selectors this way.
+            ("global-isel", "0" | "false") => (vec!["sdag".into()], true),
+            ("global-isel", _) => (vec!["gisel".into()], true),
             (_, "0" | "false") => (vec![format!("no-{name}")], false),
             (_, "" | "1" | "true") => (vec![name.to_owned()], without_trailing_digits(name) == "O"),
             _ if value.starts_with(char::is_alphabetic) => (vec![value.to_owned()], true),

@@ -2,16 +2,28 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::inputs::Inputs;
 use super::new_prefixes::{self, Need, NewPrefix};
+use super::sections;
 use super::sharing::{self, Choice, Sharing, Wish};
-use super::{Inputs, sections};
 use crate::block::Block;
 use crate::format::{Place, Spacing};
 use crate::names::{Counters, Namer, Seen};
 use crate::test::existing::Role;
 use crate::test::outline::Site;
-use crate::text::listed;
+
 use crate::{Error, Format};
+
+/// How far a plan departs from LLVM's scripts. Each step matters only where their checks fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Care {
+    None,
+    /// RUN lines share no checks of a function that one of them seems not to print, and none of
+    /// globals that differ.
+    Sharing,
+    /// Besides, no two values get the same variable.
+    Naming,
+}
 
 /// A block under its prefix.
 #[derive(Clone)]
@@ -76,12 +88,10 @@ struct Wanted<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// A `careful` plan departs from LLVM's scripts in two ways that matter only where their checks
-    /// fail: it keeps all variable names apart, and it adds prefixes for globals that differ.
-    pub fn new(inputs: &'a Inputs<'a>, is_careful: bool) -> Result<Self, Error> {
+    pub fn new(inputs: &'a Inputs<'a>, care: Care) -> Result<Self, Error> {
         let test = inputs.test;
-        let wanted = wanted(inputs);
-        let mut plan = Self::with_enough_prefixes(inputs, &wanted, is_careful);
+        let wanted = wanted(inputs, care);
+        let mut plan = Self::with_enough_prefixes(inputs, &wanted, care);
         let mut naming = Naming {
             inputs,
             seen: plan
@@ -91,7 +101,7 @@ impl<'a> Plan<'a> {
                 .map(|_| Seen::default())
                 .collect(),
             counters: Counters::default(),
-            keeps_apart: is_careful,
+            keeps_apart: care == Care::Naming,
         };
         let has_globals = test.format == Format::Ir;
         if has_globals && (test.has_checks_at_end() || !test.outline.sites.is_empty()) {
@@ -120,7 +130,7 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    fn with_enough_prefixes(inputs: &Inputs, wanted: &[Wanted], is_careful: bool) -> Self {
+    fn with_enough_prefixes(inputs: &Inputs, wanted: &[Wanted], care: Care) -> Self {
         let test = inputs.test;
         let owed = Owed::new(inputs);
         let list = |&run: &usize| (run, test.runs[run].prefixes.clone());
@@ -132,7 +142,7 @@ impl<'a> Plan<'a> {
                 .iter()
                 .flat_map(|f| needs(&sharing, &owed, f))
                 .collect();
-            if is_careful {
+            if care > Care::None && inputs.compiled.iter().all(Option::is_some) {
                 needs.extend(sections::needs(inputs, &sharing));
             }
             if needs.is_empty() {
@@ -177,35 +187,9 @@ impl<'a> Plan<'a> {
         }
         functions
     }
-
-    /// What the user should know about the plan.
-    pub fn notes(&self, inputs: &Inputs) -> Vec<String> {
-        let line = |run: usize| inputs.test.runs[run].line;
-        let added = self.new_prefixes.iter().map(|prefix| {
-            let lines: Vec<String> = prefix
-                .runs
-                .iter()
-                .map(|&run| line(run).to_string())
-                .collect();
-            let (name, plural) = (&prefix.name, if lines.len() == 1 { "" } else { "s" });
-            let (lines, functions) = (lines.join(", "), listed(&prefix.functions));
-            format!("added the prefix {name} to RUN line{plural} {lines}, to check {functions}")
-        });
-        let gaps = self.gaps.iter().enumerate().filter_map(|(run, functions)| {
-            let functions: Vec<_> = functions
-                .iter()
-                .filter(|name| inputs.scope.includes(name))
-                .collect();
-            let (line, names) = (line(run), listed(&functions));
-            (!functions.is_empty()).then(|| {
-                format!("RUN line {line} does not check {names}; --fill adds a prefix for that")
-            })
-        });
-        added.chain(gaps).collect()
-    }
 }
 
-fn wanted<'a>(inputs: &'a Inputs<'a>) -> Vec<Wanted<'a>> {
+fn wanted<'a>(inputs: &'a Inputs<'a>, care: Care) -> Vec<Wanted<'a>> {
     let test = inputs.test;
     let functions: Vec<(&str, Option<&Site>)> = if test.has_checks_at_end() {
         printed_order(inputs)
@@ -216,26 +200,46 @@ fn wanted<'a>(inputs: &'a Inputs<'a>) -> Vec<Wanted<'a>> {
         let sites = test.sites().filter(|site| !inputs.overlooks(site));
         sites.map(|site| (site.name.as_str(), Some(site))).collect()
     };
-    let wanted = |(name, site)| {
-        let wish = |(run, compiled): (_, &'a Option<_>)| match compiled {
-            Some(compiled @ crate::output::Compiled { dialect, .. }) => compiled
-                .function(name)
-                .map_or(Wish::Nothing, |f| Wish::Printed(f, *dialect)),
-            None => test
-                .expected(name, run)
-                .map_or(Wish::Nothing, |old| Wish::Kept(old.block)),
-        };
-        Wanted {
-            name,
-            place: Place {
-                test,
-                site,
-                is_loose: false,
-            },
-            wishes: test.runs.iter().zip(&inputs.compiled).map(wish).collect(),
-        }
+    let wanted = |(name, site)| Wanted {
+        name,
+        place: Place {
+            test,
+            site,
+            is_loose: false,
+        },
+        wishes: (0..test.runs.len())
+            .map(|run| wish(inputs, name, run, care))
+            .collect(),
     };
     functions.into_iter().map(wanted).collect()
+}
+
+fn wish<'a>(inputs: &'a Inputs<'a>, function: &str, run: usize, care: Care) -> Wish<'a> {
+    let runs = &inputs.test.runs;
+    let Some(compiled) = &inputs.compiled[run] else {
+        return inputs
+            .test
+            .expected(function, &runs[run])
+            .map_or(Wish::Nothing, |old| Wish::Kept(old.block));
+    };
+    let is_printed_earlier = |prefix: &String| {
+        let mut earlier = runs[..run]
+            .iter()
+            .zip(&inputs.compiled)
+            .filter(|(run, _)| run.uses(prefix));
+        earlier.any(|(_, compiled)| {
+            compiled
+                .as_ref()
+                .is_some_and(|c| c.function(function).is_some())
+        })
+    };
+    match compiled.function(function) {
+        Some(printed) => Wish::Printed(printed, compiled.dialect),
+        None if care == Care::None && runs[run].prefixes.iter().all(is_printed_earlier) => {
+            Wish::Indifferent
+        }
+        None => Wish::Nothing,
+    }
 }
 
 /// Every function that any RUN line prints or expects, in an order that suits them all if one does.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Inputs;
+use super::inputs::Inputs;
 use super::new_prefixes::Need;
 use super::plan::Naming;
 use super::sharing::{self, Sharing};

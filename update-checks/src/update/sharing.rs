@@ -25,6 +25,8 @@ pub(super) struct Sharing {
 /// What one RUN line wants checked of one function.
 pub(super) enum Wish<'a> {
     Nothing,
+    /// The function was not recognised in its output, and may be there all the same.
+    Indifferent,
     /// It has run, and printed this.
     Printed(&'a Printed, &'static dyn Dialect),
     /// It has not run, and goes on expecting this.
@@ -97,7 +99,9 @@ impl Sharing {
                 }
             }
         }
-        let is_left = |&run: &usize| !is_served[run] && !matches!(wishes[run], Wish::Nothing);
+        let is_left = |&run: &usize| {
+            !is_served[run] && matches!(wishes[run], Wish::Printed(..) | Wish::Kept(_))
+        };
         (
             choices,
             self.lists
@@ -116,6 +120,7 @@ pub(super) fn common<'a>(wishes: &'a [Wish], runs: &[usize], place: Place) -> Op
     for &run in runs {
         match &wishes[run] {
             Wish::Nothing => return None,
+            Wish::Indifferent => {}
             Wish::Kept(block) if common.kept.get_or_insert(block).is_like(block) => {}
             Wish::Kept(_) => return None,
             Wish::Printed(function, dialect) => {

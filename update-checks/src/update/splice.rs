@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Inputs;
+use rlit_filecheck::syntax::Kind;
+
+use super::inputs::Inputs;
 use super::new_prefixes::edit_run_line;
 use super::plan::{self, Checked, Placed, Plan};
 use crate::format::Spacing;
@@ -14,9 +16,12 @@ use crate::text::regex;
 use crate::{Error, Format, Test};
 
 /// Which hand-written checks under generated prefixes give way to the generated ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reach {
     None,
+    /// Those that look for text which generated checks now take: in a function that gets its first
+    /// block, and in IR the definitions of globals.
+    Superseded,
     /// Those that LLVM's scripts delete: inside functions, and in IR also those about globals.
     Scripts,
     All,
@@ -62,11 +67,11 @@ impl<'p, 'a> Splice<'p, 'a> {
     }
 
     /// The indices of the lines that go although no generator wrote them.
-    pub fn lost_by_hand(&self) -> Vec<usize> {
+    pub fn lost_by_hand(&self) -> impl Iterator<Item = usize> {
         let lines = self.test.existing.lines.iter();
         let lost =
             lines.filter(|line| line.is_by_hand() && self.fates[line.index] == Fate::Replace);
-        lost.map(|line| line.index).collect()
+        lost.map(|line| line.index)
     }
 
     fn decide_fates(&mut self, reach: Reach) {
@@ -133,22 +138,44 @@ impl<'p, 'a> Splice<'p, 'a> {
             Role::Global => true,
             Role::Stub => test.format != Format::Mir,
             Role::HandWritten if prefix.is_none_or(|prefix| self.inputs.is_kept(prefix)) => false,
-            Role::HandWritten => {
-                let contains = |lines: &std::ops::Range<usize>| lines.contains(&line.index);
-                let text = test.source.line(line.index);
-                let is_global = text.contains('@') || text.contains("[[");
+            Role::HandWritten => self.is_within_reach(line, reach),
+        }
+    }
+
+    fn is_within_reach(&self, line: &existing::Line, reach: Reach) -> bool {
+        let test = self.test;
+        let site = || {
+            test.outline
+                .sites
+                .iter()
+                .find(|site| site.lines.contains(&line.index))
+        };
+        let text = test.source.line(line.index);
+        let is_about_globals =
+            test.format == Format::Ir && (text.contains('@') || text.contains("[["));
+        match reach {
+            Reach::None => false,
+            Reach::Superseded => {
+                let is_new = |site: &Site| test.existing.blocks_of(&site.name).is_empty();
+                line.check(&test.source).kind != Kind::Not
+                    && site().map_or(is_about_globals && text.contains(" = "), is_new)
+            }
+            Reach::Scripts => {
                 let follows_dropped = matches!(
                     self.fates[..line.index].last(),
                     Some(Fate::Replace | Fate::Drop)
                 );
-                let scripts_delete = || {
-                    test.has_checks_at_end()
-                        || test.outline.sites.iter().any(|site| contains(&site.lines))
-                        || test.outline.documents.iter().any(contains)
-                        || (test.format == Format::Ir && (is_global || follows_dropped))
-                };
-                reach == Reach::All || (reach == Reach::Scripts && scripts_delete())
+                test.has_checks_at_end()
+                    || site().is_some()
+                    || test
+                        .outline
+                        .documents
+                        .iter()
+                        .any(|lines| lines.contains(&line.index))
+                    || is_about_globals
+                    || (test.format == Format::Ir && follows_dropped)
             }
+            Reach::All => true,
         }
     }
 

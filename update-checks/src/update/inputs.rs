@@ -1,0 +1,90 @@
+//! All that an update is made from, and what can be said of it before any check is written.
+
+use super::{Scope, sharing};
+use crate::format::scrub::Rules;
+use crate::format::{self, Dialect, Spacing};
+use crate::output::Compiled;
+use crate::test::existing::Role;
+use crate::test::outline::Site;
+use crate::{Error, Output, Test};
+
+/// Its lists are parallel to [`Test::runs`], and a RUN line is known by its place there.
+pub(super) struct Inputs<'a> {
+    pub test: &'a Test<'a>,
+    pub scope: Scope<'a>,
+    pub rules: Rules<'a>,
+    pub dialects: Vec<&'static dyn Dialect>,
+    /// `None` for a RUN line that has not run.
+    pub compiled: Vec<Option<Compiled<'a>>>,
+    /// The RUN lines that get checks, in the order in which they choose prefixes.
+    pub order: Vec<usize>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(test: &'a Test, outputs: &[Output<'a>], scope: Scope<'a>) -> Result<Self, Error> {
+        let rules = Rules::new(test.settings())?;
+        let (mut dialects, mut compiled, mut order) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, run) in test.runs.iter().enumerate() {
+            let bytes = Output::of(run, outputs);
+            if bytes.is_some_and(|bytes| bytes.trim_ascii().is_empty())
+                && !run.filecheck.allow_empty
+            {
+                return Err(Error::at(run.line, "the compiler printed nothing"));
+            }
+            let read = bytes
+                .map(|bytes| Compiled::read(test, run, &rules, bytes))
+                .transpose()?;
+            // A line such as `not llc 2>&1` that prints no function is there for other checks.
+            let prints_functions = read.as_ref().is_none_or(|read| !read.functions.is_empty());
+            if run.is_simple
+                || prints_functions
+                || test.lines_of(run, Role::InBlock).next().is_some()
+            {
+                order.push(index);
+            }
+            dialects.push(format::dialect(test, run)?);
+            compiled.push(read);
+        }
+        let is_empty = |read: &Compiled| read.functions.is_empty() && read.globals.is_empty();
+        if test.is_new && compiled.iter().flatten().all(is_empty) {
+            return Err(Error::new("found no function in the compiler's output"));
+        }
+        // In an assembly test, the blocks of MIR follow the others.
+        order.sort_by_key(|&run| dialects[run].spacing() == Spacing::BetweenMir);
+        Ok(Self {
+            test,
+            scope,
+            rules,
+            dialects,
+            compiled,
+            order,
+        })
+    }
+
+    /// Whether a RUN line that has not run uses `prefix`.
+    pub fn is_kept(&self, prefix: &sharing::Prefix) -> bool {
+        prefix.runs.iter().any(|&run| self.compiled[run].is_none())
+    }
+
+    /// The functions that `run` prints, or else those that it expects, in order.
+    pub fn functions_of(&self, run: usize) -> Vec<&str> {
+        if let Some(compiled) = &self.compiled[run] {
+            return compiled
+                .functions
+                .iter()
+                .map(|function| &*function.name)
+                .collect();
+        }
+        let (test, run) = (self.test, &self.test.runs[run]);
+        let names = test.existing.blocks.keys().map(String::as_str);
+        let mut names: Vec<&str> = names.filter(|name| test.is_checked(name, run)).collect();
+        names.sort_by_cached_key(|name| test.expected(name, run).map(|old| old.line));
+        names
+    }
+
+    /// A function that LLVM's scripts overlook gets checks only if it has some, or on request.
+    pub fn overlooks(&self, site: &Site) -> bool {
+        let is_requested = self.scope.fill || self.scope.functions.contains(&site.name);
+        site.is_overlooked && !is_requested && self.test.existing.blocks_of(&site.name).is_empty()
+    }
+}

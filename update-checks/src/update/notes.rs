@@ -1,0 +1,117 @@
+//! What the user is told about an update, and the losses of checks that are errors.
+
+use rustc_hash::FxHashSet;
+
+use super::inputs::Inputs;
+use super::plan::Plan;
+use crate::output::Compiled;
+use crate::text::listed;
+use crate::{Error, Format, Run};
+
+pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> {
+    let test = inputs.test;
+    let mut notes = Vec::new();
+    if test.is_new {
+        let script = test.format.script();
+        notes.push(format!(
+            "the test was hand-written; it is now generated, in the format of {script}"
+        ));
+    }
+    if test.runs.is_empty() {
+        notes.push(crate::test::no_run_line(test.tool()).message);
+    }
+    for prefix in &plan.new_prefixes {
+        let lines: Vec<String> = prefix
+            .runs
+            .iter()
+            .map(|&run| test.runs[run].line.to_string())
+            .collect();
+        let (name, plural) = (&prefix.name, if lines.len() == 1 { "" } else { "s" });
+        let (lines, functions) = (lines.join(", "), listed(&prefix.functions));
+        notes.push(format!(
+            "added the prefix {name} to RUN line{plural} {lines}, to check {functions}"
+        ));
+    }
+    for ((run, gaps), compiled) in test.runs.iter().zip(&plan.gaps).zip(&inputs.compiled) {
+        let gaps: Vec<_> = gaps
+            .iter()
+            .filter(|name| inputs.scope.includes(name))
+            .collect();
+        if !gaps.is_empty() {
+            let (line, names) = (run.line, listed(&gaps));
+            notes.push(format!(
+                "RUN line {line} does not check {names}; --fill adds a prefix for that"
+            ));
+        }
+        if let Some(compiled) = compiled {
+            notes.extend(vanished(inputs, plan, run, compiled)?);
+        }
+    }
+    notes.extend(overlooked(inputs));
+    Ok(notes)
+}
+
+/// A note on the functions that lose their checks under `run` since it no longer prints them.
+///
+/// opt deletes functions, but llc does not, and neither leaves out the rest of its output. So in
+/// those cases the output is broken, and this is an error.
+fn vanished(
+    inputs: &Inputs,
+    plan: &Plan,
+    run: &Run,
+    compiled: &Compiled,
+) -> Result<Option<String>, Error> {
+    let test = inputs.test;
+    let names = test.functions().into_iter().map(|function| function.name);
+    let had_checks = names.filter(|name| inputs.scope.includes(name) && test.is_checked(name, run));
+    let mut gone: Vec<&str> = had_checks
+        .filter(|name| compiled.function(name).is_none())
+        .collect();
+    if !gone.is_empty() {
+        let checked = plan
+            .functions
+            .iter()
+            .filter(|f| f.blocks.iter().any(|block| run.uses(&block.prefix)));
+        let checked: FxHashSet<&str> = checked.map(|function| function.name).collect();
+        gone.retain(|name| !checked.contains(name));
+    }
+    if gone.is_empty() {
+        return Ok(None);
+    }
+    let may_go = match test.format {
+        Format::Ir => memchr::memmem::find(compiled.bytes, b"source_filename = ").is_some(),
+        Format::Analysis => !compiled.functions.is_empty(),
+        Format::Assembly | Format::Mir => test.sites().all(|site| !gone.contains(&&*site.name)),
+    };
+    let names = listed(&gone);
+    let cause = match gone.iter().find(|name| compiled.is_ambiguous(name)) {
+        Some(name) => {
+            format!("the output has several versions of {name}, so no block can check it")
+        }
+        None if may_go || test.is_new => {
+            return Ok(Some(format!(
+                "RUN line {} no longer prints {names}",
+                run.line
+            )));
+        }
+        None => {
+            format!("cannot find {names} in the output; if that is right, delete the old checks")
+        }
+    };
+    Err(Error::at(run.line, cause))
+}
+
+fn overlooked(inputs: &Inputs) -> Option<String> {
+    let test = inputs.test;
+    let sites = test
+        .sites()
+        .filter(|site| inputs.overlooks(site) && inputs.scope.includes(&site.name));
+    let names: Vec<&str> = sites.map(|site| &*site.name).collect();
+    (!names.is_empty() && !test.has_checks_at_end()).then(|| {
+        format!(
+            "nothing checks {}, as the function before does not end in a line of just `}}` or `...`; \
+             --fill adds checks",
+            listed(&names)
+        )
+    })
+}
