@@ -45,6 +45,11 @@ impl Host {
         })
     }
 
+    /// Whether rlit was started under one of lit's names, by something that expects lit's output.
+    pub fn poses_as_lit(&self) -> bool {
+        ["lit", "lit.py", "llvm-lit"].contains(&&*self.program)
+    }
+
     /// An environment variable that is set and not empty.
     pub fn var(&self, name: &str) -> Option<&OsStr> {
         let value = self.environment.get(OsStr::new(name))?;

@@ -32,7 +32,11 @@ pub fn write(records: &[Record], slowest: usize, out: &mut dyn Write) -> io::Res
     for (record, seconds) in timed.iter().zip(&times).take(slowest) {
         writeln!(out, "{seconds:.2}s: {}", record.test.name())?;
     }
-    writeln!(out, "\nTest Times ({total}):\n{rule}")?;
+    // Scripts look for the heading of the lit that their suite comes with.
+    match timed[0].test.config.lit_release {
+        ..23 => writeln!(out, "\nTests Times:\n{rule}")?,
+        23.. => writeln!(out, "\nTest Times ({total}):\n{rule}")?,
+    }
     write_bins(&times, &rule, out)?;
     writeln!(out, "{rule}")
 }
