@@ -145,12 +145,7 @@ fn check(function: &ir::Function, system: System, triple: &str, target: &Subtarg
             "unsupported calling convention for {triple} on {}; use the triple amdgcn",
             target.name
         )
-    } else if let Some(key) = function
-        .attributes
-        .iter()
-        .map(|pair| &pair.0)
-        .find(tunes_code)
-    {
+    } else if let Some(key) = function.attributes().find(tunes_code) {
         format!("unsupported attribute \"{key}\"")
     } else {
         return Ok(());

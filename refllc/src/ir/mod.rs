@@ -9,6 +9,7 @@ mod types;
 mod verify;
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use num_bigint::BigUint;
 use smallvec::SmallVec;
@@ -41,8 +42,8 @@ pub struct Function {
     /// Parameter `n` is also `body[n]`.
     pub parameters: Vec<Parameter>,
     pub result: Parameter,
-    /// The function's attributes with groups resolved: `"key"="value"`, or a key and "".
-    pub attributes: Vec<(String, String)>,
+    /// The names in the function's own list of attributes and in each group that it shares.
+    attribute_lists: Vec<Arc<[String]>>,
     pub body: Vec<Instruction>,
     /// The operand of the final `ret`.
     pub returned: Option<Value>,
@@ -176,6 +177,11 @@ pub struct Flags {
 }
 
 impl Function {
+    /// The names of the function's attributes, without their values.
+    pub fn attributes(&self) -> impl Iterator<Item = &String> {
+        self.attribute_lists.iter().flat_map(|list| list.iter())
+    }
+
     /// Every instruction with the value that it defines.
     pub fn values(&self) -> impl DoubleEndedIterator<Item = (Value, &Instruction)> {
         let numbered = self.body.iter().enumerate();

@@ -161,7 +161,7 @@ impl Selector<'_> {
 
     fn emit(&mut self, opcode: Opcode, defs: &[Reg], srcs: &[Operand]) -> &mut Inst {
         let mut inst = Inst::new(opcode, defs, srcs);
-        if opcode == Opcode::VMovB32 {
+        if matches!(opcode, Opcode::VMovB32 | Opcode::VDot4cI32I8) {
             inst.encoding = Encoding::Short;
         }
         // The dot products that take their signs from modifiers are used only for signed fields.

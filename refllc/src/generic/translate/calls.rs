@@ -158,7 +158,7 @@ impl Translator<'_> {
     }
 
     fn load_kernel_arguments(&mut self) -> Result<()> {
-        let has = |key: &str| self.source.attributes.iter().any(|(name, _)| name == key);
+        let has = |key: &str| self.source.attributes().any(|name| name == key);
         let ahead = ["amdgpu-no-dispatch-ptr", "amdgpu-no-queue-ptr"];
         let number = 2 * ahead.into_iter().filter(|key| !has(key)).count() as u16;
         let segment = self

@@ -35,7 +35,7 @@ const UNSUPPORTED_STRINGS: &[&str] = &[
 /// The attributes of a function, a call or a group.
 #[derive(Default)]
 pub struct Attributes<'a> {
-    pub pairs: Vec<(String, String)>,
+    pub names: Vec<String>,
     /// References such as `#0`, which may be defined later.
     pub groups: Vec<Token<'a>>,
 }
@@ -102,16 +102,12 @@ impl<'a> Lexer<'a> {
                 if key.is_any(UNSUPPORTED_STRINGS) {
                     return Err(key.unsupported("attribute"));
                 }
-                let value = if self.accept("=")? {
-                    self.string()?
-                } else {
-                    String::new()
-                };
-                attributes.pairs.push((key.string().into(), value));
+                if self.accept("=")? {
+                    self.string()?;
+                }
+                attributes.names.push(key.string().into());
             } else if self.ahead.is_any(FUNCTION_PROMISES) {
-                attributes
-                    .pairs
-                    .push((self.skip_promise()?.string().into(), String::new()));
+                attributes.names.push(self.skip_promise()?.string().into());
             } else {
                 return Ok(attributes);
             }

@@ -9,6 +9,8 @@ mod lexer;
 mod scope;
 mod types;
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -62,7 +64,7 @@ struct Parser<'a> {
     module: Module,
     /// The names of the functions defined or declared so far.
     names: FxHashSet<&'a [u8]>,
-    groups: FxHashMap<&'a [u8], Vec<(String, String)>>,
+    groups: FxHashMap<&'a [u8], Arc<[String]>>,
     /// For each function, the attribute groups that it names.
     group_uses: Vec<Vec<Token<'a>>>,
 }
@@ -109,7 +111,7 @@ impl<'a> Parser<'a> {
         self.lexer.expect("=")?;
         self.lexer.expect("{")?;
         self.groups
-            .insert(name.text, self.lexer.function_attributes()?.pairs);
+            .insert(name.text, self.lexer.function_attributes()?.names.into());
         self.lexer.refuse_keyword("attribute")?;
         self.lexer.expect("}")
     }
@@ -166,7 +168,7 @@ impl<'a> Parser<'a> {
             exported,
             parameters,
             result,
-            attributes: attributes.pairs,
+            attribute_lists: vec![attributes.names.into()],
             body: scope.body,
             returned,
         });
@@ -212,7 +214,7 @@ impl<'a> Parser<'a> {
     fn finish(mut self) -> Module {
         for (function, uses) in self.module.functions.iter_mut().zip(self.group_uses) {
             let groups = uses.iter().filter_map(|name| self.groups.get(name.text));
-            function.attributes.extend(groups.flatten().cloned());
+            function.attribute_lists.extend(groups.cloned());
         }
         self.module
     }
