@@ -14,6 +14,7 @@ mod known;
 pub mod legalize;
 mod op;
 pub mod prepare;
+pub mod reassociate;
 mod rewrite;
 pub mod translate;
 pub mod vectorize;

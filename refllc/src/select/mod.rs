@@ -33,6 +33,7 @@ type GenericPass = fn(&mut generic::Function, &Subtarget);
 
 const GENERIC_PASSES: &[(&str, GenericPass)] = &[
     ("simplify", generic::combine::combine),
+    ("reassociate", |f, _| generic::reassociate::reassociate(f)),
     ("idioms-early", generic::idioms::find_early),
     ("prepare", generic::prepare::prepare),
     ("idioms", generic::idioms::find_wide),

@@ -76,6 +76,10 @@ fn in_order(m: &Match<'_>) -> bool {
     m.value(2) == m.f.operand(m.root, 1)
 }
 
+fn is_short_shift(m: &Match<'_>) -> bool {
+    m.f.small(m.value(1)).is_some_and(|amount| amount <= 4)
+}
+
 /// The constant is a literal, and its negation is not.
 fn better_negated(m: &Match<'_>) -> bool {
     (-64..-16).contains(&m.number(1))
@@ -96,6 +100,10 @@ const FIELD_BOUNDS: Output = Computed(|m| field(m).0 | field(m).1 << 16);
 
 #[rustfmt::skip]
 const ADD: &[Rule] = &[
+    scalar(32, op(Add, &[Only(&op(Shl, &[A, Is(1)])), B]), Inst(SLshl1AddU32, &[a, b])),
+    scalar(32, op(Add, &[Only(&op(Shl, &[A, Is(2)])), B]), Inst(SLshl2AddU32, &[a, b])),
+    scalar(32, op(Add, &[Only(&op(Shl, &[A, Is(3)])), B]), Inst(SLshl3AddU32, &[a, b])),
+    scalar(32, op(Add, &[Only(&op(Shl, &[A, Is(4)])), B]), Inst(SLshl4AddU32, &[a, b])),
     scalar(32, op(Add, &[A, Constant(1)]), Inst(SSubI32, &[a, Computed(|m| -m.number(1))])).when(better_negated),
     scalar(32, op(Add, &[A, B]), Inst(SAddI32, &[a, b])),
     scalar(64, op(Add, &[A, B]), Inst(SAddU64, &[a, b])),
@@ -115,12 +123,14 @@ const ADD: &[Rule] = &[
     vector(16, op(Add, &[op(Mul, &[A, B]), C]), Inst(VMadU16, &[a, b, c])),
     vector(16, op(Add, &[A, B]), Inst(VAddU16, &[a, b])),
     vector(64, op(Add, &[op(Mul24(Zero), &[A, B]), C]), Inst(VMadU64U32, &[a, b, c])),
+    vector(64, op(Add, &[Only(&op(Shl, &[A, B])), C]), Inst(VLshlAddU64, &[a, b, c])).when(is_short_shift),
     vector(64, op(Add, &[A, B]), Inst(VAddU64, &[a, b])),
 ];
 
 #[rustfmt::skip]
 const POINTER_ADD: &[Rule] = &[
     scalar(64, op(PtrAdd, &[A, B]), Inst(SAddU64, &[a, b])),
+    vector(64, op(PtrAdd, &[C, Only(&op(Shl, &[A, B]))]), Inst(VLshlAddU64, &[a, b, c])).when(is_short_shift),
     vector(64, op(PtrAdd, &[A, B]), Inst(VAddU64, &[a, b])),
 ];
 
@@ -221,7 +231,7 @@ const SHIFT: &[Rule] = &[
 
 #[rustfmt::skip]
 const PACKED: &[Rule] = &[
-    vector(32, op(Packed(BinaryOp::Add), &[op(Packed(BinaryOp::Mul), &[A, B]), C]), Inst(VPkMadU16, &[a, b, c])),
+    vector(32, op(Packed(BinaryOp::Add), &[C, op(Packed(BinaryOp::Mul), &[A, B])]), Inst(VPkMadU16, &[a, b, c])),
     vector(32, op(Packed(BinaryOp::Add), &[A, B]), Inst(VPkAddU16, &[a, b])),
     vector(32, op(Packed(BinaryOp::Sub), &[A, B]), Inst(VPkSubI16, &[a, b])),
     vector(32, op(Packed(BinaryOp::Mul), &[A, B]), Inst(VPkMulLoU16, &[a, b])),

@@ -132,6 +132,10 @@ opcodes! {
     SAddcU32 [B32 B32] [COMMUTES READS_SCC WRITES_SCC] Gfx7 Sop "s_addc_u32", Gfx12 Sop "s_add_co_ci_u32";
     SAddkI32 [B32 B32] [ACCUMULATES WRITES_SCC] Gfx7 Sopk "s_addk_i32", Gfx12 Sopk "s_addk_co_i32";
     SAddU64 [B64 B64] [COMMUTES] Gfx12 Sop "s_add_nc_u64";
+    SLshl1AddU32 [B32 B32] [WRITES_SCC] Gfx9 Sop "s_lshl1_add_u32";
+    SLshl2AddU32 [B32 B32] [WRITES_SCC] Gfx9 Sop "s_lshl2_add_u32";
+    SLshl3AddU32 [B32 B32] [WRITES_SCC] Gfx9 Sop "s_lshl3_add_u32";
+    SLshl4AddU32 [B32 B32] [WRITES_SCC] Gfx9 Sop "s_lshl4_add_u32";
     SSubI32 [B32 B32] [WRITES_SCC] Gfx7 Sop "s_sub_i32", Gfx12 Sop "s_sub_co_i32";
     SSubU32 [B32 B32] [WRITES_SCC] Gfx7 Sop "s_sub_u32", Gfx12 Sop "s_sub_co_u32";
     SSubbU32 [B32 B32] [READS_SCC WRITES_SCC] Gfx7 Sop "s_subb_u32", Gfx12 Sop "s_sub_co_ci_u32";

@@ -2,6 +2,7 @@
 
 use super::Combiner;
 use crate::generic::{Extension, Op, Value, mask};
+use crate::ir::BinaryOp;
 
 pub fn fold(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, left, right) = c.binary(value);
@@ -98,12 +99,20 @@ pub fn multiply_by_constant(c: &mut Combiner<'_>, value: Value) -> Option<Value>
     let factor = c.f.number(right)?;
     match factor.count_ones() {
         1 => Some(c.f.shift(Op::Shl, left, factor.bits() as u32 - 1)),
-        ones if ones == u64::from(bits) => {
+        ones if ones == u64::from(bits) && bits <= 64 => {
             let zero = c.f.constant(bits, 0);
             Some(c.f.binary(Op::Sub, zero, left))
         }
         _ => None,
     }
+}
+
+pub fn negate_pair(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
+    let (_, _, left, right) = c.binary(value);
+    (c.f.small(right) == Some(u32::MAX.into())).then(|| {
+        let zero = c.f.constant(32, 0);
+        c.f.binary(Op::Packed(BinaryOp::Sub), zero, left)
+    })
 }
 
 /// Notes that a legal 64-bit multiply has 32-bit operands, for the vector unit's sake.

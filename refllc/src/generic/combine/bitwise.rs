@@ -226,5 +226,5 @@ pub fn shift_by_word(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
 }
 
 pub fn funnel_shift(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
-    (!c.is_legalized()).then(|| crate::generic::idioms::funnel(c.f, value))?
+    crate::generic::idioms::funnel(c.f, value)
 }

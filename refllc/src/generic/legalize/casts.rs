@@ -161,7 +161,13 @@ impl Legalizer<'_> {
         if self.has_half_registers() && bits == 16 && offset % 16 == 0 {
             return self.share(Op::Extract(offset - first), 16, &[words]);
         }
-        let shifted = self.shift_by(Op::LShr, words, offset - first);
+        let shifted = if self.bits(words) == 32 && offset > first {
+            // Each user gets a shift of its own, which it may then absorb.
+            let amount = self.constant(32, (offset - first).into());
+            self.out.binary(Op::LShr, words, amount)
+        } else {
+            self.shift_by(Op::LShr, words, offset - first)
+        };
         self.truncate(shifted, bits)
     }
 
