@@ -14,10 +14,11 @@ const COMPLETIONS: [(Shell, &str); 3] = [
     (Shell::Zsh, "zsh/site-functions/_{}"),
 ];
 
-fn programs() -> [(&'static str, Command); 3] {
+fn programs() -> [(&'static str, Command); 4] {
     [
         ("rlit", crate::Rlit::command()),
         ("FileCheck", rlit_filecheck::command()),
+        ("update-checks", rlit_update_checks::command()),
         ("refllc", rlit_refllc::Options::command()),
     ]
 }

@@ -16,6 +16,7 @@ const MOST_NAMED: usize = 5;
 /// The command that runs the `failed` tests as this run did.
 pub fn rerun(options: &Options, host: &Host, failed: &[&Test]) -> Option<String> {
     let mut words = vec![host.program.clone()];
+    words.extend(options.modes.exact.then(|| "--exact".into()));
     words.extend(options.modes.gate.then(|| "--gate".into()));
     words.extend(
         options
@@ -29,12 +30,9 @@ pub fn rerun(options: &Options, host: &Host, failed: &[&Test]) -> Option<String>
 
 /// The command that regenerates the `stale` tests.
 pub fn update(options: &Options, host: &Host, stale: &[&Test]) -> Option<String> {
-    command(
-        vec![host.program.clone(), "--update-tests".into()],
-        options,
-        host,
-        stale,
-    )
+    let mut words = vec![host.program.clone(), "--update-tests".into()];
+    words.extend(options.is_exact().then(|| "--exact".into()));
+    command(words, options, host, stale)
 }
 
 fn command(

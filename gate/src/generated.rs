@@ -160,9 +160,16 @@ impl<'a> Generated<'a> {
         gaps.collect()
     }
 
-    /// Rewrites the file from this run's output. Returns the updater's notes.
-    pub fn update(&self) -> Result<Vec<String>, Error> {
-        let update = self.checks.regenerate(&self.outputs(), Scope::default())?;
+    /// Rewrites the file from this run's output. With `fill`, functions that had no checks get
+    /// them even if that takes new prefixes. Returns the updater's notes.
+    pub fn update(&self, fill: bool) -> Result<Vec<String>, Error> {
+        let update = self.checks.regenerate(
+            &self.outputs(),
+            Scope {
+                fill,
+                ..Scope::default()
+            },
+        )?;
         if update.text == self.text {
             let message = "regenerating changes nothing".into();
             return Err(Error {

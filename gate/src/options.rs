@@ -32,7 +32,10 @@ pub struct Modes {
     /// Run nothing, and look for checks that check less than they seem to
     #[arg(long, conflicts_with_all = ["update_tests", "report_dir"])]
     pub lint: bool,
-    /// For CI: also fail on lint findings, on generated checks that are not exact, and on an incomplete run
+    /// Fail a generated test unless its checks say exactly what the compiler prints
+    #[arg(long, conflicts_with_all = ["lint", "no_execute"])]
+    pub exact: bool,
+    /// For CI: as --exact, and also fail on lint findings and on an incomplete run
     #[arg(long, conflicts_with_all = ["update_tests", "no_execute", "ignore_fail", "watch"])]
     pub gate: bool,
     /// Count only lint findings that are new since this git revision, and fail on lost checks
@@ -53,12 +56,17 @@ impl Options {
 
     /// Whether anything will show what went wrong in a failed test.
     pub(crate) fn inspects(&self) -> bool {
-        self.shows_digest() || self.compares_all() || self.modes.report_dir.is_some()
+        self.shows_digest() || self.needs_all_output() || self.modes.report_dir.is_some()
     }
 
     /// Whether generated tests are compared with the compiler's output even if they pass.
-    pub(crate) fn compares_all(&self) -> bool {
-        self.modes.gate || self.updates()
+    pub(crate) fn is_exact(&self) -> bool {
+        self.modes.exact || self.modes.gate
+    }
+
+    /// Whether every RUN line of a generated test must run, and its output be kept.
+    pub(crate) fn needs_all_output(&self) -> bool {
+        self.is_exact() || self.updates()
     }
 
     pub(crate) fn updates(&self) -> bool {

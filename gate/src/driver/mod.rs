@@ -111,7 +111,7 @@ impl Driver<'_> {
         let Some(mut plan) = self.session.plan()? else {
             return Ok(None);
         };
-        if self.options.compares_all() {
+        if self.options.needs_all_output() {
             generated::use_internal_shell(&mut plan);
         }
         let selection =

@@ -230,7 +230,13 @@ impl Linter<'_> {
                 .iter()
                 .all(|subject| is_excused(flaw.rule, subject))
         });
-        flaws.extend(lost::lost_checks(old, new));
+        let lost = lost::lost_checks(old, new);
+        // A function that has lost its checks needs no second finding for having none.
+        let places: HashSet<usize> = lost.iter().map(|flaw| flaw.span.start).collect();
+        flaws.retain(|flaw| {
+            flaw.rule != Rule::UncheckedFunction || !places.contains(&flaw.span.start)
+        });
+        flaws.extend(lost);
         flaws
     }
 }

@@ -86,7 +86,7 @@ impl Change {
             _ => Kind::Changed,
         };
         let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
-        let instructions = |lines: &[String]| lines.iter().filter(|l| is_instruction(l)).count();
+        let instructions = |lines: &[String]| lines.iter().filter_map(|line| opcode(line)).count();
         let diff = Diff::new(before, after);
         Self {
             function,
@@ -129,13 +129,27 @@ impl Change {
     }
 }
 
-/// Whether a line of assembly, IR or MIR is an instruction, and not a label, a comment or a
-/// directive.
-fn is_instruction(line: &str) -> bool {
-    let first = line.split_whitespace().next().unwrap_or_default();
-    let is_block = first.ends_with(':') || first.starts_with("bb.");
-    let has_result = first.starts_with(['%', '$', '[']) && line.contains(" = ");
-    !is_block && (has_result || first.starts_with(|c: char| c.is_ascii_alphabetic()))
+/// The opcode in a line of assembly, IR or MIR. A label, a comment or a directive has none.
+pub fn opcode(line: &str) -> Option<&str> {
+    let is_word = |text: &&str| text.starts_with(|c: char| c.is_ascii_alphabetic());
+    let first = line.split_whitespace().next()?;
+    if first.ends_with(':') || first.starts_with("bb.") {
+        return None;
+    }
+    match line.split_once(" = ") {
+        Some((results, operation))
+            if results.contains(['%', '$', '[']) && !results.contains([';', '#', '/']) =>
+        {
+            let mut words = operation.split_whitespace().filter(is_word);
+            // In MIR, flags come before the opcode, which is in capitals.
+            let capitals = words
+                .clone()
+                .take(4)
+                .find(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
+            capitals.or(words.next())
+        }
+        _ => Some(first).filter(is_word),
+    }
 }
 
 impl Column {
@@ -186,6 +200,12 @@ impl Grid {
 
     pub fn has_changes_in(&self, column: usize) -> bool {
         self.changes.iter().any(|change| change.column == column)
+    }
+
+    /// Whether a diff shows why FileCheck failed on the RUN line at `line`.
+    pub fn explains(&self, line: usize) -> bool {
+        let mut changes = self.changes.iter();
+        changes.any(|change| change.kind != Kind::New && self.columns[change.column].line == line)
     }
 
     /// The RUN lines whose output differs from the checks although FileCheck accepts it.
@@ -263,14 +283,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn labels_comments_and_directives_are_not_instructions() {
-        let instructions = [
-            "s_nop 0",
-            "[[TMP1:%.*]] = add i32 %a, 1",
-            "$vgpr0 = COPY [[MUL]](s32)",
-            "ret void",
-        ];
-        let others = [
+    fn instructions_have_an_opcode() {
+        for (line, expected) in [
+            ("s_nop 0", "s_nop"),
+            ("[[TMP1:%.*]] = add nsw i32 %a, 1", "add"),
+            (
+                "renamable $vgpr0 = nofpexcept V_ADD_F32 [[MUL]](s32)",
+                "V_ADD_F32",
+            ),
+            ("ret void", "ret"),
+        ] {
+            assert_eq!(opcode(line), Some(expected));
+        }
+    }
+
+    #[test]
+    fn labels_comments_and_directives_have_none() {
+        for line in [
             "; %bb.0:",
             "; kill: def $vgpr0 = x",
             "# %bb.1: # %exit",
@@ -282,8 +311,8 @@ mod tests {
             "liveins: $vgpr0",
             "{{  $}}",
             "",
-        ];
-        assert_eq!(instructions.map(is_instruction), [true; 4]);
-        assert_eq!(others.map(is_instruction), [false; 11]);
+        ] {
+            assert_eq!(opcode(line), None, "{line}");
+        }
     }
 }

@@ -1,36 +1,72 @@
 //! Gathers changes and errors that are alike, since one cause usually shows in many places.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 
 use super::Error;
-use super::change::{Grid, Kind, Located};
+use super::change::{Change, Grid, Kind, Located, opcode};
 use super::diff::Edit;
-use super::words::{clip, count};
+use super::words::{clip, some_of};
 
-/// A group with more edits than this is titled by their number.
-const EDITS_IN_A_TITLE: usize = 2;
+/// Changes with more edits than this are compared by their opcodes alone, because one new
+/// instruction often renames every register after it.
+const FEW_EDITS: usize = 2;
 
-/// Changes that consist of the same edits.
+/// What the members of a group have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness<'a> {
+    Whole(Kind),
+    Edits(BTreeSet<Edit<'a>>),
+    Opcodes {
+        fewer: Vec<&'a str>,
+        more: Vec<&'a str>,
+    },
+}
+
+impl<'a> Likeness<'a> {
+    fn of(change: &'a Change) -> Self {
+        if change.kind != Kind::Changed {
+            return Self::Whole(change.kind);
+        }
+        let edits = change.diff.edits();
+        if edits.len() <= FEW_EDITS {
+            return Self::Edits(edits);
+        }
+        let mut balance: BTreeMap<&str, isize> = BTreeMap::new();
+        for (sign, line) in change.diff.unified() {
+            if let Some(opcode) = opcode(line) {
+                *balance.entry(opcode).or_default() +=
+                    isize::from(sign == '+') - isize::from(sign == '-');
+            }
+        }
+        let with_sign = |sign| {
+            balance
+                .iter()
+                .filter(|(_, n)| n.signum() == sign)
+                .map(|(opcode, _)| *opcode)
+                .collect()
+        };
+        Self::Opcodes {
+            fewer: with_sign(-1),
+            more: with_sign(1),
+        }
+    }
+}
+
 pub struct Group<'a> {
-    kind: Kind,
-    edits: BTreeSet<Edit<'a>>,
+    likeness: Likeness<'a>,
     pub members: Vec<Located<'a>>,
 }
 
 /// The changes in groups, largest group first and then largest regression.
 pub fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
-    let groups = gather(Located::all(grids), |located| match located.change.kind {
-        Kind::Changed => (Kind::Changed, located.change.diff.edits()),
-        whole => (whole, BTreeSet::new()),
-    });
-    let group = |((kind, edits), members)| Group {
-        kind,
-        edits,
-        members,
-    };
-    let mut groups: Vec<Group> = groups.into_iter().map(group).collect();
+    let groups = gather(Located::all(grids), |located| Likeness::of(located.change));
+    let mut groups = Vec::from_iter(
+        groups
+            .into_iter()
+            .map(|(likeness, members)| Group { likeness, members }),
+    );
     groups.sort_by_key(|group| Reverse((group.members.len(), group.members[0].change.growth())));
     groups
 }
@@ -65,20 +101,33 @@ pub fn gather<Item, Key: Hash + Eq>(
 impl<'a> Group<'a> {
     /// What the changes have in common. `quote` marks up a piece of the compiler's output.
     pub fn title(&self, quote: impl Fn(&str) -> String) -> String {
-        let quote = |text| quote(&clip(text, 60));
-        let phrase = |edit: &Edit<'a>| match (edit.from, edit.to) {
+        let quote = |text: &str| quote(&clip(text, 60));
+        let list = |opcodes: &[&str]| {
+            some_of(
+                &Vec::from_iter(opcodes.iter().map(|opcode| quote(opcode))),
+                3,
+            )
+        };
+        let phrase = |edit: &Edit| match (edit.from, edit.to) {
             ("", "") => "blank lines or spacing".into(),
             ("", to) => format!("added {}", quote(to)),
             (from, "") => format!("removed {}", quote(from)),
             (from, to) if from == to => format!("moved {}", quote(to)),
             (from, to) => format!("{} became {}", quote(from), quote(to)),
         };
-        match (self.kind, self.edits.len()) {
-            (Kind::New, _) => "output that had no checks".into(),
-            (Kind::Gone, _) => "checks for a function that is not printed".into(),
-            (_, 0) => "checks looser than generated ones".into(),
-            (_, ..=EDITS_IN_A_TITLE) => Vec::from_iter(self.edits.iter().map(phrase)).join("; "),
-            (_, many) => count(many, "edit"),
+        match &self.likeness {
+            Likeness::Whole(Kind::New) => "output that had no checks".into(),
+            Likeness::Whole(_) => "checks for a function that is not printed".into(),
+            Likeness::Edits(edits) if edits.is_empty() => {
+                "variables that match other values".into()
+            }
+            Likeness::Edits(edits) => Vec::from_iter(edits.iter().map(phrase)).join("; "),
+            Likeness::Opcodes { fewer, more } => match (&fewer[..], &more[..]) {
+                ([], []) => "the same opcodes, with other operands or in another order".into(),
+                ([], _) => format!("more {}", list(more)),
+                (_, []) => format!("fewer {}", list(fewer)),
+                _ => format!("fewer {}; more {}", list(fewer), list(more)),
+            },
         }
     }
 

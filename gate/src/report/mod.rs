@@ -106,7 +106,7 @@ impl Report {
     pub fn headline(&self) -> String {
         let ran = self.tests.iter().filter(|test| test.ran).count();
         let mut parts = vec![match self.tests.iter().filter(|test| test.failed).count() {
-            0 => format!("{} passed", count(ran, "test")),
+            0 => format!("{}, none failed", count(ran, "test")),
             failed => format!("{failed} of {} failed", count(ran, "test")),
         }];
         if ran < self.tests.len() {

@@ -122,6 +122,21 @@ Rerun:  rlit a.ll
 }
 
 #[test]
+fn changes_with_many_edits_are_grouped_by_their_opcodes() {
+    let changes = vec![
+        change("a", 0, "mad v0, v1/ret v0", "mul v3, v1/add v3, v3/ret v3"),
+        change("b", 0, "mad v2, v2/ret v2", "mul v4, v2/add v5, v4/ret v5"),
+        change("c", 0, "mad v0, v1, v2", "mad v3, v4, v5"),
+    ];
+    let digest = digest(&report(vec![grid("a.ll", changes)]));
+    assert!(
+        digest.contains("2 changes: fewer `mad`; more `add`, `mul`\n"),
+        "{digest}"
+    );
+    assert!(digest.contains("1 change: the same opcodes, with other operands"));
+}
+
+#[test]
 fn the_summary_puts_the_largest_regression_first() {
     let expected = "\
 | `longer` | `a.ll` | `gfx10` | 1 | 3 | +2 |

@@ -1,0 +1,13 @@
+//! The digest, `--update-tests`, `--prefix`, `--watch`, `--lint` and `--gate`, as users run them.
+
+mod backend;
+mod base;
+mod daily;
+mod docs;
+#[path = "../rlit/fixture.rs"]
+#[expect(dead_code, reason = "the runner's tests use the rest")]
+mod fixture;
+mod gate;
+mod reports;
+mod slips;
+mod watch;
