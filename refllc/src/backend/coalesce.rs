@@ -4,6 +4,8 @@
 //! coincide, which may take a longer tuple than either, and are joined unless some half would then
 //! have to hold two values at once. A copy of a constant that stays becomes a move of the constant.
 
+use std::cell::Cell;
+
 use smallvec::SmallVec;
 
 use super::flow::{Flow, Segment, time_of, virtual_in};
@@ -170,7 +172,7 @@ struct Round<'a> {
     context: &'a Context<'a>,
     flow: Flow,
     /// For each register, the part of another that it has become.
-    joined: Vec<Option<Reg>>,
+    joined: Vec<Cell<Option<Reg>>>,
     /// For each register that is still its own, the segments of all that has become part of it.
     segments: Vec<SmallVec<[Segment; 2]>>,
 }
@@ -184,7 +186,7 @@ impl<'a> Round<'a> {
                 segments[vreg.index()].push(segment);
             }
         }
-        let joined = vec![None; function.classes.len()];
+        let joined = defaults(function.classes.len());
         Round {
             function,
             context,
@@ -195,7 +197,15 @@ impl<'a> Round<'a> {
     }
 
     fn resolve(&self, mut reg: Reg) -> Reg {
-        while let Some(home) = reg.as_virtual().and_then(|vreg| self.joined[vreg.index()]) {
+        let link = |reg: Reg| reg.as_virtual().map(|vreg| &self.joined[vreg.index()]);
+        while let Some(first) = link(reg)
+            && let Some(mut home) = first.get()
+        {
+            // Skipping a link for good keeps the chains short.
+            if let Some(further) = link(home).and_then(Cell::get) {
+                home = further.slice(home.start, home.halves);
+                first.set(Some(home));
+            }
             reg = home.slice(reg.start, reg.halves);
         }
         reg
@@ -291,7 +301,7 @@ impl<'a> Round<'a> {
 
     fn join(&mut self, overlay: &Overlay) {
         let home = overlay.covering_side().unwrap_or_else(|| {
-            self.joined.push(None);
+            self.joined.push(Cell::default());
             self.segments.push(SmallVec::new());
             self.function.new_reg(overlay.class)
         });
@@ -299,10 +309,14 @@ impl<'a> Round<'a> {
             let (Base::Virtual(old), Base::Virtual(new)) = (whole.base, home.base) else {
                 continue;
             };
-            self.joined[old.index()] = Some(home.slice(start, whole.halves));
+            self.joined[old.index()].set(Some(home.slice(start, whole.halves)));
             let mut moved = std::mem::take(&mut self.segments[old.index()]);
             moved.iter_mut().for_each(|segment| segment.lanes <<= start);
-            self.segments[new.index()].append(&mut moved);
+            let kept = &mut self.segments[new.index()];
+            if kept.len() < moved.len() {
+                std::mem::swap(kept, &mut moved);
+            }
+            kept.append(&mut moved);
         }
     }
 

@@ -15,6 +15,8 @@ pub mod memory;
 mod propagate;
 mod schedule;
 mod separate;
+#[cfg(test)]
+mod tests;
 mod two_address;
 mod waits;
 

@@ -113,9 +113,13 @@ fn with_feature(target: Subtarget, setting: &str) -> Option<Subtarget> {
     }
 }
 
-/// An error at the first argument that contains `culprit`, as if the arguments were one line.
+/// An error at the last argument that contains `culprit`, as if the arguments were one line.
 fn error_at(args: &[OsString], culprit: &str, message: impl Into<String>) -> Error {
-    let before = words(args).take_while(|word| !word.contains(culprit));
+    let index = words(args)
+        .collect::<Vec<_>>()
+        .iter()
+        .rposition(|word| word.contains(culprit));
+    let before = words(args).take(index.unwrap_or(0));
     let column = before.map(|word| word.len() as u32 + 1).sum::<u32>() + 1;
     Error::new(Location { line: 1, column }, message)
 }

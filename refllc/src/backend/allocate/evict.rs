@@ -1,26 +1,51 @@
 //! When one virtual register may take a physical one from others, which then queue again.
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
 use super::Allocator;
-use crate::backend::flow::{Lanes, Segment, all_lanes};
+use super::interval::Interval;
+use crate::backend::flow::{Lanes, Segment, TIMES_PER_INST, Time, all_lanes};
 use crate::mir::{Bank, Class, Reg, VReg};
 
 /// With this many owners in one half, eviction isn't considered.
 const TOO_MANY_OWNERS: usize = 10;
-/// Evicting against the order of [`History`] is a last resort.
+/// Evicting against the order of [`Evictions::numbers`] is a last resort.
 const OUT_OF_TURN_PENALTY: u32 = 10;
 
-/// Stops registers from evicting each other for ever. A register gets a number when it first
-/// evicts, passes it to its victims, and can only evict those with a lower one.
-pub struct History {
+/// The length of the periods by which registers are looked up.
+const PERIOD: Time = 32 * TIMES_PER_INST;
+
+pub struct Evictions {
+    /// Stops registers from evicting each other for ever. A register gets a number when it first
+    /// evicts, passes it to its victims, and can only evict those with a lower one.
     numbers: Vec<u32>,
     next: u32,
+    /// The registers that are live in each period.
+    live: OnceCell<Vec<Vec<VReg>>>,
 }
 
-impl History {
-    pub fn new(count: usize) -> History {
-        History {
+fn periods(span: &Range<Time>) -> Range<usize> {
+    (span.start / PERIOD) as usize..span.end.div_ceil(PERIOD) as usize
+}
+
+fn live_by_period(intervals: &[Interval]) -> Vec<Vec<VReg>> {
+    let mut live: Vec<Vec<VReg>> = Vec::new();
+    for (index, interval) in intervals.iter().enumerate() {
+        for period in interval.spans.iter().flat_map(periods) {
+            live.resize_with(live.len().max(period + 1), Vec::new);
+            live[period].push(VReg(index as u32));
+        }
+    }
+    live
+}
+
+impl Evictions {
+    pub fn new(count: usize) -> Evictions {
+        Evictions {
             numbers: vec![0; count],
             next: 1,
+            live: OnceCell::new(),
         }
     }
 
@@ -61,18 +86,25 @@ impl Allocator<'_> {
                 .iter()
                 .any(|span| span.start < segment.end && segment.start < span.end)
         };
-        let mut rivals = Vec::new();
-        for (index, home) in self.homes.iter().enumerate() {
-            let Some(home) = home.filter(|home| home.overlaps(reg)) else {
-                continue;
-            };
-            let segments = self.intervals[index].segments.iter().filter(meets);
+        let live = self
+            .evictions
+            .live
+            .get_or_init(|| live_by_period(&self.intervals));
+        let nearby = spans
+            .iter()
+            .flat_map(periods)
+            .flat_map(|period| &live[period]);
+        let in_reg = |&other: &VReg| {
+            let home = self.homes[other.index()].filter(|home| home.overlaps(reg))?;
+            let segments = self.intervals[other.index()].segments.iter().filter(meets);
             let lanes = segments.fold(0, |lanes, segment| lanes | segment.lanes);
             let lanes = lanes << home.start.saturating_sub(reg.start)
-                >> reg.start.saturating_sub(home.start)
-                & all_lanes(reg.halves);
-            rivals.extend((lanes != 0).then_some((VReg(index as u32), lanes)));
-        }
+                >> reg.start.saturating_sub(home.start);
+            Some((other, lanes & all_lanes(reg.halves))).filter(|rival| rival.1 != 0)
+        };
+        let mut rivals: Vec<_> = nearby.filter_map(in_reg).collect();
+        rivals.sort_unstable();
+        rivals.dedup();
         rivals
     }
 

@@ -51,7 +51,7 @@ struct Allocator<'a> {
     queue: BinaryHeap<Priority>,
     /// The number of registers in each class met so far.
     class_sizes: Vec<(Class, u32)>,
-    evictions: evict::History,
+    evictions: evict::Evictions,
     /// The registers that didn't get their first hint.
     disappointed: Vec<VReg>,
 }
@@ -130,7 +130,7 @@ impl<'a> Allocator<'a> {
             homes: vec![None; count],
             queue: BinaryHeap::new(),
             class_sizes: Vec::new(),
-            evictions: evict::History::new(count),
+            evictions: evict::Evictions::new(count),
             disappointed: Vec::new(),
         }
     }
@@ -235,7 +235,8 @@ impl<'a> Allocator<'a> {
                 .unwrap_or(free),
             None => self.evict_cheapest(vreg)?,
         };
-        if wish.is_some_and(|wish| wish != home) && !self.disappointed.contains(&vreg) {
+        if wish.is_some_and(|wish| wish != home) && !self.intervals[vreg.index()].copies.is_empty()
+        {
             self.disappointed.push(vreg);
         }
         Some(home)

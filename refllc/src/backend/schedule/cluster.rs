@@ -8,6 +8,9 @@ use crate::target::{Generation, Opcode, Source, Subtarget};
 
 /// The most that one cluster of accesses moves, in 32-bit registers.
 const CLUSTER_DWORDS: u16 = 8;
+/// Each access takes a search of the graph, so past this many accesses times nodes there are no
+/// clusters.
+const MOST_SEARCH_WORK: usize = 1_000_000;
 
 /// The nodes that are single instructions.
 fn singles<'a>(groups: &[&'a [Inst]]) -> impl Iterator<Item = (usize, &'a Inst)> {
@@ -52,6 +55,9 @@ fn chain_accesses(graph: &mut Graph, groups: &[&[Inst]], wanted: fn(Opcode) -> b
     let mut sorted: Vec<(usize, &Inst)> = singles(groups)
         .filter(|(_, inst)| wanted(inst.opcode))
         .collect();
+    if sorted.len() < 2 || sorted.len() * groups.len() > MOST_SEARCH_WORK {
+        return;
+    }
     sorted.sort_by_cached_key(|(_, inst)| {
         let names = memory::address(inst)
             .into_iter()

@@ -4,7 +4,7 @@
 
 use super::graph::{DATA, Edge, Graph, ORDER, OVERWRITE, PHYSICAL};
 use super::{issue_cycles, result_latency};
-use crate::backend::flow::{Lanes, cell_count, cells};
+use crate::backend::flow::{Lanes, PHYSICAL_CELLS, cell_count, cells};
 use crate::backend::memory;
 use crate::mir::{Bank, Function, Inst, Reg};
 use crate::target::{Opcode, Rate, Subtarget};
@@ -12,7 +12,7 @@ use crate::target::{Opcode, Rate, Subtarget};
 /// Stands for the function's last instruction.
 const EXIT: u32 = u32::MAX;
 /// Past this many accesses, one becomes a barrier, so that pairs of them stay few.
-const MOST_OPEN_ACCESSES: usize = 500;
+const MOST_OPEN_ACCESSES: usize = 128;
 
 /// A later read or write of a cell.
 #[derive(Clone, Copy)]
@@ -33,8 +33,6 @@ enum Kind {
     /// Only keeps a tuple alive.
     Mention,
     Write,
-    /// Writes to a physical register that nothing reads can be in any order among themselves.
-    UnreadWrite,
 }
 
 const NO_USE: u32 = u32::MAX;
@@ -47,6 +45,8 @@ struct Builder<'a> {
     /// earlier instruction must be ordered with directly.
     reads: Vec<u32>,
     writes: Vec<u32>,
+    /// Writes to a physical register that nothing reads can be in any order among themselves.
+    unread_writes: Vec<u32>,
     uses: Vec<Use>,
     open_accesses: Vec<usize>,
     barrier: Option<usize>,
@@ -93,6 +93,7 @@ pub fn build(function: &Function, groups: &[&[Inst]], target: &Subtarget) -> Gra
         graph: Graph::new(groups.len()),
         reads: vec![NO_USE; cell_count(function)],
         writes: vec![NO_USE; cell_count(function)],
+        unread_writes: vec![NO_USE; PHYSICAL_CELLS],
         uses: Vec::with_capacity(5 * groups.len()),
         open_accesses: Vec::new(),
         barrier: None,
@@ -205,26 +206,25 @@ impl Builder<'_> {
         }
         for (cell, lanes) in cells(reg) {
             let mut precede = |writer: &Use| {
-                if writer.node != node && (is_read || writer.kind == Kind::Write) {
+                if writer.node != node && writer.lanes & lanes != 0 {
                     self.successors.add(writer.node, 1, OVERWRITE);
                 }
             };
-            match is_read {
-                true => strike(&mut self.uses, &mut self.writes[cell], lanes, precede),
-                false => list(&self.uses, self.writes[cell])
-                    .filter(|writer| writer.lanes & lanes != 0)
-                    .for_each(&mut precede),
-            }
-            let next = std::mem::replace(&mut self.writes[cell], self.uses.len() as u32);
-            let kind = if is_read {
-                Kind::Write
+            let first = if is_read {
+                if let Some(unread) = self.unread_writes.get_mut(cell) {
+                    strike(&mut self.uses, unread, lanes, &mut precede);
+                }
+                strike(&mut self.uses, &mut self.writes[cell], lanes, precede);
+                &mut self.writes[cell]
             } else {
-                Kind::UnreadWrite
+                list(&self.uses, self.writes[cell]).for_each(precede);
+                &mut self.unread_writes[cell]
             };
+            let next = std::mem::replace(first, self.uses.len() as u32);
             self.uses.push(Use {
                 lanes,
                 node,
-                kind,
+                kind: Kind::Write,
                 next,
             });
         }
@@ -232,9 +232,14 @@ impl Builder<'_> {
 
     fn read(&mut self, node: u32, reg: Reg, kind: Kind) {
         for (cell, lanes) in cells(reg) {
-            for writer in list(&self.uses, self.writes[cell]) {
-                if writer.lanes & lanes != 0 && writer.node != node {
-                    self.successors.add(writer.node, 0, OVERWRITE);
+            for first in [
+                self.writes[cell],
+                *self.unread_writes.get(cell).unwrap_or(&NO_USE),
+            ] {
+                for writer in list(&self.uses, first) {
+                    if writer.lanes & lanes != 0 && writer.node != node {
+                        self.successors.add(writer.node, 0, OVERWRITE);
+                    }
                 }
             }
             let next = std::mem::replace(&mut self.reads[cell], self.uses.len() as u32);

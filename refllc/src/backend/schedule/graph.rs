@@ -128,13 +128,14 @@ impl Graph {
             })
     }
 
-    /// Which nodes can be reached from `from`, among those ranked from it up to `last`.
+    /// Which nodes can be reached from `from`, among those ranked from it up to `last`. The
+    /// search ends if it reaches that one.
     fn reachable(&self, from: usize, last: usize) -> Vec<bool> {
         let first = self.rank[from];
         let mut seen = vec![false; last + 1 - first];
         seen[0] = true;
         let mut stack = vec![from];
-        while let Some(node) = stack.pop() {
+        while let Some(node) = stack.pop().filter(|_| !seen[last - first]) {
             for edge in self.nodes[node].edges(End::Bottom) {
                 if let Some(seen @ false) = seen.get_mut(self.rank[edge.node()] - first) {
                     *seen = true;
@@ -157,7 +158,11 @@ impl Graph {
             if follows[last - first] {
                 return false;
             }
-            self.order[first..=last].sort_by_key(|&node| follows[self.rank[node] - first]);
+            let span = &mut self.order[first..=last];
+            let (after, before): (Vec<_>, Vec<_>) = span
+                .iter()
+                .partition(|&&node| follows[self.rank[node] - first]);
+            span.copy_from_slice(&[before, after].concat());
             (first..=last).for_each(|rank| self.rank[self.order[rank]] = rank);
         }
         if !self.update_edge(from, to, |edge| edge.kinds |= kind & CLUSTER) {
