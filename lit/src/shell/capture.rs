@@ -89,15 +89,16 @@ impl Spool {
         self.file.rewind()
     }
 
-    /// A copy of everything, unless that is over `limit` bytes. Reading then starts afresh.
-    pub fn contents(&mut self, limit: u64) -> io::Result<Option<Vec<u8>>> {
-        if self.length > limit {
-            return Ok(None);
-        }
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// A copy of everything. Reading then starts afresh.
+    pub fn contents(&mut self) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.read_to_end(&mut bytes)?;
         self.rewind()?;
-        Ok(Some(bytes))
+        Ok(bytes)
     }
 }
 

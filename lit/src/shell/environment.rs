@@ -9,6 +9,9 @@ use bstr::ByteSlice;
 use super::Word;
 use crate::config;
 
+/// Holds the name of the test in each of its processes.
+pub const TEST_NAME_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+
 static EMPTY: config::Environment = BTreeMap::new();
 
 #[derive(Clone, Debug)]

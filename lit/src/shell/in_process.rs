@@ -10,17 +10,11 @@ use super::pipeline::{Failure, Links};
 use super::redirect::Output;
 use super::results::Abort;
 use super::stage::Stage;
-use super::{CommandResult, KILLED, Shell, Stop, files};
+use super::{KILLED, Shell, Stop, files};
 
-pub fn run(
-    shell: &Shell,
-    tool: Tool,
-    stage: &Stage,
-    mut links: Links,
-    results: &mut [CommandResult],
-) -> Result<(), Failure> {
+pub fn run(shell: &Shell, tool: Tool, stage: &Stage, mut links: Links) -> Result<(), Failure> {
     let stop = shell.context.stop;
-    let (before, rest) = results.split_at_mut(links.start);
+    let (before, rest) = links.results.split_at_mut(links.start);
     let result = &mut rest[0];
     let stdin: &mut dyn Read = match (&stage.streams.stdin, &mut links.input) {
         (Some((file, _)), _) => &mut files::current_contents(file),
@@ -64,7 +58,7 @@ pub fn run(
     result.status = if stop.is_fired() {
         KILLED
     } else {
-        status.into()
+        stage.negations.apply(status.into())
     };
     if let (Some(mut unread), Some(writer)) = (links.input, before.last_mut()) {
         // This is only for the log, which can do without it.

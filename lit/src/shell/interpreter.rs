@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::environment::Environment;
+use super::environment::{Environment, TEST_NAME_VARIABLE};
 use super::process::Limits;
 use super::results::Abort;
 use super::{
@@ -43,7 +43,7 @@ pub struct Shell<'a> {
 impl<'a> Shell<'a> {
     pub fn new(context: Context<'a>, cwd: PathBuf, test_name: &str) -> Self {
         let mut env = Environment::new(&context.config.environment);
-        env.set("LIT_CURRENT_TESTCASE", test_name);
+        env.set(TEST_NAME_VARIABLE, test_name);
         Self {
             context,
             cwd,
@@ -86,8 +86,8 @@ impl<'a> Shell<'a> {
             if !is_due {
                 continue;
             }
-            if let Err((command, abort)) = self.run_pipeline(&pipeline.commands, &mut trace) {
-                self.record_abort(command, abort, &mut trace);
+            if let Err((index, abort)) = self.run_pipeline(&pipeline.commands, &mut trace) {
+                self.record_abort(&pipeline.commands[index], abort, &mut trace);
                 break;
             }
             // Neither `not` nor `||` may turn being stopped into a success.

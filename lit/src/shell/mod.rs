@@ -6,14 +6,17 @@
 
 mod builtins;
 mod capture;
+mod checks;
 mod environment;
 mod fifos;
 mod files;
 mod in_process;
 mod interpreter;
+mod kill;
 pub(crate) mod literal;
 mod negation;
 mod parse;
+mod pipe;
 mod pipeline;
 mod process;
 mod programs;

@@ -181,11 +181,14 @@ impl Child {
         }
     }
 
-    /// Whether [`Self::wait`] would return at once. Only for a child with no exit descriptor.
-    pub fn has_ended(&mut self) -> io::Result<bool> {
+    /// Whether it has ended, and has no exit descriptor to say so.
+    pub fn has_ended_unseen(&mut self) -> io::Result<bool> {
         match self {
-            Self::Spawned { process, .. } => Ok(process.try_wait()?.is_some()),
-            Self::Forked(_) => Ok(false),
+            Self::Spawned {
+                process,
+                exit: None,
+            } => Ok(process.try_wait()?.is_some()),
+            _ => Ok(false),
         }
     }
 

@@ -64,7 +64,7 @@ pub struct Check {
     /// Starting with the program's name.
     pub args: Vec<OsString>,
     pub cwd: PathBuf,
-    /// What it read, from a pipe or a file. `None` if that is unreadable or over 64 MiB.
+    /// What it read, from a pipe or a file. `None` if that is unreadable or over 32 MiB.
     pub input: Option<Vec<u8>>,
     /// With `not` applied. 0 if checks are skipped.
     pub status: i32,

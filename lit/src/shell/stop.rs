@@ -1,13 +1,13 @@
 //! Ends a test from another thread.
 
-use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, test_kill_process_group};
 
 use super::fifos::{self, Mentioned};
+use super::kill;
 
 /// The exit status of a command that was stopped.
 pub const KILLED: i32 = -Signal::KILL.as_raw();
@@ -30,8 +30,10 @@ pub struct Stop {
 #[derive(Debug, Default)]
 struct State {
     reason: Option<Reason>,
-    /// The leaders of the process groups that may have members.
+    /// The running processes, each of which leads a group.
     groups: Vec<Pid>,
+    /// The groups that had members left when their leaders ended.
+    leftovers: Vec<Pid>,
     branches: Vec<Arc<Stop>>,
     /// What the running pipeline may be blocked on.
     mentioned: Weak<Mentioned>,
@@ -44,7 +46,8 @@ impl Stop {
         let mut state = self.state();
         state.reason.get_or_insert(reason);
         self.flag.store(true, Ordering::Relaxed);
-        state.groups.iter().copied().for_each(kill_family);
+        state.groups.iter().copied().for_each(kill::family);
+        state.leftovers.drain(..).for_each(kill::leftovers);
         fifos::release(std::mem::take(&mut state.mentioned));
         state.branches.iter().for_each(|branch| branch.fire(reason));
     }
@@ -77,7 +80,7 @@ impl Stop {
         let mut state = self.state();
         state.groups.push(leader);
         if state.reason.is_some() {
-            kill_family(leader);
+            kill::family(leader);
         }
     }
 
@@ -89,6 +92,14 @@ impl Stop {
     /// Undoes [`Self::watch`], before the number can pass to another process.
     pub(crate) fn forget(&self, leader: Pid) {
         self.state().groups.retain(|&group| group != leader);
+    }
+
+    /// As [`Self::forget`]. What is left of the group may serve later lines, until the test ends.
+    pub(super) fn leader_ended(&self, leader: Pid) {
+        self.forget(leader);
+        if test_kill_process_group(leader).is_ok() {
+            self.state().leftovers.push(leader);
+        }
     }
 
     /// A handle that fires with this one, and can also be fired alone.
@@ -105,7 +116,7 @@ impl Stop {
     /// Kills what the test's commands have left running in the background.
     pub(crate) fn clean_up(&self) {
         let mut state = self.state();
-        state.groups.drain(..).for_each(kill_family);
+        state.leftovers.drain(..).for_each(kill::leftovers);
         state
             .branches
             .drain(..)
@@ -115,33 +126,4 @@ impl Stop {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Kills the group that `leader` leads, and those of its descendants that have left the group.
-pub fn kill_family(leader: Pid) {
-    // Descendants can be found only while their parents live, so list them all first.
-    let mut family = vec![leader];
-    let mut next = 0;
-    while let Some(&parent) = family.get(next) {
-        family.extend(children(parent));
-        next += 1;
-    }
-    for member in family {
-        // Either fails only if there is nothing to kill.
-        let _ = kill_process_group(member, Signal::KILL);
-        let _ = kill_process(member, Signal::KILL);
-    }
-}
-
-/// Empty on a system with no `/proc`.
-fn children(parent: Pid) -> Vec<Pid> {
-    let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero()));
-    let threads = threads.into_iter().flatten().flatten();
-    let lists =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
-    let numbers = lists.collect::<Vec<_>>().join(" ");
-    let pids = numbers
-        .split_whitespace()
-        .map(|number| Pid::from_raw(number.parse().ok()?));
-    pids.flatten().collect()
 }

@@ -15,16 +15,22 @@ use crate::fixture::{Fixture, eventually};
 
 #[test]
 fn a_background_process_that_holds_a_pipe_is_reported_and_killed() {
+    let check = |launcher: &str, reader: &str| {
+        let suite = Fixture::new();
+        suite.program(
+            "leaky",
+            &format!("{launcher} sleep 999 & echo $! > pid; echo done"),
+        );
+        let result = suite.passes(&format!("RUN: leaky {reader}\nCHECK: done"));
+        assert_eq!(result.warnings.len(), 1);
+        assert!(result.warnings[0].starts_with("RUN: at line 1: `leaky` left a process"));
+        suite.assert_ended("pid");
+    };
     thread::scope(|threads| {
-        for reader in ["", "| FileCheck %s", "| sort | FileCheck %s"] {
-            threads.spawn(move || {
-                let suite = Fixture::new();
-                suite.program("leaky", "sleep 999 & echo $! > pid; echo done");
-                let result = suite.passes(&format!("RUN: leaky {reader}\nCHECK: done"));
-                assert_eq!(result.warnings.len(), 1);
-                assert!(result.warnings[0].starts_with("RUN: at line 1: `leaky` left a process"));
-                suite.assert_ended("pid");
-            });
+        for launcher in ["", "setsid", "env -i"] {
+            for reader in ["", "| FileCheck %s", "| sort | FileCheck %s"] {
+                threads.spawn(move || check(launcher, reader));
+            }
         }
     });
 }

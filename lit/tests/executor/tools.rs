@@ -32,6 +32,9 @@ fn filecheck_runs_in_process_unless_the_test_is_about_it() {
     ] {
         assert!(uses_own(&suite, line), "{line}");
     }
+    let huge = std::fs::File::create(suite.root.join("huge")).unwrap();
+    huge.set_len(33 << 20).unwrap();
+    assert!(uses_own(&suite, "FileCheck %s < huge") && uses_own(&suite, "cat huge | FileCheck %s"));
     suite.settings.own_filecheck = true;
     assert!(uses_own(&suite, "FileCheck %s"));
 }
