@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use num_bigint::BigUint;
-use rlit_refllc::ir::{Function, Type};
+use rlit_refllc::ir::{Function, GLOBAL_SPACE, Type};
 
 use crate::bits::{join, ones};
 use crate::memory::Memory;
@@ -14,8 +14,12 @@ const EDGE_WORDS: &[u32] = &[
     0xffff_ffff, 0xffff_ffff,
 ];
 
+/// The only kind of pointer that may be stored through, and so may alias another.
+pub const POINTER: Type = Type::Pointer {
+    space: GLOBAL_SPACE,
+};
 /// Pointer arguments are multiples of this.
-pub const POINTER_ALIGNMENT: u32 = 256;
+const POINTER_ALIGNMENT: u32 = 256;
 
 #[derive(Clone, Debug)]
 pub struct Inputs {
@@ -33,9 +37,7 @@ impl Inputs {
             .parameters
             .iter()
             .map(|parameter| match parameter.ty {
-                Type::Pointer { .. } if !parameter.noalias && trial % 4 == 3 => {
-                    shared_pointer.clone()
-                }
+                POINTER if !parameter.noalias && trial % 4 == 3 => shared_pointer.clone(),
                 Type::Pointer { .. } => pointer(rng),
                 ty if trial == 0 => ones(ty.bits()),
                 ty => {

@@ -4,20 +4,25 @@ use std::fmt::{self, Write};
 
 use fastrand::Rng;
 use num_bigint::BigUint;
-use rlit_refllc::ir::{GLOBAL_SPACE, Type};
+use rlit_refllc::ir::Type;
 
 use crate::bits::{ones, signed};
-use crate::inputs::edgy_number;
-
-pub const POINTER: Type = Type::Pointer {
-    space: GLOBAL_SPACE,
-};
+use crate::inputs::{POINTER, edgy_number};
 
 /// A value or a constant. Displays with its type.
 #[derive(Clone)]
 pub struct Term {
     pub ty: Type,
     text: String,
+}
+
+impl Term {
+    pub fn poison(ty: Type) -> Term {
+        Term {
+            ty,
+            text: "poison".into(),
+        }
+    }
 }
 
 impl fmt::Display for Term {
@@ -67,6 +72,10 @@ impl Builder {
         self.rng.u32(..n) == 0
     }
 
+    pub fn returns_result(&self) -> bool {
+        !matches!(self.style, Style::Kernel | Style::MixedShader)
+    }
+
     pub fn argument(&mut self, ty: Type) -> Term {
         let inreg = match self.style {
             Style::Vector | Style::Kernel => false,
@@ -77,17 +86,18 @@ impl Builder {
         let attributes = format!(
             "{}{}",
             if inreg { " inreg" } else { "" },
-            self.extension_attribute(ty)
+            self.attribute(ty)
         );
         self.parameters.push(format!("{ty}{attributes} {text}"));
         Term { ty, text }
     }
 
-    fn extension_attribute(&mut self, ty: Type) -> &'static str {
+    fn attribute(&mut self, ty: Type) -> &'static str {
         match ty {
             Type::Int(8 | 16) if self.style != Style::Kernel => {
                 self.pick(&["", "", "", " zeroext", " signext"])
             }
+            Type::Pointer { .. } => self.pick(&["", "", " noalias"]),
             _ => "",
         }
     }
@@ -182,14 +192,14 @@ impl Builder {
             Style::Scalar | Style::MixedShader => self.pick(&["amdgpu_ps ", "amdgpu_cs "]),
             Style::Kernel => "amdgpu_kernel ",
         };
-        let (result_type, returned) = if matches!(self.style, Style::Kernel | Style::MixedShader) {
+        let (result_type, returned) = if !self.returns_result() {
             // What a store puts in the unused bits of its last byte is not defined.
             let whole_bytes = self.resize(result, result.ty.lane_bits().next_multiple_of(8), false);
             let address = self.argument(POINTER);
             self.store(&whole_bytes, &address);
             ("void".to_owned(), "void".to_owned())
         } else {
-            let extension = self.extension_attribute(result.ty);
+            let extension = self.attribute(result.ty);
             (
                 format!("{extension} {}", result.ty).trim().to_owned(),
                 result.to_string(),

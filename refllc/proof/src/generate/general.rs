@@ -1,8 +1,11 @@
 //! Families that exercise types, constants, registers and memory.
 
-use rlit_refllc::ir::Type;
+use std::ops::Range;
 
-use super::builder::{Builder, POINTER, Style, Term};
+use rlit_refllc::ir::{CONSTANT_SPACE, Type};
+
+use super::builder::{Builder, Style, Term};
+use crate::inputs::POINTER;
 
 fn integer(b: &mut Builder, most_bits: u32) -> Type {
     let bits = if b.one_in(3) {
@@ -73,12 +76,11 @@ pub fn extended(b: &mut Builder) -> Term {
     b.commuted("add", &product, &addend)
 }
 
-/// Applies a few of `operations` to a few arguments, each step using the one before.
-fn steps(b: &mut Builder, operations: &[&str]) -> Term {
-    let ty = any_type(b, 160);
+/// Applies `count` of `operations` to a few arguments, each step using the one before.
+fn steps(b: &mut Builder, ty: Type, count: Range<u32>, operations: &[&str]) -> Term {
     let mut values = vec![b.argument(ty)];
     let mut unused_arguments = 2;
-    for _ in 0..b.rng.u32(2..6) {
+    for _ in 0..b.rng.u32(count) {
         let (last, op) = (values[values.len() - 1].clone(), b.pick(operations));
         let other = match b.rng.u32(..4) {
             _ if ["shl", "lshr", "ashr", "resize"].contains(&op) => {
@@ -112,17 +114,24 @@ fn unary_step(b: &mut Builder, op: &str, value: &Term) -> Term {
     }
 }
 
+#[rustfmt::skip]
+const ALL_STEPS: &[&str] = &["mul", "mul", "add", "sub", "and", "or", "xor", "shl", "lshr", "ashr", "resize"];
+
 pub fn chain(b: &mut Builder) -> Term {
-    steps(b, &["mul", "add"])
+    let ty = any_type(b, 160);
+    steps(b, ty, 2..6, &["mul", "add"])
 }
 
 pub fn mixed(b: &mut Builder) -> Term {
-    steps(
-        b,
-        &[
-            "mul", "mul", "add", "sub", "and", "or", "xor", "shl", "lshr", "ashr", "resize",
-        ],
-    )
+    let ty = any_type(b, 160);
+    steps(b, ty, 2..6, ALL_STEPS)
+}
+
+/// Enough values at once to give the scheduler and the allocator choices. There are no masks or
+/// shifts, which would hide an early mistake.
+pub fn long(b: &mut Builder) -> Term {
+    let ty = integer(b, 96);
+    steps(b, ty, 10..24, &["mul", "add", "add", "sub", "xor"])
 }
 
 /// Takes a vector apart and puts it together again, through a bitcast or not.
@@ -134,9 +143,15 @@ pub fn lanes(b: &mut Builder) -> Term {
     } else {
         b.argument(ty)
     };
+    let source = vector.clone();
+    // Poison may be returned, but not stored.
+    let is_partial = b.returns_result() && b.one_in(3);
+    if is_partial {
+        vector = Term::poison(ty);
+    }
     for _ in 0..b.rng.u32(1..3) {
         let [first, second, target] = [(); 3].map(|()| b.rng.u32(..ty.lanes()));
-        let (left, right) = (b.extract(&vector, first), b.extract(&vector, second));
+        let (left, right) = (b.extract(&source, first), b.extract(&source, second));
         let product = b.binary("mul", &left, &right);
         vector = b.emit(
             ty,
@@ -144,7 +159,7 @@ pub fn lanes(b: &mut Builder) -> Term {
         );
     }
     match b.rng.u32(..4) {
-        0 => b.cast("bitcast", &vector, Type::Int(ty.bits())),
+        0 if !is_partial => b.cast("bitcast", &vector, Type::Int(ty.bits())),
         1 if ty.lane_bits() <= 32 => {
             let (bits, is_signed) = (b.pick(&[8, 16, 32]), b.rng.bool());
             b.resize(&vector, bits, is_signed)
@@ -175,7 +190,14 @@ pub fn memory(b: &mut Builder) -> Term {
         let value = b.emit(ty, format_args!("load {ty}, {address}{align}"));
         b.resize(&value, bits, is_signed)
     };
-    let source = b.argument(POINTER);
+    let source_type = b.pick(&[
+        POINTER,
+        POINTER,
+        Type::Pointer {
+            space: CONSTANT_SPACE,
+        },
+    ]);
+    let source = b.argument(source_type);
     let (left, right) = (load(b, &source), load(b, &source));
     let product = b.binary("mul", &left, &right);
     if b.rng.bool() {
@@ -207,5 +229,5 @@ fn element_address(b: &mut Builder, base: &Term, ty: Type) -> Term {
             b.constant(Type::Int(64), index as u64)
         }
     };
-    b.emit(POINTER, format_args!("getelementptr {ty}, {base}, {index}"))
+    b.emit(base.ty, format_args!("getelementptr {ty}, {base}, {index}"))
 }

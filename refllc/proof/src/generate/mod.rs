@@ -24,6 +24,7 @@ pub const FAMILIES: &[Family] = &[
     Family { name: "extended", build: general::extended },
     Family { name: "chain", build: general::chain },
     Family { name: "mixed", build: general::mixed },
+    Family { name: "long", build: general::long },
     Family { name: "lanes", build: general::lanes },
     Family { name: "memory", build: general::memory },
     Family { name: "mul24", build: idioms::mul24 },
