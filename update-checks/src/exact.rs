@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::block::{Block, Check};
 use crate::format::{Dialect, Place, Printed};
 use crate::names::{Counters, Namer};
-use crate::text::{BLANKS, is_digit, is_name, token};
+use crate::text::{BLANKS, is_digit, is_name, is_number, token, without_trailing_digits};
 
 /// What a variable's regex may start with: the sigils, and what generators put before them.
 const LEADS: [&str; 6] = ["label %", "%", "!", "#", "@", "0x"];
@@ -22,9 +22,19 @@ pub(crate) struct Bindings {
     values: FxHashMap<String, String>,
     /// The variable of each local value in the current block.
     names: FxHashMap<String, String>,
+    /// Whether a global's variable must carry its present number, as in new checks.
+    needs_numbers: bool,
 }
 
 impl Bindings {
+    /// For old checks that are to stand among new ones, and so must name globals as those do.
+    pub fn beside_new_checks() -> Self {
+        Self {
+            needs_numbers: true,
+            ..Self::default()
+        }
+    }
+
     /// Whether `expected` says exactly what `function` is.
     pub fn says(
         &mut self,
@@ -87,25 +97,36 @@ impl Bindings {
                     self.define(&pattern[name], value)
                         .then(|| &rest[value.len()..])
                 }
-                Piece::Use(name) => match self.values.get(&pattern[name]) {
+                Piece::Use(name) => match self.values.get(&pattern[name.clone()]) {
                     Some(value) => rest.strip_prefix(value.as_str()),
                     // Its definition is in checks that did not match, or are not being compared.
-                    None => token(rest.trim_start_matches(['!', '#', '%']), is_name).map(|t| t.1),
+                    None => {
+                        let (_, after) = token(rest.trim_start_matches(['!', '#', '%']), is_name)?;
+                        self.is_well_named(&pattern[name], &rest[..rest.len() - after.len()])
+                            .then_some(after)
+                    }
                 },
             }
         })
     }
 
+    fn is_well_named(&self, name: &str, value: &str) -> bool {
+        let number = value.trim_start_matches('!');
+        let stem = without_trailing_digits(name);
+        // Unnamed blocks have a number too, but are renamed freely.
+        !self.needs_numbers || !is_number(number) || stem == "BB" || name[stem.len()..] == *number
+    }
+
     /// False if the value has a variable already, so that this check fails to tie the two.
     fn define(&mut self, name: &str, value: &str) -> bool {
         self.values.insert(name.to_owned(), value.to_owned());
-        let is_local = value.starts_with('%');
-        !is_local
-            || self
-                .names
-                .entry(value.to_owned())
-                .or_insert_with(|| name.to_owned())
-                == name
+        if !value.starts_with('%') {
+            return self.is_well_named(name, value);
+        }
+        self.names
+            .entry(value.to_owned())
+            .or_insert_with(|| name.to_owned())
+            == name
     }
 }
 

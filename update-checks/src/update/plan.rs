@@ -4,22 +4,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::Inputs;
 use super::new_prefixes::{self, Need, NewPrefix};
-use super::sections;
+use super::sections::{self, Sections};
 use super::sharing::{self, Choice, Sharing, Wish};
 use crate::block::Block;
 use crate::format::{Place, Spacing};
+use crate::globals::GlobalKind;
 use crate::names::{Counters, Namer, Seen};
 use crate::test::existing::Role;
 use crate::test::outline::Site;
 
-use crate::{Error, Format};
+use crate::{Error, Expected, Format};
 
 /// How far a plan departs from LLVM's scripts. Each step matters only where their checks fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Care {
     None,
     /// RUN lines share no checks of a function that one of them seems not to print, and none of
-    /// globals that differ.
+    /// globals that differ. In IR, new checks share no global variables with old ones.
     Sharing,
     /// Besides, no two values get the same variable.
     Naming,
@@ -105,7 +106,8 @@ impl<'a> Plan<'a> {
         };
         let has_globals = test.format == Format::Ir;
         if has_globals && (test.has_checks_at_end() || !test.outline.sites.is_empty()) {
-            plan.globals_before = sections::before_functions(inputs, &plan.sharing, &mut naming)?;
+            plan.globals_before = Sections::new(inputs, &plan.sharing, care)
+                .write(GlobalKind::BEFORE_FUNCTIONS, &mut naming)?;
         }
         for function in &wanted {
             let (choices, unserved) = plan.sharing.assign(&function.wishes, function.place);
@@ -125,7 +127,8 @@ impl<'a> Plan<'a> {
             });
         }
         if has_globals {
-            plan.globals_after = sections::after_functions(inputs, &plan.sharing, &mut naming)?;
+            plan.globals_after = Sections::new(inputs, &plan.sharing, care)
+                .write(GlobalKind::AFTER_FUNCTIONS, &mut naming)?;
         }
         Ok(plan)
     }
@@ -217,10 +220,14 @@ fn wanted<'a>(inputs: &'a Inputs<'a>, care: Care) -> Vec<Wanted<'a>> {
 fn wish<'a>(inputs: &'a Inputs<'a>, function: &str, run: usize, care: Care) -> Wish<'a> {
     let runs = &inputs.test.runs;
     let Some(compiled) = &inputs.compiled[run] else {
+        let kept = |Expected { block, .. }| {
+            let may_mix = care == Care::None || inputs.test.format != Format::Ir;
+            Wish::Kept { block, may_mix }
+        };
         return inputs
             .test
             .expected(function, &runs[run])
-            .map_or(Wish::Nothing, |old| Wish::Kept(old.block));
+            .map_or(Wish::Nothing, kept);
     };
     let is_printed_earlier = |prefix: &String| {
         let mut earlier = runs[..run]
@@ -359,7 +366,7 @@ fn write<'a>(
         .runs
         .iter()
         .find_map(|&run| match &function.wishes[run] {
-            Wish::Kept(block) => Some(block.clone()),
+            Wish::Kept { block, .. } => Some(block.clone()),
             _ => None,
         });
     Placed {

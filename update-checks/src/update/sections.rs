@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::Inputs;
 use super::new_prefixes::Need;
-use super::plan::Naming;
+use super::plan::{Care, Naming};
 use super::sharing::{self, Sharing};
 use crate::exact::Bindings;
 use crate::globals::{self, Global, GlobalKind};
@@ -21,22 +21,6 @@ use crate::{Error, GLOBALS};
 
 /// Patterns, each with a key by which those of one section are sorted.
 type Patterns = Vec<(usize, String)>;
-
-pub(super) fn before_functions(
-    inputs: &Inputs,
-    sharing: &Sharing,
-    naming: &mut Naming,
-) -> Result<Vec<String>, Error> {
-    Sections::new(inputs, sharing).write(GlobalKind::BEFORE_FUNCTIONS, naming)
-}
-
-pub(super) fn after_functions(
-    inputs: &Inputs,
-    sharing: &Sharing,
-    naming: &mut Naming,
-) -> Result<Vec<String>, Error> {
-    Sections::new(inputs, sharing).write(GlobalKind::AFTER_FUNCTIONS, naming)
-}
 
 /// The RUN lines that share even their last prefix with one that prints other globals.
 pub(super) fn needs(inputs: &Inputs, sharing: &Sharing) -> Vec<Need> {
@@ -66,7 +50,8 @@ pub(super) fn needs(inputs: &Inputs, sharing: &Sharing) -> Vec<Need> {
         .collect()
 }
 
-struct Sections<'a> {
+pub(super) struct Sections<'a> {
+    care: Care,
     inputs: &'a Inputs<'a>,
     sharing: &'a Sharing,
     /// By prefix, the section that is still open.
@@ -75,8 +60,9 @@ struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    fn new(inputs: &'a Inputs, sharing: &'a Sharing) -> Self {
+    pub fn new(inputs: &'a Inputs, sharing: &'a Sharing, care: Care) -> Self {
         Self {
+            care,
             inputs,
             sharing,
             open: BTreeMap::new(),
@@ -84,7 +70,12 @@ impl<'a> Sections<'a> {
         }
     }
 
-    fn write(mut self, kinds: [GlobalKind; 2], naming: &mut Naming) -> Result<Vec<String>, Error> {
+    /// The lines of the sections for `kinds`.
+    pub fn write(
+        mut self,
+        kinds: [GlobalKind; 2],
+        naming: &mut Naming,
+    ) -> Result<Vec<String>, Error> {
         for kind in kinds {
             self.add_kind(kind, naming)?;
         }
@@ -116,6 +107,9 @@ impl<'a> Sections<'a> {
             for (position, &prefix) in list.iter().enumerate() {
                 if written.contains(&prefix) {
                     break;
+                }
+                if self.is_kept(prefix) && !kept.contains_key(&prefix) {
+                    continue;
                 }
                 let definitions = shared.get(&prefix).cloned().flatten().unwrap_or_default();
                 let mut patterns = self.patterns(definitions, *run, &list[..=position], naming);
@@ -247,9 +241,10 @@ impl<'a> Sections<'a> {
                         &texts,
                         &compiled.globals,
                         rules,
-                        &mut Bindings::default(),
+                        &mut Bindings::beside_new_checks(),
                     );
                     pairs.iter().all(Option::is_some)
+                        && (self.care == Care::None || pairs.is_empty())
                 });
             let homes = if fits {
                 Some(vec![index])

@@ -30,7 +30,11 @@ pub(super) enum Wish<'a> {
     /// It has run, and printed this.
     Printed(&'a Printed, &'static dyn Dialect),
     /// It has not run, and goes on expecting this.
-    Kept(Block<'a>),
+    Kept {
+        block: Block<'a>,
+        /// Whether RUN lines that have run may share the block.
+        may_mix: bool,
+    },
 }
 
 /// What several RUN lines all want.
@@ -100,7 +104,7 @@ impl Sharing {
             }
         }
         let is_left = |&run: &usize| {
-            !is_served[run] && matches!(wishes[run], Wish::Printed(..) | Wish::Kept(_))
+            !is_served[run] && matches!(wishes[run], Wish::Printed(..) | Wish::Kept { .. })
         };
         (
             choices,
@@ -115,14 +119,16 @@ impl Sharing {
 
 /// What all of `runs` want, if one block can serve them.
 pub(super) fn common<'a>(wishes: &'a [Wish], runs: &[usize], place: Place) -> Option<Common<'a>> {
-    let mut common = Common::default();
+    let (mut common, mut all_mix) = (Common::default(), true);
     let mut printed: Vec<(&Printed, &dyn Dialect)> = Vec::new();
     for &run in runs {
         match &wishes[run] {
             Wish::Nothing => return None,
             Wish::Indifferent => {}
-            Wish::Kept(block) if common.kept.get_or_insert(block).is_like(block) => {}
-            Wish::Kept(_) => return None,
+            Wish::Kept { block, may_mix } if common.kept.get_or_insert(block).is_like(block) => {
+                all_mix &= may_mix
+            }
+            Wish::Kept { .. } => return None,
             Wish::Printed(function, dialect) => {
                 common.printed = match printed.last() {
                     None => Some((run, false)),
@@ -137,9 +143,9 @@ pub(super) fn common<'a>(wishes: &'a [Wish], runs: &[usize], place: Place) -> Op
         }
     }
     let fits = |kept| {
-        printed
-            .iter()
-            .all(|(f, dialect)| Bindings::default().says(kept, f, *dialect, place))
+        printed.iter().all(|(f, dialect)| {
+            all_mix && Bindings::beside_new_checks().says(kept, f, *dialect, place)
+        })
     };
     common.kept.is_none_or(fits).then_some(common)
 }

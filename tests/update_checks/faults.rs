@@ -1,0 +1,75 @@
+//! Whatever goes wrong, a file stays whole and as the user had it.
+
+use crate::fixture::{self, Run, Suite};
+use crate::{UPDATE_CHECKS, test_of};
+
+#[test]
+fn a_compiler_that_fails_costs_only_its_own_file() {
+    let faults = [
+        ("echo oops >&2; exit 3", "failed with exit status 3\n  oops"),
+        ("kill -s KILL $$", "was killed by signal 9"),
+        ("exit 0", "the compiler printed nothing"),
+        ("echo .text; exit 0", "cannot find f in the output"),
+    ];
+    for (fault, message) in faults {
+        let (suite, broken) = (
+            Suite::stale(),
+            test_of("old").replace("< %s", "-broken < %s"),
+        );
+        suite.write("b.t", &broken).write(
+            "bin/before",
+            format!("[ \"$2\" != -broken ] || {{ {fault}; }}"),
+        );
+        let run = suite.update(".");
+        run.exits(1)
+            .complains("b.t:2: error: ")
+            .complains(message)
+            .prints("1 updated, 1 left alone after an error");
+        assert_eq!(
+            (suite.read("a.t"), suite.read("b.t")),
+            (test_of("new"), broken)
+        );
+    }
+}
+
+#[test]
+fn an_edit_while_the_compiler_runs_is_kept() {
+    let suite = Suite::stale();
+    suite.write("bin/before", "echo '; typed' >> \"$here/../a.t\"");
+    suite
+        .update("a.t")
+        .exits(1)
+        .complains("the file was edited while the compiler ran");
+    assert_eq!(suite.read("a.t"), test_of("old") + "; typed\n");
+    assert_eq!(suite.names(), ["a.t", "bin", "lit.toml"]);
+}
+
+/// A limit on the size of files makes a write fail part of the way, as a full disk does.
+#[test]
+fn a_write_that_fails_leaves_the_file_whole() {
+    let (suite, old) = (Suite::stale(), test_of("old") + &"; padding\n".repeat(1000));
+    suite.write("a.t", &old);
+    let script = "trap '' XFSZ; ulimit -f 4; exec \"$0\" a.t";
+    let run = Run::of(suite.command("sh", "-c").args([script, UPDATE_CHECKS]));
+    run.exits(1).complains("a.t: error: cannot write the file");
+    assert_eq!(suite.read("a.t"), old);
+    assert_eq!(suite.names(), ["a.t", "bin", "lit.toml"]);
+}
+
+#[test]
+fn an_interrupt_ends_the_compiler_and_leaves_nothing_behind() {
+    // With a byte order mark, the compiler reads a copy, which must go too.
+    let (suite, old) = (Suite::stale(), format!("\u{feff}{}", test_of("old")));
+    suite
+        .write("a.t", &old)
+        .write("bin/before", "echo $$ > \"$here/pid\"; exec sleep 600");
+    let child = suite.command(UPDATE_CHECKS, "a.t").spawn().unwrap();
+    let compiler = suite.await_line("bin/pid");
+    fixture::signal(&child, "INT");
+    Run::from(child.wait_with_output().unwrap())
+        .exits(130)
+        .prints("interrupted");
+    fixture::assert_ends(&compiler);
+    assert_eq!(suite.read("a.t"), old);
+    assert_eq!(suite.names(), ["a.t", "bin", "lit.toml"]);
+}
