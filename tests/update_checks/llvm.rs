@@ -10,7 +10,7 @@ const FUNCTIONS: &str = "define i32 @first(i32 %a, i32 %b) {\n  %sum = add i32 %
 
 #[rustfmt::skip]
 const TRIPLES: [&str; 24] = [
-    "aarch64", "amdgcn", "arm64-apple-macosx", "armv7-apple-darwin", "armv7-apple-ios", "armv7-eabi", "avr", "bpf",
+    "aarch64", "amdgcn-amd-amdhsa", "arm64-apple-macosx", "armv7-apple-darwin", "armv7-apple-ios", "armv7-eabi", "avr", "bpf",
     "hexagon", "i686-windows-msvc", "lanai", "loongarch64", "m68k", "mips", "msp430", "nvptx64", "powerpc64-ibm-aix",
     "powerpc64le", "riscv64", "s390x", "sparc", "ve", "wasm32", "x86_64-apple-macosx",
 ];

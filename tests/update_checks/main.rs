@@ -49,7 +49,11 @@ impl Suite {
 
     /// A suite with a copy of mul.ll, whose llc is the bundled compiler.
     fn with_mul(text: &str) -> Self {
-        Self::new("[tools]\nllc = 'refllc'", &[("mul.ll", text)])
+        let suite = Self::empty();
+        suite
+            .write("lit.toml", include_str!("../../suites/amdgpu/lit.toml"))
+            .write("mul.ll", text);
+        suite
     }
 
     fn update(&self, args: &str) -> Run {

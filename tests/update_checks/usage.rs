@@ -40,7 +40,7 @@ fn one_prefix_leaves_the_others_as_they_are() {
 
 #[test]
 fn a_new_run_line_gets_a_prefix_where_it_cannot_share() {
-    // gfx1200 prints every function differently from gfx1010.
+    // gfx1201 prints every function differently from gfx1010.
     let line = "; RUN: llc -global-isel -mtriple=amdgcn -mcpu=gfx1201 < %s | FileCheck -check-prefixes=GFX10PLUS,GFX10 %s\n";
     let suite = Suite::with_mul(&MUL.replacen("\n\n", &format!("\n{line}\n"), 1));
     let run = suite.update("mul.ll");

@@ -93,9 +93,10 @@ impl Bindings {
                             .map(|t| t.1)
                     }),
                 Piece::Capture { name, regex } => {
-                    let value = captured(&pattern[regex], before, rest)?;
-                    self.define(&pattern[name], value)
-                        .then(|| &rest[value.len()..])
+                    let (name, regex) = (&pattern[name], &pattern[regex]);
+                    let value = captured(regex, before, rest)?;
+                    let is_well_named = regex == ".*" || self.is_well_named(name, value);
+                    (is_well_named && self.define(name, value)).then(|| &rest[value.len()..])
                 }
                 Piece::Use(name) => match self.values.get(&pattern[name.clone()]) {
                     Some(value) => rest.strip_prefix(value.as_str()),
@@ -110,23 +111,23 @@ impl Bindings {
         })
     }
 
+    /// Whether `name` will do for `value`, which may be a global's number.
     fn is_well_named(&self, name: &str, value: &str) -> bool {
         let number = value.trim_start_matches('!');
-        let stem = without_trailing_digits(name);
-        // Unnamed blocks have a number too, but are renamed freely.
-        !self.needs_numbers || !is_number(number) || stem == "BB" || name[stem.len()..] == *number
+        !self.needs_numbers
+            || !is_number(number)
+            || name[without_trailing_digits(name).len()..] == *number
     }
 
     /// False if the value has a variable already, so that this check fails to tie the two.
     fn define(&mut self, name: &str, value: &str) -> bool {
         self.values.insert(name.to_owned(), value.to_owned());
-        if !value.starts_with('%') {
-            return self.is_well_named(name, value);
-        }
-        self.names
-            .entry(value.to_owned())
-            .or_insert_with(|| name.to_owned())
-            == name
+        !value.starts_with('%')
+            || self
+                .names
+                .entry(value.to_owned())
+                .or_insert_with(|| name.to_owned())
+                == name
     }
 }
 

@@ -9,8 +9,8 @@ use rlit_lit::config::Suite;
 use rlit_lit::exec::{self, LineResult, Outcome};
 use rlit_lit::script::{RunLine, Script};
 use rlit_lit::shell::{Program, Stop, without_version};
-use rlit_lit::test::Test as LitTest;
-use tempfile::{NamedTempFile, TempDir};
+use rlit_lit::test::{OUTPUT_DIR, Test as LitTest};
+use tempfile::NamedTempFile;
 
 use super::Session;
 use crate::test::runs::expand_alone;
@@ -36,7 +36,6 @@ pub(super) struct Runner<'a> {
     test: LitTest,
     /// What the compilers read, if the file itself will not do.
     copy: Option<NamedTempFile>,
-    scratch: Option<TempDir>,
 }
 
 impl<'a> Runner<'a> {
@@ -46,12 +45,31 @@ impl<'a> Runner<'a> {
         if test.config.external_shell {
             Arc::make_mut(&mut test.config).external_shell = false;
         }
+        let Suite {
+            name,
+            source_root,
+            exec_root,
+            config_file,
+            config,
+        } = &*test.suite;
+        // Scratch files stay out of the user's folders, unless a config has chosen their place.
+        if home != Home::Suite || *exec_root == source_root.join(OUTPUT_DIR) {
+            test.suite = Arc::new(Suite {
+                name: name.clone(),
+                source_root: source_root.clone(),
+                exec_root: session
+                    .scratch
+                    .path()
+                    .join(source_root.strip_prefix("/").unwrap_or(source_root)),
+                config_file: config_file.clone(),
+                config: config.clone(),
+            });
+        }
         Self {
             session,
             home,
             test,
             copy: None,
-            scratch: None,
         }
     }
 
@@ -75,28 +93,12 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// The RUN lines as they would run. With no config, each `%if` holds, as it does for LLVM's
-    /// scripts, and scratch files go to a temporary folder.
-    pub fn expand(&mut self, script: &Script) -> Result<Vec<RunLine>, Error> {
-        if self.home == Home::Suite {
-            return Ok(self.session.executor.expand(&self.test, script)?);
+    /// The RUN lines as they would run. With no config, each `%if` holds, as it does for LLVM's scripts.
+    pub fn expand(&self, script: &Script) -> Result<Vec<RunLine>, Error> {
+        match self.home {
+            Home::Suite => Ok(self.session.executor.expand(&self.test, script)?),
+            _ => expand_alone(script, &self.test.source_path(), &self.test.temp_base()),
         }
-        let lines = expand_alone(script, &self.test.source_path(), &self.test.temp_base())?;
-        if self.scratch.is_some() || !lines.iter().any(|line| line.uses_temp) {
-            return Ok(lines);
-        }
-        let scratch = self
-            .scratch
-            .insert(TempDir::new_in(self.session.host.temp_folder())?);
-        let suite = &self.test.suite;
-        self.test.suite = Arc::new(Suite {
-            name: suite.name.clone(),
-            source_root: suite.source_root.clone(),
-            exec_root: scratch.path().to_owned(),
-            config_file: suite.config_file.clone(),
-            config: suite.config.clone(),
-        });
-        self.expand(script)
     }
 
     /// Settles which program the compiler of `runs` is, and returns a phrase that names it.

@@ -23,6 +23,7 @@ use rlit_lit::exec::Executor;
 use rlit_lit::run::Signals;
 use rlit_lit::shell::{Reason, Stop};
 use rlit_lit::{Host, discovery};
+use tempfile::TempDir;
 
 use self::compile::Home;
 use self::files::{Found, Search};
@@ -51,6 +52,7 @@ struct Session<'a> {
     host: &'a Host,
     signals: &'a Signals,
     executor: Executor,
+    scratch: TempDir,
 }
 
 /// Runs the program and returns its exit status. `args` starts with the program's name.
@@ -110,6 +112,7 @@ fn update_all(
         ));
     }
     let session = Session {
+        scratch: TempDir::with_prefix_in("update-checks-", host.temp_folder())?,
         executor: Executor::new(rlit_lit::run::settings(&lit_options, host).map_err(Error::new)?),
 
         options,
