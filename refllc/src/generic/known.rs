@@ -246,3 +246,96 @@ fn shift(op: Op, source: Known, amount: Option<u32>) -> Known {
         (_, None) => Known::nothing(source.active_bits()).extend(Extension::Zero, bits),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::mir::Reg;
+
+    /// A function under construction, with the number that each of its values is in one run.
+    #[derive(Default)]
+    struct Run {
+        f: Function,
+        values: Vec<(Value, BigUint)>,
+    }
+
+    impl Run {
+        /// Adds an operation on the latest value, chosen by `kind` and varied by `choice`.
+        fn step(&mut self, kind: usize, choice: u64) {
+            const BINARY: [Op; 6] = [Op::Add, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor];
+            const SHIFTS: [Op; 3] = [Op::Shl, Op::LShr, Op::AShr];
+            let f = &mut self.f;
+            let (last, number) = self.values[self.values.len() - 1].clone();
+            let bits = f[last].bits;
+            let (position, wider) = (choice as u32 % bits, bits + 1 + choice as u32 % 40);
+            let alike: Vec<_> = self
+                .values
+                .iter()
+                .filter(|other| f[other.0].bits == bits)
+                .collect();
+            let constant = BigUint::from(choice >> position.min(63)) & mask(bits);
+            let (op, other, other_number) = match kind {
+                0..6 => {
+                    let (other, number) = alike[choice as usize % alike.len()].clone();
+                    (BINARY[kind], other, number)
+                }
+                6..12 => (BINARY[kind - 6], f.big_constant(bits, &constant), constant),
+                12..15 => (
+                    SHIFTS[kind - 12],
+                    f.constant(32, position.into()),
+                    position.into(),
+                ),
+                _ => {
+                    let (op, bits, number) = match kind {
+                        15 => (Op::ZExt, wider, number),
+                        16 => (Op::SExt, wider, replicate_sign(&number, bits, wider)),
+                        17 => (Op::Extract(position), bits - position, number >> position),
+                        _ => (
+                            Op::SExtInReg(position + 1),
+                            bits,
+                            replicate_sign(&number, position + 1, bits),
+                        ),
+                    };
+                    return self.values.push((f.push(op, bits, &[last]), number));
+                }
+            };
+            let result = op.evaluate(bits, &number, &other_number).unwrap();
+            self.values.push((f.binary(op, last, other), result));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn what_is_known_is_true(
+            input: u32,
+            steps in prop::collection::vec((0..19_usize, any::<u64>()), 1..12),
+        ) {
+            let mut run = Run::default();
+            run.values.push((run.f.push(Op::Input(Reg::SCC), 32, &[]), input.into()));
+            steps.into_iter().for_each(|(kind, choice)| run.step(kind, choice));
+            for (value, number) in run.values {
+                let (known, actual) = (run.f.known(value), Known::exactly(run.f[value].bits, number));
+                prop_assert_eq!(&known.zeros & &actual.zeros, known.zeros);
+                prop_assert_eq!(&known.ones & &actual.ones, known.ones);
+                prop_assert!(run.f.sign_bits(value) <= actual.sign_bits());
+            }
+        }
+    }
+
+    #[test]
+    fn a_product_of_extended_values_is_known_to_be_short() {
+        let mut f = Function::default();
+        let input = f.push(Op::Input(Reg::SCC), 8, &[]);
+        let [unsigned, signed] = [Op::ZExt, Op::SExt].map(|extend| {
+            let wide = f.push(extend, 128, &[input]);
+            f.binary(Op::Mul, wide, wide)
+        });
+        assert_eq!(f.known(unsigned).active_bits(), 16);
+        assert_eq!(f.sign_bits(signed), 128 - 15);
+    }
+}

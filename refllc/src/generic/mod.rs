@@ -5,7 +5,8 @@
 //! value is an [`Op::Extract`] of its own, and a carry is an [`Op::Carry`] that reads its producer.
 //!
 //! The stages are those of LLVM's GlobalISel, since what each leaves undone shows in the output:
-//! [`translate`], [`prepare`], [`combine`], [`legalize`], combine, [`banks`] and combine again.
+//! [`translate`]; the rewrites that LLVM makes on the IR ([`reassociate`], [`prepare`] and
+//! [`vectorize`]); then [`combine`], [`legalize`], combine, [`banks`] and combine again.
 
 pub mod banks;
 pub mod combine;

@@ -79,7 +79,7 @@ fn candidates(f: &Function) -> Vec<Candidate> {
     for &value in f.order() {
         match f[value].op {
             Op::Store(_) => stores += 1,
-            Op::Load(access) if access.align >= 4 && f[value].bits % 32 == 0 => {
+            Op::Load(access) if access.align >= 4 && f[value].bits.is_multiple_of(32) => {
                 let (base, offset) = f.base_and_offset(f.operand(value, 0));
                 let stores = if access.invariant { 0 } else { stores };
                 candidates.push(Candidate {

@@ -5,18 +5,21 @@
 //! leaves, so the inner nodes disappear. Arithmetic comes from the table in [`rules`]; copies,
 //! carries and memory accesses, which have no choices to make or need more than a tree, are code.
 
+mod carries;
 mod memory;
 mod pattern;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Display;
 
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
-use crate::generic::{self, Bank, Extension, Op, Value, sign_extend};
+use crate::generic::{self, Bank, Op, Value, sign_extend};
 use crate::mir::{self, Class, Encoding, Inst, Operand, Reg};
-use crate::target::{Feature, Generation, Opcode, Subtarget};
+use crate::target::{Feature, Opcode, Subtarget};
 use crate::{ir, ssa};
 
 #[derive(Clone, Copy, Debug)]
@@ -187,6 +190,18 @@ impl Selector<'_> {
         self.out.insts.push(Inst::copy(to, from));
     }
 
+    /// Emits an instruction whose sources are the operands of `value`.
+    fn gather(&mut self, opcode: Opcode, value: Value, def: Reg) {
+        let srcs = self.operands(value);
+        self.emit(opcode, &[def], &srcs);
+    }
+
+    /// Fills `to` with the bits of `whole` from `offset` on.
+    fn copy_part(&mut self, to: Reg, whole: Value, offset: u32) {
+        let part = self.reg(whole).slice((offset / 16) as u16, to.halves);
+        self.copy(to, part);
+    }
+
     fn new_mask(&mut self) -> Reg {
         self.out.new_reg(Class::lane_mask(self.target))
     }
@@ -225,28 +240,11 @@ impl Selector<'_> {
             }
             Op::Undef => _ = self.emit(Opcode::ImplicitDef, &[def], &[]),
             Op::Copy if node.bank == Some(Bank::Mask) => self.spread_carry(def, node.operands[0]),
-            Op::Copy => {
-                let source = self.reg(node.operands[0]);
-                self.copy(def, source);
-            }
-            Op::Trunc | Op::Extract(_) => {
-                let start = if let Op::Extract(offset) = node.op {
-                    offset / 16
-                } else {
-                    0
-                };
-                let source = self.reg(node.operands[0]);
-                self.copy(def, source.slice(start as u16, def.halves));
-            }
-            Op::Merge | Op::Machine(_) => {
-                let opcode = if let Op::Machine(opcode) = node.op {
-                    opcode
-                } else {
-                    Opcode::RegSequence
-                };
-                let srcs = self.operands(value);
-                self.emit(opcode, &[def], &srcs);
-            }
+            Op::Copy => self.gather(Opcode::Copy, value, def),
+            Op::Merge => self.gather(Opcode::RegSequence, value, def),
+            Op::Machine(opcode) => self.gather(opcode, value, def),
+            Op::Trunc => self.copy_part(def, node.operands[0], 0),
+            Op::Extract(offset) => self.copy_part(def, node.operands[0], offset),
             Op::AddCarry | Op::SubBorrow => self.with_carry(value, def),
             Op::Mad(extension) => self.multiply_add(value, def, extension),
             Op::Add | Op::Sub | Op::PtrAdd if node.bits == 64 => self.add_by_halves(value, def),
@@ -255,84 +253,4 @@ impl Selector<'_> {
         }
         Some(())
     }
-
-    /// Makes a lane mask of a scalar carry.
-    fn spread_carry(&mut self, def: Reg, carry: Value) {
-        let srcs = [Operand::Imm(1), self.reg(carry).into()];
-        let bit = self.emit_new(Class::new(mir::Bank::Sgpr, 1), Opcode::SAndB32, &srcs);
-        self.emit(Opcode::VCmpNeU32, &[def], &[Operand::Imm(0), bit.into()]);
-    }
-
-    fn with_carry(&mut self, value: Value, def: Reg) {
-        let srcs = self.operands(value);
-        let carry_out = self.regs[value.carry().index()];
-        let opcode = carry_opcode(
-            self.f[value].op == Op::SubBorrow,
-            self.is_scalar(value),
-            srcs.len() == 3,
-        );
-        if !self.is_scalar(value) {
-            let carry_out = carry_out.unwrap_or_else(|| self.new_mask());
-            self.emit(opcode, &[def, carry_out], &srcs);
-            return;
-        }
-        if let Some(&Operand::Reg(carry_in)) = srcs.get(2) {
-            self.copy(Reg::SCC, carry_in);
-        }
-        self.emit(opcode, &[def], &srcs[..2]);
-        if let Some(carry_out) = carry_out {
-            self.copy(carry_out, Reg::SCC);
-        }
-    }
-
-    fn multiply_add(&mut self, value: Value, def: Reg, extension: Extension) {
-        let is_early = self.options.global_isel || self.target.has(Feature::MadIntraForwardBug);
-        let srcs = self.operands(value);
-        let [with_carry, without] = match extension {
-            Extension::Zero => [Opcode::VMadU64U32, Opcode::VMadNcU64U32],
-            Extension::Sign => [Opcode::VMadI64I32, Opcode::VMadNcI64I32],
-        };
-        let inst = match self.regs[value.carry().index()] {
-            None if self.target.since(Generation::Gfx1250) => self.emit(without, &[def], &srcs),
-            carry => {
-                let carry = carry.unwrap_or_else(|| self.new_mask());
-                self.emit(with_carry, &[def, carry], &srcs)
-            }
-        };
-        inst.early_clobber = is_early;
-    }
-
-    fn add_by_halves(&mut self, value: Value, def: Reg) {
-        let (subtracts, is_scalar) = (self.f[value].op == Op::Sub, self.is_scalar(value));
-        let word = Class::new(self.out.bank(def), 1);
-        let wholes = [0, 1].map(|index| self.reg(self.f.operand(value, index)));
-        let [lows, highs] = [0, 1].map(|half| {
-            wholes.map(|whole| {
-                self.emit_new(word, Opcode::Copy, &[whole.dword(half).into()])
-                    .into()
-            })
-        });
-        let [low, high] = [(); 2].map(|()| self.out.new_reg(word));
-        let [first, second] =
-            [false, true].map(|carry_in| carry_opcode(subtracts, is_scalar, carry_in));
-        if is_scalar {
-            self.emit(first, &[low], &lows);
-            self.emit(second, &[high], &highs);
-        } else {
-            let [carry, unused] = [(); 2].map(|()| self.new_mask());
-            self.emit(first, &[low, carry], &lows);
-            self.emit(second, &[high, unused], &[highs[0], highs[1], carry.into()]);
-        }
-        self.emit(Opcode::RegSequence, &[def], &[low.into(), high.into()]);
-    }
-}
-
-fn carry_opcode(subtracts: bool, is_scalar: bool, has_carry_in: bool) -> Opcode {
-    let pair = match (subtracts, is_scalar) {
-        (false, true) => [Opcode::SAddU32, Opcode::SAddcU32],
-        (true, true) => [Opcode::SSubU32, Opcode::SSubbU32],
-        (false, false) => [Opcode::VAddCoU32, Opcode::VAddcU32],
-        (true, false) => [Opcode::VSubCoU32, Opcode::VSubbU32],
-    };
-    pair[usize::from(has_carry_in)]
 }

@@ -63,7 +63,7 @@ pub fn narrow_operation(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, bits, source) = c.unary(value);
     let op = c.f[c.only_use(source)?].op;
     let has_constant = op.can_narrow() && c.f[c.f.operand(source, 1)].op.is_constant();
-    if !has_constant || !c.allows(op, bits) || c.f[source].in_vector {
+    if !has_constant || !c.allows(op, bits) {
         return None;
     }
     let [a, b] = [0, 1].map(|index| c.f.push(Op::Trunc, bits, &[c.f.operand(source, index)]));

@@ -60,7 +60,7 @@ impl Combiner<'_> {
         let width = self.f[load].bits;
         let is_allowed = !self.is_legalized() || width == 32;
         let is_part = matches!(bits, 8 | 16 | 32) && bits <= access.bits() && bits < width;
-        (is_allowed && is_part && !self.f[load].in_vector).then(|| {
+        (is_allowed && is_part).then(|| {
             self.f[load].op = Op::Load(Access {
                 bytes: (bits / 8) as u16,
                 extension: Some(extension),

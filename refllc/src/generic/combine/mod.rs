@@ -136,8 +136,8 @@ impl Combiner<'_> {
         (node.op, node.bits, node.operands[0], node.operands[1])
     }
 
-    /// `value`, if nothing but the node being simplified reads it.
+    /// `value`, if nothing but the node being simplified reads it, and it is open to change.
     fn only_use(&self, value: Value) -> Option<Value> {
-        self.f.has_one_use(value).then_some(value)
+        (self.f.has_one_use(value) && !self.f[value].in_vector).then_some(value)
     }
 }

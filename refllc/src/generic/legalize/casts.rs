@@ -29,7 +29,7 @@ impl Legalizer<'_> {
             {
                 self.truncate(low, bits)
             }
-            (Op::Merge, _) if bits % 32 == 0 => self.extract(value, 0, bits),
+            (Op::Merge, _) if bits.is_multiple_of(32) => self.extract(value, 0, bits),
             _ => self.share(Op::Trunc, bits, &[value]),
         }
     }
@@ -64,7 +64,7 @@ impl Legalizer<'_> {
     /// Extends to more than 64 bits, by appending words.
     fn pad(&mut self, op: Op, value: Value, bits: u32) -> Value {
         let value = self.resize(op, value, self.bits(value).max(32));
-        let step = if (bits | self.bits(value)) % 64 == 0 {
+        let step = if (bits | self.bits(value)).is_multiple_of(64) {
             64
         } else {
             32
@@ -127,9 +127,9 @@ impl Legalizer<'_> {
             {
                 self.extract(source, offset, bits)
             }
-            _ if (offset | bits) % 32 != 0 => self.extract_unaligned(value, offset, bits),
+            _ if !(offset | bits).is_multiple_of(32) => self.extract_unaligned(value, offset, bits),
             // A tuple of registers starts at an even one.
-            _ if bits > 32 && offset % 64 != 0 => {
+            _ if bits > 32 && !offset.is_multiple_of(64) => {
                 let words = chunks(bits, 32).map(|(at, _)| self.extract(value, offset + at, 32));
                 let words: Values = words.collect();
                 self.merge(&words)
@@ -158,7 +158,7 @@ impl Legalizer<'_> {
         let first = offset / 32 * 32;
         let end = (offset + bits).next_multiple_of(32).min(self.bits(value));
         let words = self.extract(value, first, end - first);
-        if self.has_half_registers() && bits == 16 && offset % 16 == 0 {
+        if self.has_half_registers() && bits == 16 && offset.is_multiple_of(16) {
             return self.share(Op::Extract(offset - first), 16, &[words]);
         }
         let shifted = if self.bits(words) == 32 && offset > first {
@@ -175,7 +175,10 @@ impl Legalizer<'_> {
         if let [whole] = pieces {
             return *whole;
         }
-        if pieces.iter().any(|&piece| self.bits(piece) % 32 != 0) {
+        if pieces
+            .iter()
+            .any(|&piece| !self.bits(piece).is_multiple_of(32))
+        {
             return self.merge_unaligned(pieces);
         }
         if let Some(whole) = self.out.whole_of(pieces) {

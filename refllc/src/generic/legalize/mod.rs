@@ -129,7 +129,7 @@ impl Legalizer<'_> {
     fn big_constant(&mut self, bits: u32, number: &BigUint) -> Value {
         let width = self.width_for(Op::And, bits);
         // Whole bytes are likelier to be small negative numbers than large positive ones.
-        let is_signed = bits < width && width <= 64 && bits % 8 == 0;
+        let is_signed = bits < width && width <= 64 && bits.is_multiple_of(8);
         let signed = is_signed.then(|| replicate_sign(number, bits, width));
         let mut words = signed.as_ref().unwrap_or(number).iter_u64_digits();
         let pieces: Values = chunks(width, 64)

@@ -277,7 +277,7 @@ impl Translator<'_> {
         let extend = Op::extend(extension.filter(|_| !ty.is_vector()));
         let first_new = self.out.value_count();
         // Lanes that are whole words need not be put together first.
-        let bits = if bits % 32 == 0 { 32 } else { bits };
+        let bits = if bits.is_multiple_of(32) { 32 } else { bits };
         let mut pieces = self.split(returned, bits);
         for piece in &mut pieces {
             *piece = self.out.resize(extend, *piece, bits.next_multiple_of(32));
