@@ -114,6 +114,8 @@ impl Rules<'_> {
                 (_, b"input-file") => required_value().is_some_and(|name| self.is_source(name)),
                 (Habit::Reads, b"") => !looks_like_file(word) || self.is_source(word),
                 (Habit::Reads, _) => true,
+                // Their values, such as `+mve.fp`, can look like files.
+                (_, b"mtriple" | b"triple" | b"mattr") => required_value().is_some(),
                 (_, b"o") => matches!(required_value(), Some(b"-" | b"/dev/null")),
                 _ => !suggests_writing(name) && value.is_none_or(|value| self.is_harmless(value)),
             };
@@ -176,7 +178,7 @@ mod tests {
     #[test]
     fn pipelines_of_known_tools_are_independent() {
         for line in [
-            "/bin/llc-22 -mattr=+sse4.2 -mtriple x86_64 < /out/src/a.ll | FileCheck /out/src/a.ll",
+            "/bin/llc-22 -mattr=+mve.fp -mcpu x86-64.2 < /out/src/a.ll | FileCheck /out/src/a.ll",
             "not --crash llc /out/src/a.ll -o /dev/null 2>&1 | FileCheck -DFILE=a.ll /out/src/a.ll",
             "env A=1 opt -disable-output /out/src/a.ll > /dev/null",
             "llvm-as /out/src/a.ll -o - | llvm-dis | grep -c file | mine -v",

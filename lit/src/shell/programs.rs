@@ -88,7 +88,7 @@ pub struct Lookup<'a> {
     pub env: &'a Environment<'a>,
     pub search_path: Option<&'a OsStr>,
     pub cwd: &'a Path,
-    /// The test looks at more than whether the command succeeds.
+    /// The test looks at more than whether the command succeeds, or sets it limits.
     pub is_observed: bool,
 }
 

@@ -126,6 +126,20 @@ fn a_flood_is_cut_from_the_log_and_marked() {
 }
 
 #[test]
+fn half_a_gigabyte_passes_through_a_tool_and_into_the_log_in_little_memory() {
+    let suite = Fixture::new();
+    let flood = "head -c 500000000 /dev/zero";
+    assert_eq!(
+        suite
+            .stdout(&format!("{flood}; {flood} | cat | wc -c"))
+            .trim(),
+        "500000000"
+    );
+    let peak = suite.stdout("sh -c 'grep VmHWM /proc/$PPID/status | tr -dc 0-9'");
+    assert!(peak.parse::<u32>().unwrap() < 200 << 10, "{peak} KiB");
+}
+
+#[test]
 fn a_substituted_path_is_one_word_whatever_it_holds() {
     let names: [&[u8]; 5] = [
         b"a b",
