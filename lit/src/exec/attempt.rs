@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::log::{self, Detail};
+use super::record::Record;
 use super::scratch::{Needs, Scratch};
 use super::side_by_side::{self, Step};
 use super::{Executor, Options, external, independent, unresolved};
@@ -26,13 +27,6 @@ pub struct Attempt<'a> {
     _scratch: Scratch,
 }
 
-/// What one attempt did.
-enum Record {
-    /// For each line, in order.
-    Internal(Vec<Option<Trace>>),
-    External(Trace),
-}
-
 impl<'a> Attempt<'a> {
     pub fn prepare(
         executor: &'a Executor,
@@ -45,28 +39,8 @@ impl<'a> Attempt<'a> {
             return Err(TestResult::new(ResultCode::Excluded, "No RUN line was selected").into());
         }
         let config = &test.config;
-        let rules = independent::Rules {
-            extra_tools: &config.side_by_side.extra,
-            sources: &test.suite.source_root,
-        };
-        let mut steps = Vec::new();
-        for line in lines.iter().filter(|_| !config.external_shell) {
-            let commands = line
-                .commands
-                .as_ref()
-                .map_err(|error| unresolved(log::syntax_error(line, error)))?;
-            let is_independent = !line.uses_temp && rules.is_independent(commands);
-            let slow_rank = options
-                .slow_lines
-                .iter()
-                .position(|&number| number == line.number);
-            steps.push(Step {
-                text: &line.protected,
-                commands,
-                is_independent,
-                slow_rank,
-            });
-        }
+        let internal_lines = if config.external_shell { &[] } else { lines };
+        let steps = steps(test, internal_lines, options.slow_lines)?;
         let needs = if config.external_shell || lines.iter().any(|line| line.uses_temp) {
             Needs::Lock
         } else if steps.iter().all(|step| step.is_independent) {
@@ -101,16 +75,26 @@ impl<'a> Attempt<'a> {
         let (mut attempts, mut earlier, mut warnings) = (0, String::new(), Vec::new());
         let (record, code) = loop {
             attempts += 1;
-            let record = if attempts == 1 && self.executor.settings.warm {
-                self.run_warm_then_cold(&mut warnings, &mut earlier)
-            } else {
-                self.run_once(&Launcher::default(), self.options)
+            let (start, waited) = (Instant::now(), self.stop.waited());
+            let options = Options {
+                // Extra lines would only delay the next attempt.
+                keep_going: self.options.keep_going && attempts == max_attempts,
+                ..*self.options
             };
-            warnings.extend(self.leaks(&record));
+            let record = if attempts == 1 && self.executor.settings.warm {
+                self.run_warm_then_cold(&options, &mut warnings, &mut earlier)
+            } else {
+                self.run_once(&Launcher::default(), &options)
+            };
+            warnings.extend(record.leaks(self.lines));
             let code = self.verdict(&record);
             if code != ResultCode::Fail || attempts == max_attempts {
                 break (record, code);
             }
+            // As in lit, each attempt has the whole time-out.
+            let already_excused = self.stop.waited() - waited;
+            self.stop
+                .add_wait(start.elapsed().saturating_sub(already_excused));
             earlier += &format!("\nFailed attempt {attempts} of {max_attempts}:\n");
             earlier += &self.log(&record, Detail::Brief);
         };
@@ -125,17 +109,19 @@ impl<'a> Attempt<'a> {
             warnings,
             ..TestResult::new(code, self.log(&record, Detail::Full) + &earlier)
         };
-        match record {
-            Record::Internal(traces) => (result, traces),
-            Record::External(_) => (result, Vec::new()),
-        }
+        (result, record.into_traces())
     }
 
     /// A failure with warm tools counts only if it happens with cold ones too.
-    fn run_warm_then_cold(&self, warnings: &mut Vec<String>, log: &mut String) -> Record {
+    fn run_warm_then_cold(
+        &self,
+        options: &Options,
+        warnings: &mut Vec<String>,
+        log: &mut String,
+    ) -> Record {
         let start = Instant::now();
         let launcher = Launcher::warm(&self.executor.warm, &self.test.config.warm);
-        let warm = self.run_once(&launcher, self.options);
+        let warm = self.run_once(&launcher, options);
         if !launcher.used_warm() || self.verdict(&warm) != ResultCode::Fail || self.stop.is_fired()
         {
             return warm;
@@ -143,7 +129,7 @@ impl<'a> Attempt<'a> {
         self.stop.add_wait(start.elapsed());
         let in_order = Options {
             keep_going: false,
-            ..*self.options
+            ..*options
         };
         let cold = self.run_once(&Launcher::default(), &in_order);
         if self.verdict(&cold) == ResultCode::Pass {
@@ -221,49 +207,25 @@ impl<'a> Attempt<'a> {
             &stderr,
         )
     }
-
-    fn leaks(&self, record: &Record) -> Vec<String> {
-        let leaked = |who: String| {
-            format!("{who} left a process behind that held its output open; it was killed")
-        };
-        match record {
-            Record::External(trace) => trace
-                .leaks
-                .iter()
-                .map(|_| leaked("the script".into()))
-                .collect(),
-            Record::Internal(traces) => {
-                let ran = self
-                    .lines
-                    .iter()
-                    .zip(traces)
-                    .filter_map(|(line, trace)| Some((line, trace.as_ref()?)));
-                let leaks = ran.flat_map(|(line, trace)| {
-                    trace.leaks.iter().map(move |command| (line, command))
-                });
-                leaks
-                    .map(|(line, command)| leaked(format!("{}: `{command}`", line.label())))
-                    .collect()
-            }
-        }
-    }
 }
 
-impl Record {
-    /// Takes from `other` the lines that it ran and this attempt did not reach.
-    fn with_later_lines_of(mut self, other: Self) -> Self {
-        if let (Self::Internal(traces), Self::Internal(others)) = (&mut self, other) {
-            traces.truncate(traces.iter().take_while(|trace| trace.is_some()).count());
-            traces.extend(others.into_iter().skip(traces.len()));
-        }
-        self
-    }
-
-    /// The trace of the first line that failed.
-    fn failure(&self) -> Option<&Trace> {
-        match self {
-            Self::Internal(traces) => traces.iter().flatten().find(|trace| trace.has_failed()),
-            Self::External(trace) => Some(trace).filter(|trace| trace.has_failed()),
-        }
-    }
+fn steps<'a>(
+    test: &Test,
+    lines: &'a [RunLine],
+    slow_lines: &[usize],
+) -> Result<Vec<Step<'a>>, Box<TestResult>> {
+    let rules = independent::Rules {
+        extra_tools: &test.config.side_by_side.extra,
+        sources: &test.suite.source_root,
+    };
+    let step = |line: &'a RunLine| match &line.commands {
+        Ok(commands) => Ok(Step {
+            text: &line.protected,
+            commands,
+            is_independent: !line.uses_temp && rules.is_independent(commands),
+            slow_rank: slow_lines.iter().position(|&slow| slow == line.number),
+        }),
+        Err(error) => Err(unresolved(log::syntax_error(line, error))),
+    };
+    lines.iter().map(step).collect()
 }

@@ -1,6 +1,6 @@
 //! Hands a test's lines to bash, as one script.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -22,15 +22,10 @@ fn script_path(test: &Test) -> PathBuf {
 
 /// Runs what [`write_script`] wrote. `wrapper` is the command, if any, that the shell runs under.
 pub fn run(mut shell: Shell, test: &Test, wrapper: &[String]) -> Trace {
-    let search_path = test.config.environment.get(&OsString::from("PATH"));
-    let bash = shell::which(
-        Path::new("bash"),
-        search_path.map(OsString::as_os_str),
-        &test.exec_dir(),
-    );
-    let program = bash
-        .or_else(|| shell::which(Path::new("bash"), None, Path::new("/")))
-        .unwrap_or("/bin/sh".into());
+    let find_bash = |search_path| shell::which(Path::new("bash"), search_path, &test.exec_dir());
+    let search_path = test.config.environment.get(OsStr::new("PATH"));
+    let bash = find_bash(search_path.map(OsString::as_os_str)).or_else(|| find_bash(None));
+    let program = bash.unwrap_or("/bin/sh".into());
     let words = wrapper
         .iter()
         .map(OsString::from)

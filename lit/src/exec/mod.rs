@@ -9,6 +9,7 @@ mod coverage;
 mod external;
 mod independent;
 mod log;
+mod record;
 mod scratch;
 mod side_by_side;
 

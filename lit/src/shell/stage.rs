@@ -69,7 +69,10 @@ impl Shell<'_> {
             env: &env,
             search_path: env.get("PATH").or(self.env.get("PATH")),
             cwd: &self.cwd,
-            is_observed: !negations.is_empty() || !position.is_last || redirects_output || !limits.is_empty(),
+            is_observed: !negations.is_empty()
+                || !position.is_last
+                || redirects_output
+                || !limits.is_empty(),
         };
         let (program, args) = match args.first() {
             Some(name) => (

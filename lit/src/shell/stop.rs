@@ -62,7 +62,7 @@ impl Stop {
     }
 
     /// How long the test has waited for another run to finish with its scratch files, or spent on a
-    /// failed attempt with warm tools. This does not count towards its time-out.
+    /// failed attempt that another followed. This does not count towards its time-out.
     pub fn waited(&self) -> Duration {
         self.state().waited
     }

@@ -1,4 +1,8 @@
+use std::time::Duration;
+
+use rlit_lit::exec::{Executor, Options};
 use rlit_lit::result::ResultCode::{self, *};
+use rlit_lit::shell::Stop;
 use rlit_lit::test::Marks;
 
 use crate::fixture::Fixture;
@@ -117,4 +121,12 @@ fn a_file_in_another_encoding_runs_or_says_why_not() {
         .flat_map(u16::to_le_bytes)
         .collect();
     assert!(suite.run(utf16).output.contains("UTF-16"));
+}
+
+#[test]
+fn failed_attempts_do_not_count_towards_the_timeout() {
+    let (suite, stop) = (Fixture::new(), Stop::default());
+    let test = suite.test("ALLOW_RETRIES: 2\nRUN: sleep 0.05 && false");
+    Executor::default().run(&test, &Options::default(), &stop);
+    assert!(stop.waited() >= Duration::from_millis(100));
 }
