@@ -9,7 +9,7 @@ use crate::target::Opcode;
 /// The register that is loaded or stored.
 pub fn data(inst: &Inst) -> Option<Reg> {
     match inst.opcode {
-        Opcode::BufferStore => inst.srcs[0].reg(),
+        Opcode::BufferStore | Opcode::StackStore => inst.srcs[0].reg(),
         Opcode::FlatStore | Opcode::GlobalStore => inst.srcs[1].reg(),
         _ => inst.defs.first().copied(),
     }
@@ -19,7 +19,7 @@ pub fn data(inst: &Inst) -> Option<Reg> {
 pub fn address(inst: &Inst) -> SmallVec<[Reg; 3]> {
     let mut regs: SmallVec<[Reg; 3]> = inst.src_regs().collect();
     match inst.opcode {
-        Opcode::BufferStore => drop(regs.remove(0)),
+        Opcode::BufferStore | Opcode::StackStore => drop(regs.remove(0)),
         Opcode::FlatStore | Opcode::GlobalStore => drop(regs.remove(1)),
         _ => {}
     }
@@ -48,6 +48,9 @@ pub fn conflict(a: &Inst, b: &Inst) -> bool {
         let end = |start: i32, access: Access| i64::from(start) + i64::from(access.bytes);
         end(x, first) <= y.into() || end(y, second) <= x.into()
     };
+    if a.opcode.uses_stack() || b.opcode.uses_stack() {
+        return a.opcode.uses_stack() == b.opcode.uses_stack() && first.offset == second.offset;
+    }
     let known_apart = origins(a, b).is_some_and(|(a, b)| match a.object == b.object {
         true => a.offset.zip(b.offset).is_some_and(|(x, y)| apart(x, y)),
         false => a.noalias && b.noalias,

@@ -13,6 +13,7 @@ mod flow;
 mod hazards;
 pub mod memory;
 mod propagate;
+mod saves;
 mod schedule;
 mod separate;
 #[cfg(test)]
@@ -80,8 +81,9 @@ const BEFORE_ALLOCATION: [Pass; 6] = [
     ("soft-clauses", clauses::protect_addresses),
 ];
 
-const AFTER_ALLOCATION: [Pass; 10] = [
+const AFTER_ALLOCATION: [Pass; 11] = [
     ("propagate", propagate::forward),
+    ("saves", saves::run),
     ("expand", expand::run),
     ("shrink", |function, context| {
         shrink::run(function, context.target)

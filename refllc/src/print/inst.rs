@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use smallvec::SmallVec;
+
 use crate::backend::{DEPENDENCY_FIELDS, WAITCNT_FIELDS, memory};
 use crate::mir::{Access, Bank, Encoding, Inst, Operand, Packed, Reg, Sdwa, Select};
 use crate::target::{
@@ -264,51 +266,70 @@ impl Printer<'_> {
         let format = inst.opcode.format(self.target);
         self.out.push_str(inst.opcode.mnemonic(self.target));
         self.access_size(inst, access)?;
-        let count = inst.defs.len() + inst.srcs.len();
-        let has_vector_address = format == Format::Buffer && count == 4;
         let operands = inst
             .defs
             .iter()
             .map(|&def| Operand::Reg(def))
             .chain(inst.srcs.iter().copied());
-        for (index, operand) in operands.enumerate() {
-            self.out.push_str(match index {
-                0 => " ",
-                1 if format == Format::Buffer && !has_vector_address => ", off, ",
-                _ => ", ",
-            });
+        let mut operands: SmallVec<[Option<Operand>; 4]> = operands.map(Some).collect();
+        // Where an address register could have been.
+        let absent = match (format, operands.len()) {
+            (Format::Buffer, 3) => Some(1),
+            (Format::Global, 2) => Some(2),
+            (Format::Scratch, _) => Some(inst.defs.len()),
+            _ => None,
+        };
+        if let Some(index) = absent {
+            operands.insert(index, None);
+        }
+        for (index, operand) in operands.into_iter().enumerate() {
+            self.out.push_str(if index == 0 { " " } else { ", " });
             match operand {
+                None => self.out.push_str("off"),
                 // The mnemonic says which half.
-                Operand::Reg(half) if half.halves == 1 => {
+                Some(Operand::Reg(half)) if half.halves == 1 => {
                     self.reg(Reg::physical(Bank::Vgpr, half.number(), 1))?
                 }
-                _ => self.operand(operand, Source::B32)?,
+                Some(operand) => self.operand(operand, Source::B32)?,
             }
         }
-        self.out.push_str(match format {
-            Format::Global if count == 2 => ", off",
-            _ if has_vector_address => " addr64",
-            _ => "",
-        });
-        // Before gfx8, a scalar load's offset counts 32-bit words.
-        let offset = if self.target.since(Generation::Gfx8) {
-            access.offset
-        } else {
-            access.offset / 4
-        };
-        match format {
-            Format::Smem => write!(
+        if format == Format::Buffer && absent.is_none() {
+            self.out.push_str(" addr64");
+        }
+        self.offset(access, format)?;
+        if inst.opcode.uses_stack() {
+            super::pad(self.out);
+            write!(
                 self.out,
-                ", {}{:#x}",
-                if offset < 0 { "-" } else { "" },
-                offset.unsigned_abs()
-            ),
-            _ if access.offset != 0 => write!(self.out, " offset:{}", access.offset),
-            _ => Ok(()),
-        }?;
-        if access.scaled {
-            self.out.push_str(" scale_offset");
+                "; 4-byte Folded {}",
+                if inst.opcode.loads() {
+                    "Reload"
+                } else {
+                    "Spill"
+                }
+            )?;
         }
         Ok(())
+    }
+
+    fn offset(&mut self, access: Access, format: Format) -> fmt::Result {
+        if format == Format::Smem {
+            // Before gfx8, it counts 32-bit words.
+            let unit = if self.target.since(Generation::Gfx8) {
+                1
+            } else {
+                4
+            };
+            let sign = if access.offset < 0 { "-" } else { "" };
+            write!(
+                self.out,
+                ", {sign}{:#x}",
+                access.offset.unsigned_abs() / unit
+            )?;
+        } else if access.offset != 0 {
+            write!(self.out, " offset:{}", access.offset)?;
+        }
+        self.out
+            .write_str(if access.scaled { " scale_offset" } else { "" })
     }
 }

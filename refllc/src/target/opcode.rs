@@ -31,6 +31,7 @@ pub enum Format {
     Buffer,
     Flat,
     Global,
+    Scratch,
 }
 
 /// What a source operand holds, which decides how a constant in it is encoded.
@@ -285,6 +286,10 @@ opcodes! {
     GlobalLoad [] [LOADS] Gfx9 Global "global_load";
     /// Sources: as for a load, with the data second.
     GlobalStore [] [STORES] Gfx9 Global "global_store";
+    /// Restores a register. Sources: before gfx11 the stack's resource, then the stack pointer.
+    StackLoad [] [LOADS] Gfx7 Buffer "buffer_load", Gfx11 Scratch "scratch_load";
+    /// Saves a register. Sources: the register, then as for a load.
+    StackStore [] [STORES] Gfx7 Buffer "buffer_store", Gfx11 Scratch "scratch_store";
 }
 
 /// Pairs that do the same with their first two sources exchanged.
@@ -373,6 +378,10 @@ impl Opcode {
             self,
             SMovB32 | SMovB64 | SMovB64Imm | VMovB16 | VMovB32 | VMovB64 | VMovB64Pseudo
         )
+    }
+
+    pub fn uses_stack(self) -> bool {
+        matches!(self, Self::StackLoad | Self::StackStore)
     }
 
     pub fn ends_function(self) -> bool {

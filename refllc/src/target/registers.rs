@@ -134,8 +134,8 @@ pub struct RegisterBudget {
     callable: bool,
 }
 
-const STACK_POINTER: i32 = 32;
-const FRAME_POINTER: i32 = 33;
+/// The frame pointer follows it.
+pub const STACK_POINTER: Reg = Reg::physical(Bank::Sgpr, 32, 1);
 
 impl RegisterBudget {
     /// `scalar_arguments` is the number of scalar registers that hold arguments.
@@ -165,9 +165,9 @@ impl RegisterBudget {
         };
         // Before gfx11 a shader gets its scratch offset after its arguments. If that is where the
         // stack pointer would be, llc makes `s0` the stack pointer.
-        let displaced = !callable && !target.since(Gfx11) && scalar_arguments == STACK_POINTER;
-        let stack = run(if displaced { 0 } else { STACK_POINTER }, 1)
-            | run(FRAME_POINTER, i32::from(callable));
+        let pointer = i32::from(STACK_POINTER.number());
+        let displaced = !callable && !target.since(Gfx11) && scalar_arguments == pointer;
+        let stack = run(if displaced { 0 } else { pointer }, 1 + i32::from(callable));
         RegisterBudget {
             min_occupancy,
             limit,
@@ -208,9 +208,8 @@ impl RegisterBudget {
             && !(self.callable && (reg.number()..reg.number() + reg.dwords()).any(is_callee_saved))
     }
 
-    pub fn free(&self) -> RegisterCount {
-        let all =
-            |bank| (0..self.limit[bank] as u16).map(move |number| Reg::physical(bank, number, 1));
-        RegisterCount::from_fn(|bank| all(bank).filter(|&reg| self.is_free(reg)).count() as i32)
+    pub fn free_sgprs(&self) -> i32 {
+        let all = (0..self.limit.sgprs as u16).map(|number| Reg::physical(Bank::Sgpr, number, 1));
+        all.filter(|&reg| self.is_free(reg)).count() as i32
     }
 }

@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 use super::machine::{Counter, Machine, WHOLE, Write};
 use super::syntax::{Operand, Register, Statement};
 use crate::bits::{signed, word, wrap};
+use crate::memory::Memory;
 
 /// Addressing, and then cache policies, which change no result here.
 const MODIFIERS: &[&str] = &[
@@ -34,12 +35,23 @@ const SIZES: &[(&[&str], u32, bool)] = &[
     (&["dwordx16", "b512"], 64, false),
 ];
 
+const STACK_POINTER: Operand = Operand::Registers {
+    first: Register::scalar(32),
+    count: 1,
+};
+const STACK_RESOURCE: Operand = Operand::Registers {
+    first: Register::scalar(0),
+    count: 4,
+};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
     Scalar,
     Buffer,
     Flat,
     Global,
+    /// A word at an offset from the stack pointer.
+    Stack,
 }
 
 pub struct Access<'a> {
@@ -60,6 +72,8 @@ impl<'a> Access<'a> {
         let parts: Vec<&str> = statement.mnemonic.split('_').collect();
         let form = match parts[0] {
             "s" => Form::Scalar,
+            "buffer" if statement.operands.last() == Some(&STACK_POINTER) => Form::Stack,
+            "scratch" => Form::Stack,
             "buffer" => Form::Buffer,
             "flat" => Form::Flat,
             "global" => Form::Global,
@@ -76,7 +90,7 @@ impl<'a> Access<'a> {
         ensure!(statement.operands.len() >= 2, "too few operands");
         match statement
             .operands
-            .remove(usize::from(is_store && form != Form::Buffer))
+            .remove(usize::from(is_store && parts[0] != "buffer"))
         {
             Operand::Registers { first, count } if count == size.div_ceil(4) as usize => {
                 Ok(Access {
@@ -107,8 +121,7 @@ impl<'a> Access<'a> {
             let words: Result<Vec<u32>> = registers
                 .map(|register| machine.read(register, mask))
                 .collect();
-            machine
-                .memory
+            self.memory(machine)
                 .store(address, self.size, &(BigUint::new(words?) >> start));
             // Later generations count stores apart from loads.
             let counts = machine.target.generation() < 10;
@@ -126,7 +139,10 @@ impl<'a> Access<'a> {
                 machine.scalar_memory.load(aligned, self.size),
             )
         } else {
-            (Counter::Vector, machine.memory.load(address, self.size))
+            (
+                Counter::Vector,
+                self.memory(machine).load(address, self.size),
+            )
         };
         if self.is_signed {
             value = wrap(&signed(&value, 8 * self.size), 32);
@@ -138,6 +154,14 @@ impl<'a> Access<'a> {
             value: word(&value, n) << start,
         };
         machine.issue(counter, registers.enumerate().map(write).collect())
+    }
+
+    fn memory<'m>(&self, machine: &'m mut Machine) -> &'m mut Memory {
+        if self.form == Form::Stack {
+            &mut machine.stack
+        } else {
+            &mut machine.memory
+        }
     }
 
     fn address(&self, machine: &mut Machine) -> Result<u64> {
@@ -180,6 +204,12 @@ impl<'a> Access<'a> {
                     buffer_base(machine, first, addr64)?
                         .wrapping_add(machine.read_operand(offset, 1)?),
                 )
+            }
+            (
+                Form::Stack,
+                [Operand::Absent, STACK_POINTER] | [Operand::Absent, STACK_RESOURCE, STACK_POINTER],
+            ) => {
+                return machine.read_operand(STACK_POINTER, 1);
             }
             _ => bail!("unknown form of address"),
         };

@@ -37,6 +37,7 @@ pub struct Machine {
     pub memory: Memory,
     /// What scalar loads see: their cache knows nothing of this wave's stores.
     pub scalar_memory: Memory,
+    pub stack: Memory,
     pub registers: [u32; Register::COUNT],
     defined: [bool; Register::COUNT],
     pub undefined_reads: Vec<Register>,
@@ -52,6 +53,7 @@ impl Machine {
             scc: rng.bool(),
             memory: memory.clone(),
             scalar_memory: memory.clone(),
+            stack: Memory::new(0),
             registers: std::array::from_fn(|_| rng.u32(..)),
             defined: [false; Register::COUNT],
             undefined_reads: Vec::new(),

@@ -13,7 +13,7 @@ impl Register {
     pub const EXEC: Register = Register(126);
     const FIRST_VECTOR: usize = 128;
 
-    pub fn scalar(number: usize) -> Register {
+    pub const fn scalar(number: usize) -> Register {
         Register(number)
     }
 

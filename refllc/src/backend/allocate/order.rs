@@ -21,8 +21,15 @@ impl Registers<'_> {
         })
     }
 
+    /// Vector registers can be saved, but scalar ones can't.
     fn is_usable(&self, reg: Reg) -> bool {
-        self.0.budget.is_free(reg) && usize::from(reg.number() + reg.dwords()) <= VGPR_CELLS
+        match reg.is_in(Bank::Sgpr) {
+            true => self.0.budget.is_free(reg),
+            false => {
+                self.0.budget.is_allocatable(reg)
+                    && usize::from(reg.number() + reg.dwords()) <= VGPR_CELLS
+            }
+        }
     }
 
     pub fn contains(&self, class: Class, reg: Reg) -> bool {
@@ -33,19 +40,26 @@ impl Registers<'_> {
         ordinary || self.vcc_for(class) == Some(reg)
     }
 
-    /// Those that are `wanted`, the lowest first.
+    /// Those that are `wanted`: the lowest first, but those that must be saved last.
     pub fn all(
         &self,
         class: Class,
-        mut wanted: impl FnMut(Reg) -> bool,
+        wanted: impl Fn(Reg) -> bool + Copy,
     ) -> impl Iterator<Item = Reg> {
-        let vcc = self.vcc_for(class);
-        self.aligned(class)
-            .chain(vcc)
-            .filter(move |&reg| wanted(reg) && (Some(reg) == vcc || self.is_usable(reg)))
+        let those = move |free: bool| {
+            let fits = move |&reg: &Reg| {
+                wanted(reg) && self.is_usable(reg) && self.0.budget.is_free(reg) == free
+            };
+            self.aligned(class).filter(fits)
+        };
+        let vcc = self
+            .vcc_for(class)
+            .into_iter()
+            .filter(move |&vcc| wanted(vcc));
+        those(true).chain(vcc).chain(those(false))
     }
 
-    /// All that the ABI allows, those that would have to be saved included.
+    /// All that the ABI allows, usable or not.
     pub fn allowed(&self, class: Class) -> impl Iterator<Item = Reg> {
         self.aligned(class)
             .filter(|&reg| self.0.budget.is_allocatable(reg))

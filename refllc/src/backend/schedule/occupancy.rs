@@ -15,8 +15,8 @@ use crate::target::RegisterCount;
 
 /// The scheduler's count of registers is rough, so it aims this far below each limit.
 const MARGIN: i32 = 3;
-/// The attempt without clusters aims lower still.
-const UNCLUSTERED_MARGIN: i32 = 10;
+/// An attempt that is made to save registers aims lower still.
+const WIDE_MARGIN: i32 = 10;
 /// A function that mostly moves memory may trade occupancy down to this.
 const MEMORY_BOUND_OCCUPANCY: i32 = 4;
 /// An extra wave is worth this many idle cycles in a hundred.
@@ -41,6 +41,9 @@ pub fn run(function: &mut Function, context: &Context) {
         occupancy: best,
         out_of_registers: false,
     };
+    if context.frugal {
+        return attempts.frugal();
+    }
     attempts.attempt(true);
     let at_edge = attempts.occupancy < best
         && context.target.occupancy(attempts.pressure()) == attempts.occupancy;
@@ -55,12 +58,7 @@ pub fn run(function: &mut Function, context: &Context) {
 
 impl Attempts<'_> {
     fn limits(&self, margin: i32) -> Limits {
-        let (target, budget) = (self.context.target, &self.context.budget);
-        let allocatable = if self.context.frugal {
-            budget.free()
-        } else {
-            budget.allocatable()
-        };
+        let (target, allocatable) = (self.context.target, self.context.budget.allocatable());
         let mut share = target.registers_at(self.occupancy);
         if self.out_of_registers {
             let block = target.vgpr_pool().1;
@@ -92,11 +90,7 @@ impl Attempts<'_> {
     }
 
     fn attempt(&mut self, clustered: bool) {
-        let limits = self.limits(if clustered {
-            MARGIN
-        } else {
-            UNCLUSTERED_MARGIN
-        });
+        let limits = self.limits(if clustered { MARGIN } else { WIDE_MARGIN });
         let graph = self.graph(clustered);
         let total = pressure::total(self.function);
         let is_small = total.sgprs < limits.critical.sgprs && total.vgprs < limits.critical.vgprs;
@@ -112,6 +106,23 @@ impl Attempts<'_> {
                 layout.restore();
             }
         }
+        layout.apply(&mut self.function.insts);
+    }
+
+    /// Cares only that the registers suffice, and about both banks alike. Scalar registers are
+    /// never saved, so the callee-saved ones don't count.
+    fn frugal(&mut self) {
+        let (budget, insts) = (&self.context.budget, &self.function.insts);
+        let usable = RegisterCount {
+            sgprs: budget.free_sgprs(),
+            ..budget.allocatable()
+        };
+        let limits = Limits {
+            excess: RegisterCount::from_fn(|_| i32::MAX),
+            critical: RegisterCount::from_fn(|bank| usable[bank] - WIDE_MARGIN),
+        };
+        let incidence = Incidence::new(self.function, budget);
+        let (layout, _) = early::schedule(insts, &self.graph(true), Some(&incidence), limits);
         layout.apply(&mut self.function.insts);
     }
 
