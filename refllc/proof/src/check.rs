@@ -171,9 +171,10 @@ pub fn check(
     let all_assemble = assemble(&everything).is_ok();
     let judge = |(case, body): (&Case, Result<Vec<String>>)| {
         let (verdict, body) = match body {
-            Ok(body) if body.iter().any(|line| uses_stack(line)) => {
-                (Err(anyhow!("the stack is not emulated")), Vec::new())
-            }
+            Ok(body) if body.iter().any(|line| spills(line)) => (
+                Err(anyhow!("this kind of spill is not emulated")),
+                Vec::new(),
+            ),
             Ok(body) if all_assemble => (case.emulate(target, &body), body),
             Ok(body) => (
                 assemble(&body).and_then(|()| case.emulate(target, &body)),
@@ -191,8 +192,8 @@ pub fn check(
     cases.iter().zip(bodies).filter_map(judge).collect()
 }
 
-fn uses_stack(line: &str) -> bool {
-    ["scratch_", "SCRATCH_", "s[0:3], s32", "v_writelane"]
+fn spills(line: &str) -> bool {
+    ["SCRATCH_", "v_writelane"]
         .iter()
         .any(|sign| line.contains(sign))
 }
