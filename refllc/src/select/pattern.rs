@@ -34,6 +34,8 @@ pub enum Output {
     Var(usize),
     /// A variable in a vector register.
     InVgpr(usize),
+    /// The lowest 16 bits of a variable's register.
+    LowHalf(usize),
     Imm(i64),
     /// An immediate that depends on the match.
     Computed(fn(&Match<'_>) -> i64),
@@ -243,6 +245,7 @@ impl Selector<'_> {
         let (opcode, srcs, halves): (_, SmallVec<[Operand; 4]>, _) = match *output {
             Output::Imm(number) => return Operand::Imm(number),
             Output::Computed(compute) => return Operand::Imm(compute(found)),
+            Output::LowHalf(variable) => return self.reg(found.value(variable)).slice(0, 1).into(),
             Output::Var(variable) if def.is_none() => {
                 return self.reg(found.value(variable)).into();
             }

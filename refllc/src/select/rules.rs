@@ -1,6 +1,6 @@
 //! The selection table. The first rule that matches is taken, so larger patterns come first.
 
-use super::pattern::Output::{Computed, Imm, InVgpr, Inst, Low, Table, Undef, Var};
+use super::pattern::Output::{Computed, Imm, InVgpr, Inst, Low, LowHalf, Table, Undef, Var};
 use super::pattern::Pattern::{Any, Bits, Constant, Is, Only, Root};
 use super::pattern::{Match, Output, Pattern, Rule, scalar, vector};
 use crate::generic::Extension::{Sign, Zero};
@@ -108,9 +108,9 @@ const ADD: &[Rule] = &[
     scalar(32, op(Add, &[A, B]), Inst(SAddI32, &[a, b])),
     scalar(64, op(Add, &[A, B]), Inst(SAddU64, &[a, b])),
     vector(32, op(Add, &[Only(&op(Mul, &[A, B])), C]), Inst(VMadU32, &[a, b, c])),
+    vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(from_graph),
     vector(32, op(Add, &[C, Only(&op(Mul, &[A, B]))]),
         Low(&Inst(VMadU64U32, &[a, b, Inst(RegSequence, &[c, Undef(32)])]))).when(since_gfx9),
-    vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(from_graph),
     vector(32, op(Add, &[op(Mul24(Zero), &[A, B]), C]), Inst(VMadU32U24, &[a, b, c])),
     vector(32, op(Add, &[op(Mul24(Sign), &[A, B]), C]), Inst(VMadI32I24, &[a, b, c])),
     vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(in_order),
@@ -183,7 +183,7 @@ const LOGIC: &[Rule] = &[
     vector(32, CHOICE_BY_MASKS, Inst(VBfiB32, CHOICE)).across_banks(),
     vector(32, CHOICE_BY_XOR, Inst(VBfiB32, CHOICE)).across_banks(),
     // The majority of three, as SHA-256 spells it.
-    vector(32, op(Or, &[op(And, &[A, C]), op(And, &[B, op(Or, &[A, C])])]),
+    vector(32, op(Or, &[op(And, &[B, op(Or, &[A, C])]), op(And, &[A, C])]),
         Inst(VBfiB32, &[Inst(VXorB32, &[InVgpr(0), InVgpr(1)]), InVgpr(2), InVgpr(1)])).across_banks(),
     vector(32, op(And, &[A, Only(&NOT_B)]), Inst(VBfiB32, &[b, Imm(0), a])),
     vector(32, op(Or, &[A, Only(&NOT_B)]), Inst(VBfiB32, &[b, a, Imm(-1)])),
@@ -226,6 +226,7 @@ const SHIFT: &[Rule] = &[
     vector(64, op(Shl, &[A, B]), Inst(VLshlB64, &[a, b])),
     vector(64, op(LShr, &[A, B]), Inst(VLshrB64, &[a, b])),
     vector(64, op(AShr, &[A, B]), Inst(VAshrI64, &[a, b])),
+    vector(32, op(FunnelRight, &[A, B, C]), Inst(VAlignbitB32, &[a, b, LowHalf(2)])).when(|m| true16(m) && m.f.small(m.value(2)).is_none()),
     vector(32, op(FunnelRight, &[A, B, C]), Inst(VAlignbitB32, &[a, b, c])),
 ];
 

@@ -124,7 +124,7 @@ fn groups(mut products: Vec<Product>) -> Vec<Vec<Product>> {
         let width = run[0].factors[0].width;
         if is_in_place(run) && run.len() as u32 * width > 16 {
             groups.push(run.to_vec());
-        } else if width == 8 {
+        } else if width == 8 && (run.len() > 1 || run[0].factors[0].extension.is_some()) {
             bytes.extend(run);
         }
     }

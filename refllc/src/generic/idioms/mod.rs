@@ -39,7 +39,7 @@ pub fn find_early(f: &mut Function, target: &Subtarget) {
             f[value].op == Op::Add && f[value].bits <= 32 && *is_root.get(value.index())?;
         is_sum.then(|| dot::dot_products(f, value, target))?
     });
-    apply(&[multiply::as_shift], f, target);
+    apply(&[multiply::by_constant], f, target);
 }
 
 /// The rules that need operations still as wide as the IR has them.

@@ -1,5 +1,7 @@
 //! Products of at most 64 bits, by what is known of their operands and wanted of their result.
 
+use num_bigint::BigUint;
+
 use super::Site;
 use super::field::low_bits;
 use crate::generic::legalize::is_legal;
@@ -84,45 +86,66 @@ pub fn wide_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
 /// `addend` plus the product of the factors' low `words`, plus the cross terms that can matter.
 fn from_words(s: &mut Site<'_>, factors: [Value; 2], words: [Value; 2], addend: Value) -> Value {
     let exact = fitting(s.f, factors, 32);
-    let op = Op::Mad(exact.unwrap_or(Extension::Zero));
+    // These come first, so that the multiply-add can overwrite the factors.
+    let cross_terms = [(words[0], factors[1]), (words[1], factors[0])].map(|(word, other)| {
+        if exact.is_some() || s.f.fits(other, Extension::Zero, 32) {
+            return None;
+        }
+        let other = s.f.resize(Op::AnyExt, other, 64);
+        let pair = [word, s.f.push(Op::Extract(32), 32, &[other])];
+        let narrow = fitting(s.f, pair, 24).filter(|_| s.divergent);
+        Some(s.f.push(narrow.map_or(Op::Mul, Op::Mul24), 32, &pair))
+    });
     // The copy keeps a product of two uniform values on the vector unit too.
     let second = if s.on_vector_unit() {
         s.f.push(Op::Copy, 32, &[words[1]])
     } else {
         words[1]
     };
+    let op = Op::Mad(exact.unwrap_or(Extension::Zero));
     let mut sum = s.f.push_with_carry(op, 64, &[words[0], second, addend]);
     if exact.is_none() {
-        let [low, mut high] = s.f.halves(sum);
-        for (word, other) in [(words[0], factors[1]), (words[1], factors[0])] {
-            if !s.f.fits(other, Extension::Zero, 32) {
-                let other = s.f.resize(Op::AnyExt, other, 64);
-                let pair = [word, s.f.push(Op::Extract(32), 32, &[other])];
-                let narrow = fitting(s.f, pair, 24).filter(|_| s.divergent);
-                let cross = s.f.push(narrow.map_or(Op::Mul, Op::Mul24), 32, &pair);
-                high = s.f.binary(Op::Add, high, cross);
-            }
-        }
+        let [low, high] = s.f.halves(sum);
+        let high = cross_terms
+            .into_iter()
+            .flatten()
+            .fold(high, |high, term| s.f.binary(Op::Add, high, term));
         sum = s.f.merge(&[low, high]);
     }
     s.f.resize(Op::AnyExt, sum, s.f[factors[0]].bits)
 }
 
-/// A product with a power of two is a shift, and with one more than that a shift and an add.
-pub fn as_shift(s: &mut Site<'_>, value: Value) -> Option<Value> {
-    let (other, factor) =
+/// Constant factors for which a shift, an addition or a negation saves multiplying.
+pub fn by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (a, b) =
         s.f.as_binary(value, Op::Mul)
             .or(s.f.as_binary(value, Op::Scale))?;
-    let factor = s.f.small(factor).filter(|&factor| factor > 1)?;
-    if factor.is_power_of_two() {
-        return Some(s.f.shift(Op::Shl, other, factor.ilog2()));
+    let (other, factor) = [(a, b), (b, a)]
+        .into_iter()
+        .find_map(|(other, factor)| Some((other, s.f.number(factor)?)))?;
+    let bits = s.f[value].bits;
+    let negated = Op::Sub.evaluate(bits, &BigUint::ZERO, &factor)?;
+    let shift = |f: &mut Function, by: &BigUint| f.shift(Op::Shl, other, by.bits() as u32 - 1);
+    if factor.count_ones() == 1 {
+        return Some(shift(s.f, &factor));
     }
-    let has_shift_add = s.divergent && s.f[value].bits == 32 && s.target.since(Generation::Gfx9);
-    let is_slow = fitting(s.f, [other, s.f.operand(value, 1)], 24).is_none();
-    (has_shift_add && is_slow && (factor - 1).is_power_of_two()).then(|| {
-        let shifted = s.f.shift(Op::Shl, other, factor.ilog2());
-        s.f.binary(Op::Add, shifted, other)
-    })
+    let is_slow_word = bits == 32 && s.divergent && fitting(s.f, [a, b], 24).is_none();
+    let adds_cheaply = bits > 64 || is_slow_word && s.target.since(Generation::Gfx9);
+    if adds_cheaply && factor.count_ones() == 2 && factor.bit(0) {
+        let shifted = shift(s.f, &factor);
+        return Some(s.f.binary(Op::Add, shifted, other));
+    }
+    let opposite = if negated.count_ones() == 1 && (bits > 32 || negated.bit(0)) {
+        shift(s.f, &negated)
+    } else if negated.bits() + 96 <= factor.bits() {
+        // The words of ones at the top would each cost a row of partial products.
+        let negated = s.f.big_constant(bits, &negated);
+        s.f.binary(Op::Mul, other, negated)
+    } else {
+        return None;
+    };
+    let zero = s.f.constant(bits, 0);
+    Some(s.f.binary(Op::Sub, zero, opposite))
 }
 
 /// A 24-bit multiply ignores the top byte of its operands, so they need no extending.

@@ -14,9 +14,11 @@ pub fn bare_amount(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (&amount, rest) = node.operands.split_last().filter(|_| is_modular)?;
     let field = Field::of(s.f, amount, node.bits.ilog2())?;
     let index = rest.len();
-    if field.offset == 0 && field.extension.is_none() && s.f[field.source].bits == s.f[amount].bits
-    {
-        s.f.set_operand(value, index, field.source);
+    let is_roundabout = field.is_low_bits() || s.f[amount].op == Op::ZExt;
+    if is_roundabout && field.source != amount && field.is_in_one_word() {
+        let word = field.push(s.f);
+        let bare = s.f.resize(Op::AnyExt, word, s.f[amount].bits);
+        s.f.set_operand(value, index, bare);
     }
     None
 }
@@ -63,7 +65,7 @@ pub fn bare_shifted(s: &mut Site<'_>, value: Value) -> Option<Value> {
         s.f.as_shift(value, Op::Shl)
             .filter(|_| s.f[value].bits == 32)?;
     let field = Field::of(s.f, shifted, 32 - amount)?;
-    if field.offset == 0 && field.extension.is_none() && s.f[field.source].bits <= 32 {
+    if field.is_low_bits() && field.source != shifted {
         let word = field.push_word(s.f);
         s.f.set_operand(value, 0, word);
     }

@@ -16,9 +16,15 @@ pub fn shift(f: &mut Function, leftward: bool, high: Value, low: Value, amount: 
                 f.push(Op::FunnelRight, 32, &[high, low, rightward])
             }
             _ => {
-                let high = f.shift(Op::Shl, high, bits - rightward);
-                let low = f.shift(Op::LShr, low, rightward);
-                f.binary(Op::Or, high, low)
+                let up = f.shift(Op::Shl, high, bits - rightward);
+                let down = f.shift(Op::LShr, low, rightward);
+                let is_right_rotation = high == low && !leftward;
+                let (first, second) = if is_right_rotation {
+                    (down, up)
+                } else {
+                    (up, down)
+                };
+                f.binary(Op::Or, first, second)
             }
         };
     }

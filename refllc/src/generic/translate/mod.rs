@@ -186,8 +186,14 @@ impl Translator<'_> {
 
     fn binary(&mut self, op: BinaryOp, instruction: &ir::Instruction) -> Result<Values> {
         let ty = instruction.ty;
+        // The scalar unit takes two words at once. Masks stay apart, where their lanes can be read.
+        let is_mask = |operand: &ir::Value| self.source[*operand].op == ir::Op::ConstantVector;
+        let is_word_pairs = ty.lane_bits() == 32
+            && ty.lanes().is_multiple_of(2)
+            && (op == BinaryOp::Xor || !instruction.operands.iter().any(is_mask));
         let (op, bits) = match Op::from(op) {
             logic if logic.is_logic() && self.is_packed(ty) => (logic, 32),
+            logic if logic.is_logic() && is_word_pairs => (logic, 64),
             _ if self.is_packed(ty) && self.target.since(Generation::Gfx9) => (Op::Packed(op), 32),
             plain => (plain, ty.lane_bits()),
         };
