@@ -80,7 +80,10 @@ impl Assigner<'_> {
             if needs_vector && self.is_scalar(operand) {
                 let bits = self.f[operand].bits;
                 let to = if bits == 1 { Bank::Mask } else { Bank::Vector };
-                let copy = self.push_in(to, Op::Copy, bits, &[operand]);
+                let copy = match self.f[operand].op {
+                    Op::Undef if bits == 16 => self.push_in(to, Op::Undef, bits, &[]),
+                    _ => self.push_in(to, Op::Copy, bits, &[operand]),
+                };
                 self.f.set_operand(value, index, copy);
             }
         }
@@ -189,17 +192,16 @@ impl Assigner<'_> {
     fn scalar_packed(&mut self, value: Value, op: Op) -> Value {
         let [left, right] = [0, 1].map(|index| {
             let word = self.f.operand(value, index);
-            let down = if op == Op::AShr { op } else { Op::LShr };
-            let high = self.f.shift(down, word, 16);
-            let low = match op.widening() {
-                Op::SExt => self.f.push(Op::SExtInReg(16), 32, &[word]),
-                Op::ZExt => {
-                    let mask = self.f.constant(32, 0xffff);
-                    self.f.binary(Op::And, word, mask)
-                }
-                _ => word,
-            };
-            [low, high]
+            if op == Op::AShr {
+                let low = self.f.push(Op::SExtInReg(16), 32, &[word]);
+                return [low, self.f.shift(op, word, 16)];
+            }
+            let high = self.f.shift(Op::LShr, word, 16);
+            if op != Op::LShr {
+                return [word, high];
+            }
+            let mask = self.f.constant(32, 0xffff);
+            [self.f.binary(Op::And, word, mask), high]
         });
         let results = [0, 1].map(|half| self.f.binary(op, left[half], right[half]));
         let halves = results.map(|word| self.f.push(Op::Trunc, 16, &[word]));

@@ -107,12 +107,17 @@ pub fn multiply_by_constant(c: &mut Combiner<'_>, value: Value) -> Option<Value>
     }
 }
 
-pub fn negate_pair(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
+/// Both halves times one, or times minus one.
+pub fn multiply_pair(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, _, left, right) = c.binary(value);
-    (c.f.small(right) == Some(u32::MAX.into())).then(|| {
-        let zero = c.f.constant(32, 0);
-        c.f.binary(Op::Packed(BinaryOp::Sub), zero, left)
-    })
+    match c.f.small(right)? {
+        0x0001_0001 => Some(left),
+        0xffff_ffff => {
+            let zero = c.f.constant(32, 0);
+            Some(c.f.binary(Op::Packed(BinaryOp::Sub), zero, left))
+        }
+        _ => None,
+    }
 }
 
 /// Notes that a legal 64-bit multiply has 32-bit operands, for the vector unit's sake.

@@ -59,7 +59,7 @@ fn rules(op: Op) -> &'static [Rule] {
         Op::Add => &[fold, identity, constant_to_right, add_of_difference, reassociate],
         Op::Sub => &[fold, identity, subtract_constant, difference_of_sum],
         Op::Mul => &[fold, identity, constant_to_right, multiply_by_constant, extended_multiply],
-        Op::Packed(BinaryOp::Mul) => &[negate_pair],
+        Op::Packed(BinaryOp::Mul) => &[multiply_pair],
         Op::PtrAdd => &[identity, join_offsets],
         Op::AddCarry | Op::SubBorrow => &[needless_carry],
         Op::And => &[fold, identity, constant_to_right, split_at_word, masked_load, hoist, narrow_masked,
