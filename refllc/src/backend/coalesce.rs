@@ -9,13 +9,13 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::flow::{Flow, Segment, time_of, virtual_in};
-use super::{Context, defaults, retain};
+use super::{Context, constants, defaults, rename};
 use crate::mir::{Bank, Base, Class, Function, Inst, Reg};
-use crate::target::Opcode;
+use crate::target::tuple_size;
 
 pub fn run(function: &mut Function, context: &Context) {
     read_reserved_in_place(function, context);
-    move_constant_results(function);
+    constants::move_to_results(function);
     let joinable = |(to, from): (Reg, Reg)| {
         to.as_virtual().and(from.as_virtual()).is_some() && function.bank(to) == function.bank(from)
     };
@@ -29,19 +29,9 @@ pub fn run(function: &mut Function, context: &Context) {
     }
     // A constant that is moved anew lives less long, which gives the other copies a new chance.
     while Round::new(function, context).run() {
-        drop_unread_constants(function);
+        constants::drop_unread(function);
     }
-    move_constant_results(function);
-}
-
-/// The size, in halves, of the shortest register that has `halves`.
-pub fn fitting_size(halves: u16) -> Option<u16> {
-    match halves {
-        1 => Some(1),
-        ..=24 => Some(halves.next_multiple_of(2)),
-        ..=64 => Some(halves.next_power_of_two()),
-        _ => None,
-    }
+    constants::move_to_results(function);
 }
 
 /// An argument that arrives in a register which is never allocated can stay there, unless a
@@ -66,77 +56,15 @@ fn read_reserved_in_place(function: &mut Function, context: &Context) {
             .skip_while(|inst| !inst.defs.contains(&from))
             .skip(1);
         if !after_result.any(|inst| inst.src_regs().any(|src| src.overlaps(to))) {
-            retain(&mut function.insts, |_, inst| {
-                inst.rename(|reg| {
-                    if reg.overlaps(to) {
-                        from.slice(reg.start, reg.halves)
-                    } else {
-                        reg
-                    }
-                });
-                inst.as_copy().is_none_or(|(to, from)| to != from)
+            rename(&mut function.insts, |reg| {
+                if reg.overlaps(to) {
+                    from.slice(reg.start, reg.halves)
+                } else {
+                    reg
+                }
             });
         }
     }
-}
-
-fn moves_constant(inst: &Inst) -> bool {
-    inst.opcode.is_move() && inst.opcode != Opcode::VMovB16 && inst.srcs[0].imm().is_some()
-}
-
-/// Turns the copy at `index` into the move at `constant`.
-fn remake(insts: &mut [Inst], index: usize, constant: usize) {
-    let (defs, gap) = (insts[index].defs.clone(), insts[index].gap);
-    insts[index] = Inst {
-        defs,
-        gap,
-        ..insts[constant].clone()
-    };
-}
-
-/// Moves constants straight to the registers that return them.
-fn move_constant_results(function: &mut Function) {
-    let returns = |inst: &Inst| inst.as_copy().filter(|(to, _)| to.as_virtual().is_none());
-    if !function.insts.iter().any(moves_constant) {
-        return;
-    }
-    // For each register, its latest write, if that is of a constant and also its first.
-    let mut writes: Vec<Option<Option<usize>>> = vec![None; function.classes.len()];
-    let mut changed = false;
-    for index in 0..function.insts.len() {
-        if let Some((to, from)) = returns(&function.insts[index])
-            && let Some(constant) = from.as_virtual().and_then(|vreg| writes[vreg.index()]?)
-            && function.insts[constant].defs[0] == from
-            && (function.bank(to), to.halves) == (function.bank(from), from.halves)
-            && to != Reg::SCC
-        {
-            remake(&mut function.insts, index, constant);
-            changed = true;
-        }
-        let inst = &function.insts[index];
-        for vreg in inst.defs.iter().filter_map(|def| def.as_virtual()) {
-            let first = writes[vreg.index()].is_none();
-            writes[vreg.index()] = Some((first && moves_constant(inst)).then_some(index));
-        }
-    }
-    if changed {
-        drop_unread_constants(function);
-    }
-}
-
-fn drop_unread_constants(function: &mut Function) {
-    let flow = Flow::of(function);
-    let mut read = vec![false; function.insts.len()];
-    for inst in flow
-        .reads
-        .iter()
-        .filter_map(|entry| flow.values[entry.value].inst)
-    {
-        read[inst] = true;
-    }
-    retain(&mut function.insts, |index, inst| {
-        read[index] || !moves_constant(inst)
-    });
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -166,7 +94,7 @@ impl Overlay {
     }
 }
 
-/// Tries every copy until none can be joined. Instructions keep their old registers until the end of it.
+/// Tries every copy until none can be joined. Instructions keep their old registers until then.
 struct Round<'a> {
     function: &'a mut Function,
     context: &'a Context<'a>,
@@ -253,7 +181,7 @@ impl<'a> Round<'a> {
         let Some(constant) = self.constant_copied(index, &overlay) else {
             return Some(Outcome::Kept);
         };
-        remake(&mut self.function.insts, index, constant);
+        constants::remake(&mut self.function.insts, index, constant);
         Some(Outcome::Remade)
     }
 
@@ -266,7 +194,7 @@ impl<'a> Round<'a> {
         let side = |reg: Reg| Some((self.function.whole(reg.as_virtual()?), meeting - reg.start));
         let sides = [side(to)?, side(from)?];
         let end = |&(whole, start): &(Reg, u16)| start + whole.halves;
-        let halves = fitting_size(end(&sides[0]).max(end(&sides[1])))?;
+        let halves = tuple_size(end(&sides[0]).max(end(&sides[1])))?;
         let fits = |&(whole, start): &(Reg, u16)| {
             let part = Class {
                 bank,
@@ -338,16 +266,13 @@ impl<'a> Round<'a> {
                 .any(|segment| segment.is_beside(reg, time_of(inst)))
         };
         let inst = &self.function.insts[constant];
-        let copied = moves_constant(inst) && self.resolve(inst.defs[0]) == from;
+        let copied = constants::is_move(inst) && self.resolve(inst.defs[0]) == from;
         (copied && alone(from, constant) && alone(to, index)).then_some(constant)
     }
 
     fn apply(self) {
         let mut insts = std::mem::take(&mut self.function.insts);
-        retain(&mut insts, |_, inst| {
-            inst.rename(|reg| self.resolve(reg));
-            inst.as_copy().is_none_or(|(to, from)| to != from)
-        });
+        rename(&mut insts, |reg| self.resolve(reg));
         self.function.insts = insts;
     }
 }

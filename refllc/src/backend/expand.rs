@@ -1,57 +1,8 @@
 //! Turns copies and the other pseudo-instructions into real moves.
 
-use super::{Context, retain};
+use super::Context;
 use crate::mir::{Bank, Encoding, Function, Implicit, Inst, Operand, Reg};
 use crate::target::{Generation, Opcode, Source, Subtarget, is_inline_constant};
-
-/// Before allocation, makes one instruction of two that fill a scalar pair with constants.
-pub fn pair_constants(function: &mut Function, _: &Context) {
-    let half = |inst: &Inst| {
-        let def = *inst
-            .defs
-            .first()
-            .filter(|_| inst.opcode == Opcode::SMovB32)?;
-        let vreg = def
-            .as_virtual()
-            .filter(|&vreg| function.whole(vreg).dwords() == 2)?;
-        Some((
-            vreg,
-            i64::from(inst.srcs[0].imm()? as u32) << (16 * def.start),
-        ))
-    };
-    let mut pairs = Vec::new();
-    for (index, inst) in function.insts.iter().enumerate() {
-        let Some((vreg, bits)) = half(inst) else {
-            continue;
-        };
-        let writes = |other: &(usize, &Inst)| {
-            other
-                .1
-                .defs
-                .iter()
-                .any(|def| def.as_virtual() == Some(vreg))
-        };
-        let writers: Vec<_> = function.insts.iter().enumerate().filter(writes).collect();
-        if let [(first, _), (second, other)] = writers[..]
-            && first == index
-            && other.defs[0] != inst.defs[0]
-            && let Some((_, other_bits)) = half(other)
-        {
-            let value = Operand::Imm(bits | other_bits);
-            pairs.push((
-                first,
-                second,
-                Inst::new(Opcode::SMovB64Imm, &[function.whole(vreg)], &[value]),
-            ));
-        }
-    }
-    let seconds: Vec<usize> = pairs.iter().map(|pair| pair.1).collect();
-    for (first, _, inst) in pairs {
-        function.insts[first + 1].gap += function.insts[first].gap + 1;
-        function.insts[first] = inst;
-    }
-    retain(&mut function.insts, |index, _| !seconds.contains(&index));
-}
 
 pub fn run(function: &mut Function, context: &Context) {
     let target = context.target;

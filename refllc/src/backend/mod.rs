@@ -6,6 +6,7 @@
 mod allocate;
 mod clauses;
 mod coalesce;
+mod constants;
 mod delay;
 mod dual;
 mod expand;
@@ -27,7 +28,7 @@ pub use waits::WAITCNT_FIELDS;
 
 use crate::compile::Config;
 use crate::ir::{self, Convention};
-use crate::mir::{Function, Inst};
+use crate::mir::{Function, Inst, Reg};
 use crate::select::Trace;
 use crate::ssa::shrink;
 use crate::target::{Generation, RegisterBudget, Subtarget};
@@ -40,8 +41,8 @@ pub struct Context<'a> {
     delay_alu: bool,
     dual_issue: bool,
     memory_bound: bool,
-    /// Whether this is a second try, at a function for which llc would save or spill registers.
-    /// It spends as few as it can, rather than choose as llc does.
+    /// Whether this is a second try, at a function for which llc would save scalar registers or
+    /// spill. It spends as few as it can, rather than choose as llc does.
     frugal: bool,
 }
 
@@ -77,7 +78,7 @@ const BEFORE_ALLOCATION: [Pass; 6] = [
     ("coalesce", coalesce::run),
     ("separate", separate::run),
     ("schedule", schedule::before_allocation),
-    ("pair-constants", expand::pair_constants),
+    ("pair-constants", constants::pair),
     ("soft-clauses", clauses::protect_addresses),
 ];
 
@@ -125,6 +126,14 @@ fn retain(insts: &mut Vec<Inst>, mut keep: impl FnMut(usize, &mut Inst) -> bool)
         inst.gap += gap;
         gap = if kept { 0 } else { inst.gap + 1 };
         kept
+    });
+}
+
+/// Replaces every register, and removes the copies that then do nothing.
+fn rename(insts: &mut Vec<Inst>, new_name: impl Fn(Reg) -> Reg) {
+    retain(insts, |_, inst| {
+        inst.rename(&new_name);
+        !inst.is_idle_copy()
     });
 }
 

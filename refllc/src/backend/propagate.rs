@@ -28,11 +28,11 @@ fn interchangeable(old: Reg, new: Reg, context: &Context) -> bool {
         && (new.is_vcc() || context.budget.is_allocatable(new))
 }
 
-/// Removes the copy at each of `last_uses`, which are the last to read their sources, if the
-/// instruction that wrote the source can write the destination instead.
-pub fn backward(insts: &mut Vec<Inst>, last_uses: &[usize], context: &Context) {
-    let mut removed = vec![false; insts.len()];
-    for &index in last_uses.iter().rev() {
+/// Removes the copies that do nothing. Removes too each copy that `last_uses` marks as the last
+/// to read its source, if the instruction that wrote the source can write the destination instead.
+pub fn backward(insts: &mut Vec<Inst>, last_uses: &[bool], context: &Context) {
+    let mut removed: Vec<bool> = insts.iter().map(Inst::is_idle_copy).collect();
+    for index in (0..insts.len()).rev().filter(|&index| last_uses[index]) {
         let Some((to, from)) = insts[index].as_copy() else {
             continue;
         };
@@ -55,7 +55,11 @@ pub fn backward(insts: &mut Vec<Inst>, last_uses: &[usize], context: &Context) {
 }
 
 fn redirectable_writer(before: &[Inst], to: Reg, from: Reg) -> Option<usize> {
-    for (index, inst) in before.iter().enumerate().rev() {
+    let standing = before
+        .iter()
+        .enumerate()
+        .filter(|(_, inst)| !inst.is_idle_copy());
+    for (index, inst) in standing.rev() {
         let fixed = matches!(inst.opcode, Opcode::Copy | Opcode::Kill) || inst.opcode.accumulates();
         if touches(inst.writes(), to) {
             return None;
@@ -94,7 +98,7 @@ pub fn forward(function: &mut Function, context: &Context) {
         }
         let copy = inst.as_copy();
         available.extend(copy.filter(|(to, from)| !to.overlaps(*from) && to.halves == from.halves));
-        copy.is_none_or(|(to, from)| to != from)
+        !inst.is_idle_copy()
     });
     if changed {
         drop_unread_copies(function);

@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use super::Context;
-use super::coalesce::fitting_size;
 use super::flow::{Flow, virtual_in};
 use crate::mir::{Base, Class, Function, Operand, Reg};
+use crate::target::tuple_size;
 
 pub fn run(function: &mut Function, context: &Context) {
     let mut results = function.insts.iter().flat_map(|inst| &inst.defs);
@@ -117,7 +117,7 @@ fn trim(function: &mut Function, context: &Context) {
                 (*alignment).max(2)
             };
             *shift = halves.start / alignment * alignment;
-            class.halves = fitting_size(halves.end - *shift).unwrap_or(class.halves);
+            class.halves = tuple_size(halves.end - *shift).unwrap_or(class.halves);
         }
     }
     let shifted = |reg: Reg| match reg.as_virtual() {

@@ -1,7 +1,7 @@
 //! The late passes on code that the selector seldom or never gives them.
 
 use super::*;
-use crate::mir::{Access, Bank, Class, Encoding, Operand, Reg};
+use crate::mir::{Access, Bank, Class, Encoding, Operand};
 use crate::print;
 use crate::target::Opcode::{self, *};
 

@@ -173,7 +173,7 @@ fn unknown_option(args: &[OsString]) -> Option<Error> {
 }
 
 pub enum Request {
-    Compile(Options, Config),
+    Compile(Box<Options>, Config),
     /// The help or the version.
     Show(String),
 }
@@ -188,7 +188,7 @@ pub fn parse(args: &[OsString]) -> Result<Request, Error> {
     match parsed {
         Ok(options) => options
             .config(args)
-            .map(|config| Request::Compile(options, config)),
+            .map(|config| Request::Compile(Box::new(options), config)),
         Err(error) if error.use_stderr() => Err(usage_error(args, &error)),
         Err(help) => Ok(Request::Show(help.to_string())),
     }

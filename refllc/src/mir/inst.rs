@@ -162,6 +162,11 @@ impl Inst {
         }
     }
 
+    /// Whether it copies a register to itself.
+    pub fn is_idle_copy(&self) -> bool {
+        self.as_copy().is_some_and(|(to, from)| to == from)
+    }
+
     pub fn access(&self) -> Option<Access> {
         match self.encoding {
             Encoding::Memory(access) => Some(access),

@@ -8,6 +8,6 @@ mod timing;
 
 pub use constant::{inline_float, is_inline_constant};
 pub use opcode::{Format, Opcode, Source};
-pub use registers::{RegisterBudget, RegisterCount, STACK_POINTER};
+pub use registers::{RegisterBudget, RegisterCount, STACK_POINTER, tuple_size};
 pub use subtarget::{Feature, Generation, Subtarget};
 pub use timing::Rate;

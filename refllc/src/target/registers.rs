@@ -213,3 +213,13 @@ impl RegisterBudget {
         all.filter(|&reg| self.is_free(reg)).count() as i32
     }
 }
+
+/// The size, in halves, of the shortest register that has `halves`.
+pub fn tuple_size(halves: u16) -> Option<u16> {
+    match halves {
+        1 => Some(1),
+        2..=24 => Some(halves.next_multiple_of(2)),
+        25..=64 => Some(halves.next_power_of_two()),
+        _ => None,
+    }
+}

@@ -18,7 +18,7 @@ use occupants::{Occupants, Patch};
 use order::Registers;
 
 use super::flow::{Flow, TIMES_PER_INST, lanes_of, reg_of, time_of, virtual_in};
-use super::{Context, propagate, retain};
+use super::{Context, propagate};
 use crate::mir::{Bank, Class, Function, Reg, VReg};
 use crate::target::Feature;
 
@@ -75,18 +75,12 @@ pub fn run(function: &mut Function, context: &Context) -> Result<(), OutOfRegist
             .unwrap_or_else(anywhere)
             .slice(reg.start, reg.halves)
     };
-    let mut kept_last_uses = Vec::new();
-    let mut kept = 0;
-    retain(&mut function.insts, |index, inst| {
-        inst.rename(home_of);
-        let stays = inst.as_copy().is_none_or(|(to, from)| to != from);
-        kept_last_uses.extend((stays && last_uses[index]).then_some(kept));
-        kept += usize::from(stays);
-        stays
-    });
-
+    function
+        .insts
+        .iter_mut()
+        .for_each(|inst| inst.rename(home_of));
     function.hints.clear();
-    propagate::backward(&mut function.insts, &kept_last_uses, context);
+    propagate::backward(&mut function.insts, &last_uses, context);
     Ok(())
 }
 

@@ -1,8 +1,8 @@
 //! Scheduling before allocation, in up to three attempts. Hiding latency takes registers, and
 //! registers cost occupancy, so a schedule that loses occupancy is undone.
 //!
-//! If the first attempt falls short of the best occupancy, a second without clusters tries for one wave more. If
-//! occupancy is still short of the best, a third makes use of the registers that are then free.
+//! If the first attempt falls short of the best occupancy, a second without clusters tries for one
+//! wave more. If it is still short, a third makes use of the registers that are then free.
 
 use super::cluster;
 use super::dependences::{self, write_latency};
