@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 use clap::error::ContextKind;
-use clap::{ArgAction, CommandFactory, Parser};
+use clap::{Arg, ArgAction, CommandFactory, Parser};
 use rlit_tool::parse_options;
 
 use crate::compile::{Config, System};
@@ -18,7 +18,7 @@ use crate::target::{Feature, Generation, Subtarget};
 ///
 /// Long options take one dash or two.
 #[derive(Debug, Parser)]
-#[command(name = "refllc", version, args_override_self = true)]
+#[command(name = "refllc", version, args_override_self = true, mut_args = as_switch)]
 pub struct Options {
     /// The LLVM IR, or - for standard input
     #[arg(default_value = "-")]
@@ -42,7 +42,7 @@ pub struct Options {
     mattr: Vec<String>,
 
     /// The target triple [default: the module's, or amdgcn]
-    #[arg(long, value_name = "TRIPLE", value_parser = |text: &str| System::of(text).map(|_| text.to_owned()))]
+    #[arg(long, value_name = "TRIPLE", value_parser = triple)]
     mtriple: Option<String>,
 
     /// The architecture
@@ -51,20 +51,14 @@ pub struct Options {
 
     /// Give exactly the output of llc -global-isel
     #[arg(long, value_name = "BOOL", default_value = "0")]
-    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "1")]
-    #[arg(value_parser = BoolishValueParser::new())]
     global_isel: bool,
 
     /// Use s_delay_alu, from gfx11 on
     #[arg(long, value_name = "BOOL", default_value = "1")]
-    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "1")]
-    #[arg(value_parser = BoolishValueParser::new())]
     amdgpu_enable_delay_alu: bool,
 
     /// Issue two vector operations as one, from gfx11 on
     #[arg(long, value_name = "BOOL", default_value = "1")]
-    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "1")]
-    #[arg(value_parser = BoolishValueParser::new())]
     amdgpu_enable_vopd: bool,
 
     /// Has no effect
@@ -82,6 +76,22 @@ pub struct Options {
     /// Show each function on standard error after each stage
     #[arg(long)]
     pub print_after_all: bool,
+}
+
+/// A switch of LLVM's is `-name`, or `-name=0` and the like.
+fn as_switch(arg: Arg) -> Arg {
+    if arg.get_value_names().is_none_or(|names| names != ["BOOL"]) {
+        return arg;
+    }
+    arg.action(ArgAction::Set)
+        .num_args(0..=1)
+        .require_equals(true)
+        .default_missing_value("1")
+        .value_parser(BoolishValueParser::new())
+}
+
+fn triple(text: &str) -> Result<String, String> {
+    System::of(text).map(|_| text.to_owned())
 }
 
 fn processor(name: &str) -> Result<Subtarget, String> {

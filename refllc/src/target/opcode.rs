@@ -172,10 +172,8 @@ opcodes! {
     SPackHlB32B16 [B32 B32] [] Gfx11 Sop "s_pack_hl_b32_b16";
     SCselectB32 [B32 B32] [READS_SCC] Gfx7 Sop "s_cselect_b32";
     SCselectB64 [B64 B64] [READS_SCC] Gfx7 Sop "s_cselect_b64";
-    SCmpEqU32 [B32 B32] [COMMUTES WRITES_SCC] Gfx7 Sop "s_cmp_eq_u32";
     SCmpLgU32 [B32 B32] [COMMUTES WRITES_SCC] Gfx7 Sop "s_cmp_lg_u32";
     SCmpLgU64 [B64 B64] [COMMUTES WRITES_SCC] Gfx8 Sop "s_cmp_lg_u64";
-    SCmpLtI32 [B32 B32] [WRITES_SCC] Gfx7 Sop "s_cmp_lt_i32";
 
     VMovB16 [B16] [] Gfx11 Vop1 "v_mov_b16";
     VMovB32 [B32] [] Gfx7 Vop1 "v_mov_b32";
@@ -218,8 +216,6 @@ opcodes! {
     VMadU32 [B32 B32 B32] [COMMUTES SLOW] Gfx1250 Vop3 "v_mad_u32";
     VMadU32U24 [B32 B32 B32] [COMMUTES] Gfx7 Vop3 "v_mad_u32_u24";
     VMadI32I24 [B32 B32 B32] [COMMUTES] Gfx7 Vop3 "v_mad_i32_i24";
-    VMadU32U16 [B16 B16 B32] [COMMUTES] Gfx9 Vop3 "v_mad_u32_u16";
-    VMadI32I16 [B16 B16 B32] [COMMUTES] Gfx9 Vop3 "v_mad_i32_i16";
     VMadU64U32 [B32 B32 B64] [COMMUTES SLOW] Gfx7 Vop3 "v_mad_u64_u32", Gfx12 Vop3 "v_mad_co_u64_u32";
     VMadI64I32 [B32 B32 B64] [COMMUTES SLOW] Gfx7 Vop3 "v_mad_i64_i32", Gfx12 Vop3 "v_mad_co_i64_i32";
     VMadNcU64U32 [B32 B32 B64] [COMMUTES SLOW] Gfx1250 Vop3 "v_mad_nc_u64_u32";
