@@ -33,11 +33,7 @@ const BAD_USAGE: u8 = 1;
 pub fn run(mut invocation: Invocation<'_>) -> u8 {
     let words = words::gather(invocation.args, invocation.env, invocation.cwd);
     match CommandLine::parse(words) {
-        Ok(line) => Run {
-            invocation,
-            line: &line,
-        }
-        .dispatch(),
+        Ok(ref line) => Run { invocation, line }.dispatch(),
         Err(error) => {
             let _ = report_usage(&error, &mut invocation);
             BAD_USAGE
@@ -53,16 +49,9 @@ pub fn understands(args: &[OsString], env: &dyn Fn(&str) -> Option<OsString>, cw
 }
 
 fn report_usage(error: &UsageError, invocation: &mut Invocation<'_>) -> io::Result<()> {
-    let program = Path::new(
-        invocation
-            .args
-            .first()
-            .map_or("FileCheck".as_ref(), OsString::as_os_str),
-    );
-    let (path, name) = (
-        program.display(),
-        program.file_name().unwrap_or_default().display(),
-    );
+    let program = invocation.args.first().cloned().unwrap_or_default();
+    let name = Path::new(&program).file_name().unwrap_or_default();
+    let (path, name) = (program.display(), name.display());
     let stderr = &mut invocation.stderr;
     write!(stderr, "{name}: {error}")?;
     match error {
@@ -153,12 +142,8 @@ impl Run<'_, '_> {
     }
 
     fn refuse_empty(&mut self, name: &str) -> Reported {
-        let words: String = self
-            .invocation
-            .args
-            .iter()
-            .map(|word| format!(" {}", word.display()))
-            .collect();
+        let words = self.invocation.args.iter();
+        let words: String = words.map(|word| format!(" {}", word.display())).collect();
         self.give_up(&format!(
             "FileCheck error: '{name}' is empty.\nFileCheck command line: {words}"
         ))
@@ -170,22 +155,15 @@ impl Run<'_, '_> {
     }
 
     fn reject(&mut self, sources: &Sources<'_>, rejection: &Rejection) -> Reported {
-        let _ = Reporter {
-            sources,
-            out: &mut self.painter(),
-        }
-        .rejection(rejection);
+        let out = &mut self.painter();
+        let _ = Reporter { sources, out }.rejection(rejection);
         rejection.status
     }
 
     fn painter(&mut self) -> Painter<'_> {
-        let Invocation {
-            env,
-            stderr_is_terminal,
-            ..
-        } = self.invocation;
         let colored = self.line.report.color.unwrap_or_else(|| {
-            stderr_is_terminal && env("TERM").is_some_and(|terminal| terminal != "dumb")
+            let terminal = (self.invocation.env)("TERM");
+            self.invocation.stderr_is_terminal && terminal.is_some_and(|name| name != "dumb")
         });
         Painter::new(self.invocation.stderr, colored)
     }

@@ -97,8 +97,12 @@ impl<'a, 'v> ExpressionParser<'a, 'v> {
 
     /// The next byte after any blanks.
     fn peek(&mut self) -> Option<u8> {
-        self.rest.start = trim_blanks(self.text, self.rest.clone()).start;
-        self.text[self.rest.clone()].first().copied()
+        loop {
+            match self.text[..self.rest.end].get(self.rest.start) {
+                Some(b' ' | b'\t') => self.rest.start += 1,
+                next => return next.copied(),
+            }
+        }
     }
 
     fn eat(&mut self, token: &[u8]) -> bool {

@@ -49,6 +49,10 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
+    pub fn is_match(&self) -> bool {
+        !matches!(self, Self::Absent | Self::Missing | Self::Invalid(_))
+    }
+
     pub fn is_failure(&self) -> bool {
         !matches!(self, Self::Found | Self::Discarded(_) | Self::Absent)
     }

@@ -152,11 +152,8 @@ impl<'a> Matcher<'a> {
             Kind::Same => 0,
             _ => return Ok(span),
         };
-        if line_breaks(&self.input[range.start..span.start])
-            .take(2)
-            .count()
-            == wanted_breaks
-        {
+        let gap = &self.input[range.start..span.start];
+        if line_breaks(gap).take(2).count() == wanted_breaks {
             return Ok(span);
         }
         let outcome = Outcome::WrongLine {
@@ -269,10 +266,7 @@ impl<'a> Matcher<'a> {
         let (mut notes, mut intended) = (Vec::new(), None);
         if let Some(check) = check {
             notes.extend(self.finder.substitution_notes(check));
-            if !matches!(
-                outcome,
-                Outcome::Missing | Outcome::Absent | Outcome::Invalid(_)
-            ) {
+            if outcome.is_match() {
                 notes.extend(self.finder.capture_notes());
             } else if check.kind != Kind::Not {
                 let nearest = fuzzy::nearest(self.file, check, &self.input[range.clone()]);
