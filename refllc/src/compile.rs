@@ -38,11 +38,13 @@ impl Config {
     }
 }
 
-/// The operating system in a triple. It decides how kernels get their arguments, and little else.
+/// The operating system in a triple. Each moves the arguments of some calling conventions, and
+/// those are refused.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum System {
     None,
-    Graphics,
+    Pal,
+    Mesa,
     Hsa,
 }
 
@@ -57,7 +59,8 @@ impl System {
             .collect();
         match named[..] {
             ["amdgcn"] => Ok(System::None),
-            ["amdgcn", "amdpal" | "mesa3d"] => Ok(System::Graphics),
+            ["amdgcn", "amdpal"] => Ok(System::Pal),
+            ["amdgcn", "mesa3d"] => Ok(System::Mesa),
             ["amdgcn", "amdhsa"] => Ok(System::Hsa),
             _ => Err(format!("unsupported triple '{triple}'; use amdgcn")),
         }
@@ -66,7 +69,8 @@ impl System {
     fn allows(self, convention: Convention, target: &Subtarget) -> bool {
         match self {
             System::None => true,
-            System::Graphics => convention != Convention::Kernel,
+            System::Pal => convention != Convention::Kernel,
+            System::Mesa => convention == Convention::Default,
             System::Hsa => convention == Convention::Default && target.since(Generation::Gfx8),
         }
     }

@@ -134,12 +134,18 @@ fn a_flag_outside_the_subset_is_refused_at_its_column() {
 fn a_function_that_cannot_be_compiled_fails_the_whole_module() {
     let wide = "define i960 @wide(i960 %a) {\n  %r = mul i960 %a, %a\n  ret i960 %r\n}\n";
     let kernel = "define amdgpu_kernel void @k() {\n  ret void\n}\n";
+    let shader = "define amdgpu_ps void @s() {\n  ret void\n}\n";
     let tuned = "define void @t() \"amdgpu-num-vgpr\"=\"8\" {\n  ret void\n}\n";
     for (flags, function, message) in [
         ("", wide, "@wide needs more"),
         (
             "-mtriple=amdgcn-amd-amdhsa",
             kernel,
+            "unsupported calling convention",
+        ),
+        (
+            "-mtriple=amdgcn-mesa-mesa3d",
+            shader,
             "unsupported calling convention",
         ),
         ("", tuned, "unsupported attribute \"amdgpu-num-vgpr\""),
