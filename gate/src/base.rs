@@ -1,7 +1,8 @@
 //! The tests as they were at an earlier git revision.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use bstr::ByteSlice;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("--base needs git: {0}")]
+    #[error("--base: cannot run git: {0}")]
     Start(#[from] io::Error),
     #[error("--base: `git {command}` failed: {message}")]
     Git { command: String, message: String },
@@ -25,8 +26,12 @@ pub enum Before {
     Different(Vec<u8>),
 }
 
-/// The files that the revision had, under the paths that they have now.
-pub struct Base(HashMap<PathBuf, Before>);
+pub struct Base {
+    /// The files that the revision had, under the paths that they have now.
+    files: HashMap<PathBuf, Before>,
+    /// The files that it had beside those, with the same extensions, and that are gone.
+    pub deleted: Vec<PathBuf>,
+}
 
 impl Base {
     /// Reads `files`, which are absolute and in one repository. If `revision` has moved on since
@@ -57,11 +62,14 @@ impl Base {
 
         let mut base = HashMap::new();
         let (mut different, mut request) = (Vec::new(), Vec::new());
-        for &file in files {
-            let real = file.canonicalize()?;
+        let real_files: Vec<PathBuf> = files
+            .iter()
+            .map(|&file| fs::canonicalize(file).unwrap_or(file.clone()))
+            .collect();
+        for (&file, real) in files.iter().zip(&real_files) {
             let path = real
                 .strip_prefix(root)
-                .unwrap_or(&real)
+                .unwrap_or(real)
                 .as_os_str()
                 .as_bytes();
             let old_path = changed.get(path).copied();
@@ -78,12 +86,28 @@ impl Base {
         for (file, text) in different.into_iter().zip(blob_contents(&contents)) {
             base.insert(file, Before::Different(text.to_vec()));
         }
-        Ok(Self(base))
+        let kind = |path: &Path| {
+            (
+                path.parent().map(Path::to_owned),
+                path.extension().map(OsStr::to_owned),
+            )
+        };
+        let kinds: HashSet<_> = real_files.iter().map(|file| kind(file)).collect();
+        let changed = changed
+            .keys()
+            .map(|path| root.join(OsStr::from_bytes(path)));
+        let mut deleted =
+            Vec::from_iter(changed.filter(|path| kinds.contains(&kind(path)) && !path.exists()));
+        deleted.sort();
+        Ok(Self {
+            files: base,
+            deleted,
+        })
     }
 
     /// `None` for a file that is new.
     pub fn of(&self, file: &Path) -> Option<&Before> {
-        self.0.get(file)
+        self.files.get(file)
     }
 }
 

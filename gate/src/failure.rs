@@ -7,7 +7,7 @@ use rlit_filecheck::{CommandLine, Failure};
 use rlit_lit::Host;
 use rlit_lit::exec::LineResult;
 use rlit_lit::result::{ResultCode, TestResult};
-use rlit_lit::shell::{Check, CommandResult, Trace};
+use rlit_lit::shell::{self, Call, Check, Command, CommandResult, Trace};
 use rlit_lit::test::Test;
 
 use crate::paths::{save_input, show};
@@ -70,6 +70,15 @@ pub fn first_error(
         && let Some(failure) = recheck(check)
     {
         describe_mismatch(&mut error, host, check, failure);
+        // A tool that prints nothing has usually said why.
+        let said = |command: &CommandResult| cause(command.stderr.text().as_bytes()).map(printable);
+        if check.input.as_ref().is_some_and(Vec::is_empty) {
+            error.nearest = trace
+                .commands
+                .first()
+                .filter(|_| trace.commands.len() > 1)
+                .and_then(said);
+        }
         error.saved = save_input(test, host, first.line.number, check);
     } else if let Some(command) = trace
         .commands
@@ -124,19 +133,14 @@ fn describe_mismatch(
 
 /// `check` has the command's messages if they were piped into FileCheck.
 fn describe_exit(command: &CommandResult, check: Option<&Check>) -> String {
-    let words = command
-        .command
-        .split(' ')
-        .map(|word| word.rsplit('/').next().unwrap_or(word));
-    let mut words = words.peekable();
-    let negation = if words.next_if_eq(&"not").is_some() {
+    let parsed = shell::parse(&command.command).unwrap_or_default();
+    let call = parsed.commands().next().map(Command::call);
+    let negation = if call.as_ref().is_some_and(Call::is_negated) {
         "not "
     } else {
         ""
     };
-    let name = words
-        .find(|word| !word.starts_with('-'))
-        .unwrap_or_default();
+    let name = call.map(|call| call.name()).unwrap_or_default().display();
     let ending = match command.status {
         ..0 => format!("was killed by signal {}", -command.status),
         status => format!("exited with status {status}"),

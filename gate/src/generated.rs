@@ -304,34 +304,28 @@ pub fn updated_since(base: &Base, plan: &Plan, host: &Host) -> Vec<Grid> {
 }
 
 fn changed_checks(old: &updater::Test, new: &updater::Test) -> Vec<Change> {
-    let is_alike = |a: &Expected, b: &Expected| {
-        a.block
-            .checks
-            .iter()
-            .map(as_output)
-            .eq(b.block.checks.iter().map(as_output))
+    let listing = |checks: &Option<Expected>| {
+        Some(Vec::from_iter(
+            checks.as_ref()?.block.checks.iter().map(as_output),
+        ))
     };
     let runs: Vec<(&Run, usize)> = pair_runs(old, new).collect();
+    let (kept, had) = (new.functions(), old.functions());
+    let mut seen = HashSet::new();
     let mut changes = Vec::new();
-    for function in new.functions() {
+    for function in kept
+        .iter()
+        .chain(&had)
+        .filter(|function| seen.insert(function.name))
+    {
         for &(run, column) in &runs {
             let before = old.expected(function.name, run);
-            // The lint reports checks that were lost.
-            let Some(after) = new.expected(function.name, &new.runs()[column]) else {
-                continue;
-            };
-            if !before
-                .as_ref()
-                .is_some_and(|before| is_alike(before, &after))
-            {
-                let before = before.as_ref().map(|before| &before.block);
-                changes.push(change(
-                    function.name,
-                    column,
-                    after.line,
-                    before,
-                    Some(&after.block),
-                ));
+            let after = new.expected(function.name, &new.runs()[column]);
+            if listing(&before) != listing(&after) {
+                let line = after.as_ref().map_or(function.line, |after| after.line);
+                let [before, after] =
+                    [&before, &after].map(|checks| checks.as_ref().map(|checks| &checks.block));
+                changes.push(change(function.name, column, line, before, after));
             }
         }
     }

@@ -18,7 +18,7 @@ use rlit_update_checks::Origin;
 
 use crate::base::{Base, Before};
 use crate::generated::{Generated, is_generated};
-use crate::lint::{Allowances, Rule};
+use crate::lint::{Allowances, Rule, line_spans};
 use crate::paths::show;
 use crate::prefix::Selection;
 use crate::report::{ColumnState, Error, Grid, Kind, digest, printable};
@@ -191,16 +191,15 @@ impl Inspector<'_> {
             None => Default::default(),
         };
         let allowances = Allowances::new(text);
-        let starts: Vec<usize> = [0]
-            .into_iter()
-            .chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1))
-            .collect();
+        let starts: Vec<usize> = line_spans(text).map(|line| line.start).collect();
         grid.changes.retain(|change| {
             let is_old = || old_gaps.contains(&(change.function.clone(), change.column));
             let is_allowed = || {
                 [Rule::UncheckedFunction, Rule::LostChecks]
                     .iter()
-                    .any(|&rule| allowances.allow(rule, starts[change.line - 1]))
+                    .any(|&rule| {
+                        allowances.allow(rule, starts.get(change.line - 1).copied().unwrap_or(0))
+                    })
             };
             change.kind != Kind::New || !(is_old() || is_allowed())
         });

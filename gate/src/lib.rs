@@ -3,21 +3,21 @@
 //!
 //! [`main`] drives the runner. While tests run, `inspect` looks at each one's outcome, with the
 //! help of `generated` (the updater's comparison) and `failure`. `verdict` gathers that and the
-//! findings of [`lint`] into one [`report::Report`], which the terminal and `publish` then show.
+//! findings of `lint` into one `Report`, which the terminal and `publish` then show.
 
 mod advice;
-pub mod base;
+mod base;
 mod calls;
 mod driver;
 mod failure;
 mod generated;
 mod inspect;
-pub mod lint;
+mod lint;
 mod options;
 mod paths;
 mod prefix;
 mod publish;
-pub mod report;
+mod report;
 mod verdict;
 mod watch;
 

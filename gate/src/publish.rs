@@ -42,9 +42,9 @@ pub fn clear(folder: &Path) -> Result<(), Error> {
 /// `junit` is where the runner has written its report, which the user may have put elsewhere.
 pub fn write(folder: &Path, report: &Report, junit: Option<&Path>) -> Result<(), Error> {
     fs::create_dir_all(folder).map_err(Error::at(folder))?;
-    if let Some(junit) = junit.filter(|junit| junit.exists()) {
-        let xml = fs::read(junit).map_err(Error::at(junit))?;
-        fs::write(folder.join(JUNIT), xml).map_err(Error::at(folder))?;
+    let ours = folder.join(JUNIT);
+    if let Some(junit) = junit.filter(|junit| junit.exists() && !ours.exists()) {
+        fs::copy(junit, &ours).map_err(Error::at(&ours))?;
     }
     FILES.iter().try_for_each(|(name, format)| {
         let path = folder.join(name);

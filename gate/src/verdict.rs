@@ -22,8 +22,11 @@ pub fn complete(
     options: &Options,
     host: &Host,
 ) {
-    report.tests = results.records.iter().map(verdict).collect();
-    report.tests.sort_by(|a, b| a.name.cmp(&b.name));
+    // The digest does without these, and a suite can have very many.
+    if options.modes.gate || options.modes.watch || options.modes.report_dir.is_some() {
+        report.tests = results.records.iter().map(verdict).collect();
+        report.tests.sort_by(|a, b| a.name.cmp(&b.name));
+    }
     let failed = results
         .records
         .iter()
@@ -38,7 +41,7 @@ pub fn complete(
     report.errors = observed.errors;
     report
         .errors
-        .retain(|error| names.contains(&error.test) || failed.iter().any(|test| !test.is_native()));
+        .retain(|error| !options.updates() || names.contains(&error.test));
     report.errors.sort_by(|a, b| a.test.cmp(&b.test));
 
     report.rerun = advice::rerun(options, host, &failed);
@@ -53,7 +56,7 @@ pub fn complete(
             count(tests.len(), "test")
         )
     });
-    report.notes = notes.collect();
+    report.notes.extend(notes);
     report.notes.extend(observed.updates);
     report.notes.sort();
     report.incomplete.extend(gaps(results, options));

@@ -107,6 +107,18 @@ fn the_summary_shows_a_change_after_its_tests_were_updated() {
 }
 
 #[test]
+fn deleting_a_function_or_a_test_is_reported_and_is_no_loss() {
+    let Some(suite) = committed(&[("mul.t", &MUL), ("hand.t", HAND_WRITTEN)]) else {
+        return;
+    };
+    git(&suite, "rm hand.t");
+    suite.write("mul.t", &MUL[..MUL.find("define <2 x i32>").unwrap()]);
+    let run = suite.run("--gate --base main --report-dir out .");
+    run.exits(0).prints("Deleted: hand.t\n");
+    assert!(suite.read("out/summary.md").contains("| 0 | gone |"));
+}
+
+#[test]
 fn a_revision_that_git_lacks_is_an_error() {
     let Some(suite) = committed(&[("a.t", HAND_WRITTEN)]) else {
         return;

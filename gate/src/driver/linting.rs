@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rayon::ThreadPoolBuilder;
 use rlit_lit::{Diagnostic, Error as RunError, discovery, session};
 
 use super::{Driver, Ending};
@@ -43,7 +44,13 @@ impl Driver<'_> {
             .as_ref()
             .map(|revision| Base::read(revision, &paths));
         let (base, host) = (base.transpose()?, self.host);
-        let mut findings = lint::lint(files, base.as_ref(), &|path| show(host, path))?;
+        let pool =
+            ThreadPoolBuilder::new().num_threads(self.options.run.workers().min(files.len()));
+        let pool = pool
+            .build()
+            .map_err(|cause| RunError::Threads(cause.to_string()))?;
+        let mut findings =
+            pool.install(|| lint::lint(files, base.as_ref(), &|path| show(host, path)))?;
         findings.sort_by(|a, b| a.path.cmp(&b.path));
         Ok((findings, base))
     }

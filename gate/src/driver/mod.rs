@@ -39,6 +39,7 @@ pub fn main(
     err: &mut dyn Write,
 ) -> Exit {
     let Options { run, modes } = &mut options;
+    modes.no_digest |= host.poses_as_lit();
     if let Some(folder) = &modes.report_dir {
         run.reports
             .xunit
@@ -136,9 +137,13 @@ impl Driver<'_> {
         let mut base = None;
         if modes.gate {
             (report.findings, base) = self.lint(&lint::files(&plan))?;
-            report.updated.extend(
-                base.iter()
-                    .flat_map(|base| generated::updated_since(base, &plan, host)),
+        }
+        if let Some(base) = &base {
+            report.updated = generated::updated_since(base, &plan, host);
+            report.notes.extend(
+                base.deleted
+                    .iter()
+                    .map(|path| format!("Deleted: {}", show(host, path))),
             );
         }
 

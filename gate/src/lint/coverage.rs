@@ -1,11 +1,12 @@
 //! Functions of a generated test that some RUN line doesn't check.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use bstr::ByteSlice;
 use rlit_update_checks::{Format, Reading, Run, Test};
 
-use super::finding::{Flaw, Rule};
+use super::finding::{Flaw, Rule, line_spans};
 use crate::calls;
 use crate::generated::is_generated;
 use crate::report::some_of;
@@ -32,11 +33,7 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
             .any(|function| test.is_checked(function.name, run))
     };
     let runs: Vec<&Run> = test.runs().iter().filter(checks_functions).collect();
-    let mut lines = text.split_str("\n").scan(0, |start, line| {
-        *start += line.len() + 1;
-        Some((*start - line.len() - 1, line))
-    });
-    let mut lines_read = 0;
+    let lines = LazyCell::new(|| Vec::from_iter(line_spans(text)));
     let flaws = functions.iter().filter_map(|function| {
         let gaps: Vec<&&Run> = runs
             .iter()
@@ -46,8 +43,8 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
         if gaps.is_empty() || test.format() == Format::Analysis && gaps.len() == runs.len() {
             return None;
         }
-        let (start, line) = lines.nth(function.line.checked_sub(lines_read + 1)?)?;
-        lines_read = function.line;
+        let span = lines.get(function.line - 1)?.clone();
+        let (start, line) = (span.start, &text[span]);
         if line
             .fields()
             .any(|word| DISCARDABLE.iter().any(|linkage| linkage.as_bytes() == word))
@@ -59,10 +56,11 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
             .map(|at| at + 1)
             .or(line.rfind(function.name));
         let name = name.map_or(0..line.len(), |at| at..at + function.name.len());
-        let names: Vec<String> = gaps
+        let mut names: Vec<String> = gaps
             .iter()
             .map(|run| calls::name(&run.command, &run.prefixes))
             .collect();
+        names.dedup();
         Some(Flaw {
             rule: Rule::UncheckedFunction,
             span: start + name.start..start + name.end,

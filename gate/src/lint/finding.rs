@@ -107,6 +107,12 @@ impl<'a> Allowances<'a> {
     }
 }
 
+/// The bytes of each line, without its `\n`.
+pub fn line_spans(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let ends = memchr::memchr_iter(b'\n', text).chain([text.len()]);
+    ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
+}
+
 pub fn line_start(text: &[u8], offset: usize) -> usize {
     text[..offset].rfind_byte(b'\n').map_or(0, |end| end + 1)
 }

@@ -2,9 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::finding::{Flaw, Rule};
+use super::finding::{Flaw, Rule, line_spans};
 use super::heads::Head;
 use super::near::is_near;
+use super::source::Source;
 
 struct Keyword {
     name: &'static str,
@@ -61,6 +62,23 @@ pub fn misspelled(head: &Head) -> Option<Flaw> {
         message: format!("lit doesn't know `{wrong}`, so {}", keyword.consequence),
         fix: format!("write `{right}`"),
         subjects: vec![format!("{}{}", head.word, head.rest.as_bstr())],
+    })
+}
+
+/// lit refuses these, but only if the test's folder is supported on the machine.
+pub fn malformed(source: &Source) -> Option<Flaw> {
+    let error = source
+        .usage
+        .error
+        .as_ref()
+        .filter(|_| source.text.contains_str("RUN:"))?;
+    let cause = error.message.lines().next()?;
+    Some(Flaw {
+        rule: Rule::MisspelledKeyword,
+        span: line_spans(source.text).nth(error.line.checked_sub(1)?)?,
+        message: format!("lit refuses this line: {cause}"),
+        fix: "correct it, or reword it if it is not meant for lit".into(),
+        subjects: vec![cause.into()],
     })
 }
 

@@ -17,12 +17,14 @@ mod source;
 mod spelling;
 mod unused;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 use rlit_lit::config::Config;
 use rlit_lit::script::Substitutions;
@@ -30,7 +32,7 @@ use rlit_lit::select::Plan;
 use rlit_lit::test::OUTPUT_DIR;
 use walkdir::WalkDir;
 
-pub use finding::{Allowances, Finding, Rule};
+pub use finding::{Allowances, Finding, Rule, line_spans};
 
 use crate::Error;
 use crate::base::{Base, Before};
@@ -131,7 +133,14 @@ pub fn lint(
     Ok(findings.cloned().collect())
 }
 
-#[derive(Default)]
+/// Lines that end in `\r` alone are lines to lit and to FileCheck too.
+fn with_line_feeds(text: &[u8]) -> Cow<'_, [u8]> {
+    match memchr::memchr(b'\n', text) {
+        Some(_) => text.into(),
+        None => text.replace("\r", "\n").into(),
+    }
+}
+
 struct Linted {
     findings: Vec<Finding>,
     lent: Vec<(PathBuf, Vec<String>)>,
@@ -144,14 +153,18 @@ struct Linter<'a> {
 
 impl Linter<'_> {
     fn lint(&self, text: &[u8], before: Option<&Before>, show: &dyn Fn(&Path) -> String) -> Linted {
+        let text = &*with_line_feeds(text);
         let usage = self.usage(text);
         let mut flaws = match before {
             None => self.flaws(&Source::new(text, &usage)),
             Some(Before::Same) => Vec::new(),
-            Some(Before::Different(old)) => self.new_flaws(
-                &Source::new(old, &self.usage(old)),
-                &Source::new(text, &usage),
-            ),
+            Some(Before::Different(old)) => {
+                let old = &*with_line_feeds(old);
+                self.new_flaws(
+                    &Source::new(old, &self.usage(old)),
+                    &Source::new(text, &usage),
+                )
+            }
         };
         if !flaws.is_empty() {
             let allowances = Allowances::new(text);
@@ -174,7 +187,7 @@ impl Linter<'_> {
     }
 
     fn flaws(&self, source: &Source) -> Vec<Flaw> {
-        let mut flaws = Vec::new();
+        let mut flaws = Vec::from_iter(keywords::malformed(source));
         let mut heads = heads::heads(source);
         let idle = unused::idle_prefixes(source, &heads);
         // A word that is a known one misspelled is not also an unused prefix.

@@ -12,11 +12,14 @@ use super::source::{Source, is_suffix};
 
 /// Escapes from other regex dialects, with FileCheck's way to say each.
 const ESCAPES: [(u8, &str); 10] = [
-    (b'd', "write `[0-9]`"),
+    (b'd', "write `[0-9]`, or `0-9` inside brackets"),
     (b'D', "write `[^0-9]`"),
-    (b's', "write `[[:space:]]`"),
+    (b's', "write `[[:space:]]`, or `[:space:]` inside brackets"),
     (b'S', "write `[^[:space:]]`"),
-    (b'w', "write `[[:alnum:]_]`"),
+    (
+        b'w',
+        "write `[[:alnum:]_]`, or `[:alnum:]_` inside brackets",
+    ),
     (b'W', "write `[^[:alnum:]_]`"),
     (
         b'b',
@@ -146,7 +149,13 @@ pub fn stub_only_runs(source: &Source) -> Vec<Flaw> {
                 .iter()
                 .any(|prefix| set.contains(prefix.as_str()))
         };
-        call.reads_this_file && !call.has_implicit_checks && has(&stubbed) && !has(&real)
+        // `NOCRASH: {{.*}}` says that no more is wanted.
+        let is_meant = call.prefixes.iter().any(|prefix| prefix.contains("CRASH"));
+        call.reads_this_file
+            && !is_meant
+            && !call.has_implicit_checks
+            && has(&stubbed)
+            && !has(&real)
     });
     let flaws = calls.map(|call| {
         let prefixes = call.prefixes.join(",");

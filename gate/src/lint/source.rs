@@ -16,6 +16,8 @@ use crate::calls;
 pub struct Usage {
     /// Whether the file has RUN lines at all.
     pub is_test: bool,
+    /// Why lit would refuse the file.
+    pub error: Option<script::Error>,
     /// Whether `calls` has every use of FileCheck. It hasn't if one hides in a script, or in a
     /// substitution that only the suite's config knows.
     pub is_complete: bool,
@@ -50,9 +52,14 @@ impl Usage {
         substitutions: &Substitutions,
         recursion_limit: Option<u32>,
     ) -> Self {
-        // A run reports a script that doesn't parse.
-        let Ok(script) = Script::parse(text) else {
-            return Self::default();
+        let script = match Script::parse(text) {
+            Ok(script) => script,
+            Err(error) => {
+                return Self {
+                    error: Some(error),
+                    ..Self::default()
+                };
+            }
         };
         let steps = script
             .directives
@@ -88,6 +95,8 @@ impl Usage {
                 usage.add_line(path, line, span.start + blanks..span.end);
             }
         }
+        usage.calls.sort_by_key(|call| call.span.start);
+        usage.calls.dedup();
         for list in [&mut usage.prefixes, &mut usage.comment_prefixes] {
             list.sort();
             list.dedup();
@@ -136,9 +145,7 @@ impl Usage {
                 reads_this_file,
                 has_implicit_checks: !options.implicit_check_not.is_empty(),
             };
-            if !self.calls.iter().rev().any(|other| *other == call) {
-                self.calls.push(call);
-            }
+            self.calls.push(call);
         }
     }
 

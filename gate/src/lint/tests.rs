@@ -169,6 +169,15 @@ fn misspelled_keywords() {
 }
 
 #[test]
+fn what_lit_refuses_is_a_finding() {
+    let text = format!("{RUN}; REQUIRES: asserts zlib\n");
+    assert_eq!(
+        brief(&text, None),
+        ["2 misspelled-keyword: ; REQUIRES: asserts zlib"]
+    );
+}
+
+#[test]
 fn escapes_count_only_inside_regexes() {
     let text = format!("{RUN}; CHECK: v{{{{\\d+}}}}\n; CHECK: [[R:\\w+]]\n");
     assert_eq!(
@@ -201,6 +210,7 @@ fn a_stub_is_a_finding_only_when_it_is_all_that_a_run_line_has() {
         brief(text, None),
         ["2 stub-only: b | FileCheck %s -check-prefix=B"]
     );
+    assert_clean(&text.replace('B', "NOCRASH"));
 }
 
 #[test]
@@ -238,6 +248,7 @@ fn a_comment_silences_the_next_line_or_the_file() {
 fn line_ends_and_a_bom_change_nothing() {
     let text = format!("; RUN llc %s\n{RUN}; CHECK: a\n; CHECK-EMPTY\n; CHECK-NXET: b");
     assert_eq!(brief(&text, None).len(), 3);
+    assert_eq!(brief(&text.replace('\n', "\r"), None), brief(&text, None));
     assert_eq!(
         brief(&format!("\u{feff}{}", text.replace('\n', "\r\n")), None),
         brief(&text, None)

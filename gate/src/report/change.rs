@@ -4,8 +4,18 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::count;
 use super::diff::Diff;
+use super::{count, some_of};
+
+/// The meaning of each mark, keyed by how the mark starts.
+pub const LEGEND: [(&[&str], &str); 6] = [
+    (&["+", "-"], "+N, -N: instructions gained, lost"),
+    (&["~"], "~: changed, same count"),
+    (&["new"], "new: has no checks"),
+    (&["gone"], "gone: not printed"),
+    (&["error"], "error: the compiler failed"),
+    (&["?"], "?: not run"),
+];
 
 #[derive(Debug, Serialize)]
 pub struct Grid {
@@ -124,7 +134,7 @@ impl Change {
             Kind::Changed if self.growth() == 0 => format!("still {after}"),
             Kind::Changed => format!("{} -> {after}", self.instructions_before),
             Kind::New => format!("{after} that had no checks"),
-            Kind::Gone => "checked but not printed".into(),
+            Kind::Gone => format!("had {}", count(self.instructions_before, "instruction")),
         }
     }
 }
@@ -208,13 +218,19 @@ impl Grid {
         changes.any(|change| change.kind != Kind::New && self.columns[change.column].line == line)
     }
 
-    /// The RUN lines whose output differs from the checks although FileCheck accepts it.
-    pub fn missed_by_filecheck(&self) -> Vec<String> {
+    /// Names the RUN lines whose output differs from the checks although FileCheck accepts it.
+    pub fn missed_by_filecheck(&self) -> Option<String> {
         let columns = self.columns.iter().enumerate();
-        columns
+        let missed: Vec<String> = columns
             .filter(|(index, c)| c.state == ColumnState::Passed && self.has_changes_in(*index))
             .map(|(_, column)| column.name())
-            .collect()
+            .collect();
+        (!missed.is_empty()).then(|| {
+            format!(
+                "FileCheck alone accepts the output on {}.",
+                some_of(&missed, 3)
+            )
+        })
     }
 
     /// `38 changes in 6 of 23 functions, under 8 of 8 RUN lines`.

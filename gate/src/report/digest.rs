@@ -8,7 +8,7 @@ use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
 
-use super::change::{Change, Grid, Kind};
+use super::change::{Change, Grid, Kind, LEGEND};
 use super::groups::{Group, group_changes, group_errors};
 use super::words::{clip, count, some_of};
 use super::{Error, Report};
@@ -28,16 +28,6 @@ const DIM: Style = Style::new().dimmed();
 const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
-
-/// The meaning of each mark, keyed by how the mark starts.
-const LEGEND: [(&[&str], &str); 6] = [
-    (&["+", "-"], "+N, -N: instructions gained, lost"),
-    (&["~"], "~: changed, same count"),
-    (&["new"], "new: has no checks"),
-    (&["gone"], "gone: not printed"),
-    (&["error"], "error: the compiler failed"),
-    (&["?"], "?: not run"),
-];
 
 /// Displays with colours. Write it to an `anstream` stream, which drops them where they don't belong.
 pub struct Digest<'a>(pub &'a Report);
@@ -149,13 +139,8 @@ fn write_test(f: &mut Formatter<'_>, grid: &Grid, most_rows: usize) -> fmt::Resu
         .filter(|(starts, _)| starts.iter().any(is_used));
     let legend: Vec<&str> = legend.map(|(_, meaning)| *meaning).collect();
     writeln!(f, "  {DIM}({}){DIM:#}", legend.join("; "))?;
-    let missed = grid.missed_by_filecheck();
-    if !missed.is_empty() {
-        writeln!(
-            f,
-            "  FileCheck alone accepts the output on {}.",
-            some_of(&missed, 3)
-        )?;
+    if let Some(remark) = grid.missed_by_filecheck() {
+        writeln!(f, "  {remark}")?;
     }
     let saved: Vec<&String> = grid
         .columns

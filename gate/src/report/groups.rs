@@ -117,7 +117,7 @@ impl<'a> Group<'a> {
         };
         match &self.likeness {
             Likeness::Whole(Kind::New) => "output that had no checks".into(),
-            Likeness::Whole(_) => "checks for a function that is not printed".into(),
+            Likeness::Whole(_) => "gone from the output or from the checks".into(),
             Likeness::Edits(edits) if edits.is_empty() => {
                 "variables that match other values".into()
             }

@@ -10,7 +10,7 @@ use std::ptr;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::change::{Change, ColumnState, Grid, totals};
+use super::change::{Change, ColumnState, Grid, LEGEND, totals};
 use super::diff::{Block, Diff, changed_words};
 use super::groups::{group_changes, group_errors};
 use super::words::{count, some_of};
@@ -84,13 +84,14 @@ impl<'a> Page<'a> {
             let title = group.title(|text| html! { code { (text) } }.into_string());
             buttons.push(html! {
                 button.group data-group=(self.groups) aria-pressed="false" {
-                    b { (group.members.len()) } " " (PreEscaped(title))
+                    b { (group.members.len()) "×" } " " (PreEscaped(title))
                 }
             });
         }
         html! {
             section {
                 h2 { (heading) " " small { (totals(grids)) } }
+                p.legend { (LEGEND.map(|(_, meaning)| meaning).join(" · ")) }
                 div.groups { @for button in buttons { (button) } }
                 @for grid in grids { (self.grid(grid)) }
             }
@@ -101,6 +102,7 @@ impl<'a> Page<'a> {
         html! {
             article.grid {
                 h3 { span.path { (grid.path) } " " small { (grid.describe()) } }
+                @if let Some(remark) = grid.missed_by_filecheck() { p.legend { (remark) } }
                 table {
                     thead { tr {
                         th {}

@@ -15,7 +15,7 @@ mod words;
 
 use serde::Serialize;
 
-pub use change::{Change, Column, ColumnState, Grid, Kind, Listing, totals};
+pub use change::{Change, Column, ColumnState, Grid, Kind, totals};
 pub use groups::gather;
 pub use words::{clip, count, printable, some_of};
 
@@ -109,10 +109,12 @@ impl Report {
             0 => format!("{}, none failed", count(ran, "test")),
             failed => format!("{failed} of {} failed", count(ran, "test")),
         }];
+        // The lint alone runs none.
+        parts.truncate(self.tests.len());
         if ran < self.tests.len() {
             parts.push(format!("{} not run", self.tests.len() - ran));
         }
-        if !self.findings.is_empty() {
+        if !self.findings.is_empty() || parts.is_empty() {
             parts.push(count(self.findings.len(), "lint finding"));
         }
         if !self.incomplete.is_empty() {
