@@ -1,6 +1,6 @@
 //! A reference AMDGPU compiler for integer multiplies.
 
-pub mod backend;
+mod backend;
 mod compile;
 mod driver;
 pub mod error;
@@ -8,7 +8,7 @@ pub mod generic;
 pub mod ir;
 pub mod mir;
 mod parallel;
-pub mod print;
+mod print;
 pub mod select;
 pub mod ssa;
 pub mod target;
