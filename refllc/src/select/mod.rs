@@ -2,7 +2,7 @@
 //!
 //! Selection itself walks the generic code backwards, and selects a node only if something already
 //! selected has asked for its register. A pattern that covers several nodes asks only for its
-//! leaves, so the inner nodes disappear. Arithmetic comes from the table in [`rules`]; copies,
+//! leaves, so the inner nodes disappear. Arithmetic comes from the table in `rules`; copies,
 //! carries and memory accesses, which have no choices to make or need more than a tree, are code.
 
 mod carries;

@@ -2,7 +2,7 @@
 //!
 //! The code is one block, so each pass is one sweep. All share a table of where each register is
 //! defined and how often it is read, and keep it true. They leave what they make useless in place,
-//! for [`dead::remove`] to drop.
+//! for `dead::remove` to drop.
 
 mod cse;
 mod dead;

@@ -2,7 +2,7 @@
 //!
 //! A narrow or odd-sized operation runs at the next width up, and its result is a truncation. A
 //! wide one runs in pieces, and its result is a merge. Each user undoes that with an extension or
-//! an extraction, and [`casts`] cancels the two as they meet. So one forward pass leaves no value
+//! an extraction, and `casts` cancels the two as they meet. So one forward pass leaves no value
 //! of a width that no register has.
 
 mod casts;
