@@ -69,7 +69,9 @@ fn command(
     if tests.len() <= MOST_NAMED && tests.iter().all(|test| test.is_native()) {
         words.extend(tests.iter().map(|test| show(host, &way_to(test))));
     } else {
-        words.extend((!run.execution.skip_test_time_recording).then(|| "--filter-failed".into()));
+        // The gate's commands are pasted on another machine, which has no record of what failed.
+        let is_recorded = !run.execution.skip_test_time_recording && !options.modes.gate;
+        words.extend(is_recorded.then(|| "--filter-failed".into()));
         words.extend(run.paths.iter().map(|path| path.display().to_string()));
     }
     Some(printable(

@@ -105,7 +105,6 @@ impl<'a> Generated<'a> {
         for (column, run) in grid.columns.iter_mut().zip(self.checks.runs()) {
             column.state = self.result_of(run).map_or(ColumnState::NotRun, state);
         }
-        let mut changes = Vec::new();
         for comparison in self.checks.compare(&self.outputs())? {
             let column = grid
                 .columns
@@ -125,11 +124,14 @@ impl<'a> Generated<'a> {
                     before.map(|e| &e.block),
                     actual,
                 );
-                changes.push((function.line, change));
+                grid.changes.push(Change {
+                    definition: function.line,
+                    ..change
+                });
             }
         }
-        changes.sort_by(|(a, x), (b, y)| (a, &x.function).cmp(&(b, &y.function)));
-        grid.changes = changes.into_iter().map(|(_, change)| change).collect();
+        grid.changes
+            .sort_by(|a, b| (a.definition, &a.function).cmp(&(b.definition, &b.function)));
         Ok(grid)
     }
 
@@ -298,9 +300,7 @@ pub fn updated_since(base: &Base, plan: &Plan, host: &Host) -> Vec<Grid> {
         };
         (!grid.changes.is_empty()).then_some(grid)
     });
-    let mut grids: Vec<Grid> = grids.collect();
-    grids.sort_by(|a, b| a.path.cmp(&b.path));
-    grids
+    grids.collect()
 }
 
 fn changed_checks(old: &updater::Test, new: &updater::Test) -> Vec<Change> {

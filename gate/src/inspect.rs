@@ -6,24 +6,21 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use rlit_lit::Host;
-use rlit_lit::exec::{self, LineResult, Outcome};
-use rlit_lit::result::{ResultCode, TestResult};
+use rlit_lit::exec::{self, Outcome};
+use rlit_lit::result::ResultCode;
 use rlit_lit::run::Hooks;
-use rlit_lit::shell::Trace;
 use rlit_lit::test::Test;
-use rlit_update_checks::Origin;
 
-use crate::base::{Base, Before};
-use crate::generated::{Generated, is_generated};
-use crate::lint::{Allowances, Rule, line_spans};
-use crate::paths::show;
+use crate::base::Base;
+use crate::diagnose::{Case, Observation};
+use crate::generated::is_generated;
+use crate::paths::is_file;
 use crate::prefix::Selection;
-use crate::report::{ColumnState, Error, Grid, Kind, digest, printable};
 use crate::watch::Watch;
-use crate::{Options, failure};
+use crate::{Options, lock};
 
 pub struct Inspector<'a> {
     pub options: &'a Options,
@@ -31,29 +28,16 @@ pub struct Inspector<'a> {
     pub selection: Option<&'a Selection>,
     pub base: Option<&'a Base>,
     pub watch: Option<&'a Watch>,
-    pub observed: Mutex<Observed>,
-}
-
-#[derive(Default)]
-pub struct Observed {
-    pub stale: Vec<Grid>,
-    pub errors: Vec<Error>,
-    /// What `--update-tests` did with each test, or why it did nothing.
-    pub updates: Vec<String>,
-    /// The scripts whose tests passed without being compared, once for each test.
-    pub foreign: Vec<String>,
+    pub observations: Mutex<Vec<Observation>>,
     /// Running tests as they were when they started, so that an update can't undo an edit.
-    started: HashMap<PathBuf, Vec<u8>>,
+    pub started: Mutex<HashMap<PathBuf, Vec<u8>>>,
 }
-
-type Failed<'a> = Vec<(&'a LineResult, &'a Trace)>;
 
 impl Hooks for Inspector<'_> {
     fn options(&self, test: &Test) -> exec::Options<'_> {
         if self.options.updates() {
-            let path = test.source_path();
-            let text = fs::read(&path).unwrap_or_default();
-            self.observed().started.insert(path, text);
+            let text = read(test);
+            lock(&self.started).insert(test.source_path(), text);
         }
         exec::Options {
             keep_checks: self.options.inspects(),
@@ -65,195 +49,47 @@ impl Hooks for Inspector<'_> {
     }
 
     fn finished(&self, test: &Test, outcome: &mut Outcome) {
-        if let Some(Err(cause)) = self.watch.map(|watch| watch.add_used(test, &outcome.lines)) {
-            outcome
-                .result
+        let Outcome {
+            result,
+            lines,
+            filtered_lines,
+        } = outcome;
+        if let Some(Err(cause)) = self.watch.map(|watch| watch.add_used(test, lines)) {
+            result
                 .warnings
                 .push(format!("cannot watch its tools: {cause}"));
         }
         // The line that is expected to fail may be one that was left out.
-        if outcome.result.code == ResultCode::XPass && outcome.filtered_lines > 0 {
-            outcome.result.code = ResultCode::Excluded;
+        if result.code == ResultCode::XPass && *filtered_lines > 0 {
+            result.code = ResultCode::Excluded;
         }
         let path = test.source_path();
-        let started = self
-            .options
-            .updates()
-            .then(|| self.observed().started.remove(&path))
-            .flatten();
-        let code = &outcome.result.code;
-        let is_pass = matches!(code, ResultCode::Pass | ResultCode::FlakyPass);
-        if self.options.inspects() && code.is_failure() || self.options.is_exact() && is_pass {
-            let text = started.or_else(|| fs::read(&path).ok()).unwrap_or_default();
-            self.inspect(test, &text, outcome);
+        let started = lock(&self.started).remove(&path);
+        let is_wanted = match result.code {
+            ResultCode::Pass | ResultCode::FlakyPass => self.options.is_exact(),
+            ref code => code.is_failure() && self.options.inspects(),
+        };
+        if is_wanted {
+            let case = Case {
+                options: self.options,
+                host: self.host,
+                test,
+                text: &started.unwrap_or_else(|| read(test)),
+                before: self.base.and_then(|base| base.of(&path)),
+                lines,
+            };
+            let observations = case.diagnose(result);
+            lock(&self.observations).extend(observations);
         }
     }
 
     fn leave_to_suite(&self, test: &Test) -> bool {
-        self.selection.is_none()
-            && !fs::read(test.source_path()).is_ok_and(|text| is_generated(&text))
+        self.selection.is_none() && !is_generated(&read(test))
     }
 }
 
-impl Inspector<'_> {
-    pub fn into_observed(self) -> Observed {
-        self.observed
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn observed(&self) -> MutexGuard<'_, Observed> {
-        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn inspect(&self, test: &Test, text: &[u8], Outcome { result, lines, .. }: &mut Outcome) {
-        let traces = lines
-            .iter()
-            .filter_map(|line| Some((line, line.trace.as_ref()?)));
-        let mut failed: Failed = traces.filter(|(_, trace)| trace.status != 0).collect();
-        let is_pass = !result.code.is_failure();
-        let compared = match Origin::of(text) {
-            Origin::Generated(_) if is_pass || result.code == ResultCode::Fail => {
-                self.compare(test, text, lines, is_pass)
-            }
-            Origin::Foreign(script) if is_pass => {
-                return self.observed().foreign.push(printable(script));
-            }
-            _ if is_pass => return,
-            Origin::Generated(_) => Err(format!("its result is {}", result.code.name())),
-            Origin::Foreign(script) => Err(format!("it is generated by {script}")),
-            Origin::HandWritten | Origin::Protected => Err("it is hand-written".into()),
-        };
-        match compared {
-            Ok((_, grid)) if is_pass && grid.changes.is_empty() => return,
-            Ok((generated, grid))
-                if self.options.updates() && self.update(test, &generated, &grid, &failed) =>
-            {
-                result.code = ResultCode::Fixed;
-                return;
-            }
-            Ok((_, grid)) if grid.changes.is_empty() => {}
-            Ok((generated, mut grid)) => {
-                generated.save_outputs(&mut grid, self.host);
-                if is_pass {
-                    fail(
-                        result,
-                        format!(
-                            "The checks don't say exactly what was printed.\n{}",
-                            digest::of_one(&grid)
-                        ),
-                    );
-                }
-                failed.retain(|(failed, _)| !grid.explains(failed.line.number));
-                self.observed().stale.push(grid);
-                if failed.is_empty() {
-                    return;
-                }
-            }
-            Err(cause) if is_pass => fail(
-                result,
-                format!("cannot compare the checks with the output: {cause}"),
-            ),
-            Err(cause) => self.leave(test, &cause),
-        }
-        let error = failure::first_error(test, self.host, result, &failed);
-        self.observed().errors.push(error);
-    }
-
-    fn compare<'t>(
-        &self,
-        test: &'t Test,
-        text: &'t [u8],
-        lines: &'t [LineResult],
-        is_pass: bool,
-    ) -> Result<(Generated<'t>, Grid), String> {
-        let compared = Generated::read(test, text, lines).and_then(|generated| {
-            if is_pass && self.selection.is_none() {
-                generated.require_outputs()?;
-            }
-            let mut grid = generated.compare(self.host)?;
-            self.excuse_gaps(test, text, &generated, &mut grid);
-            Ok((generated, grid))
-        });
-        compared.map_err(|error| error.to_string())
-    }
-
-    /// A function with no checks is a matter for the lint's rule, so the same excuses hold: a
-    /// comment, or that the base revision had the gap too.
-    fn excuse_gaps(&self, test: &Test, text: &[u8], generated: &Generated, grid: &mut Grid) {
-        if grid.changes.iter().all(|change| change.kind != Kind::New) {
-            return;
-        }
-        let before = self.base.and_then(|base| base.of(&test.source_path()));
-        let old_gaps = match before {
-            Some(Before::Same) => return grid.changes.retain(|change| change.kind != Kind::New),
-            Some(Before::Different(old)) => generated.gaps_of(old),
-            None => Default::default(),
-        };
-        let allowances = Allowances::new(text);
-        let starts: Vec<usize> = line_spans(text).map(|line| line.start).collect();
-        grid.changes.retain(|change| {
-            let is_old = || old_gaps.contains(&(change.function.clone(), change.column));
-            let is_allowed = || {
-                [Rule::UncheckedFunction, Rule::LostChecks]
-                    .iter()
-                    .any(|&rule| {
-                        allowances.allow(rule, starts.get(change.line - 1).copied().unwrap_or(0))
-                    })
-            };
-            change.kind != Kind::New || !(is_old() || is_allowed())
-        });
-    }
-
-    /// Regenerates a test if that makes all of it pass. Returns whether it did.
-    fn update(&self, test: &Test, generated: &Generated, grid: &Grid, failed: &Failed) -> bool {
-        let obstacle = failed.iter().find_map(|(result, trace)| {
-            let line = result.line.number;
-            let commands = result.line.commands.iter().flat_map(|list| list.commands());
-            match grid.columns.iter().find(|column| column.line == line) {
-                None => Some(format!(
-                    "the RUN line at line {line} fails, and its checks are not generated"
-                )),
-                Some(column) if column.state == ColumnState::Broken => {
-                    Some(format!("the compiler fails at line {line}"))
-                }
-                Some(_) if trace.commands.len() < commands.count() => {
-                    Some(format!("part of line {line} has not run"))
-                }
-                Some(_) => None,
-            }
-        });
-        let fill =
-            self.options.is_exact() && grid.changes.iter().any(|change| change.kind == Kind::New);
-        let updated = obstacle.map_or_else(
-            || generated.update(fill).map_err(|error| error.to_string()),
-            Err,
-        );
-        match &updated {
-            Ok(notes) => {
-                let notes = notes.iter().map(|note| format!("; {}", printable(note)));
-                let line = format!("Updated {}: {}", grid.path, grid.describe());
-                self.observed()
-                    .updates
-                    .push(line + &String::from_iter(notes));
-            }
-            Err(reason) => self.leave(test, reason),
-        }
-        updated.is_ok()
-    }
-
-    fn leave(&self, test: &Test, reason: &str) {
-        if self.options.updates() {
-            let (path, reason) = (show(self.host, &test.source_path()), printable(reason));
-            self.observed()
-                .updates
-                .push(format!("Left {path} alone: {reason}"));
-        }
-    }
-}
-
-/// Fails a test that lit would pass.
-fn fail(result: &mut TestResult, log: String) {
-    result.code = ResultCode::Fail;
-    result.output = format!("{}\n", anstream::adapter::strip_str(&log));
+/// Empty for a test that is no file of text, as a GoogleTest case isn't.
+fn read(test: &Test) -> Vec<u8> {
+    let text = is_file(test).then(|| fs::read(test.source_path()));
+    text.and_then(Result::ok).unwrap_or_default()
 }

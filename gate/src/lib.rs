@@ -1,13 +1,14 @@
 //! What rlit adds to a run of lit tests for someone who changes a back end: the failure digest,
 //! `--update-tests`, `--prefix`, `--watch`, the lint and the CI gate.
 //!
-//! [`main`] drives the runner. While tests run, `inspect` looks at each one's outcome, with the
-//! help of `generated` (the updater's comparison) and `failure`. `verdict` gathers that and the
+//! [`main`] drives the runner. While tests run, `inspect` hands each one's outcome to `diagnose`,
+//! which uses `generated` (the updater's comparison) and `failure`. `verdict` gathers that and the
 //! findings of `lint` into one `Report`, which the terminal and `publish` then show.
 
 mod advice;
 mod base;
 mod calls;
+mod diagnose;
 mod driver;
 mod failure;
 mod generated;
@@ -23,6 +24,7 @@ mod watch;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use driver::{Exit, main};
 pub use options::{Modes, Options};
@@ -50,4 +52,9 @@ impl Error {
             cause,
         }
     }
+}
+
+/// A panic fails one test, and the others go on.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

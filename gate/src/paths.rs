@@ -18,6 +18,12 @@ pub fn show(host: &Host, path: &Path) -> String {
     printable(shorter.unwrap_or(path).as_os_str().as_encoded_bytes())
 }
 
+/// Whether the test is a file of its own, and not one of the cases in a program.
+pub fn is_file(test: &Test) -> bool {
+    let path = test.source_path();
+    test.is_native() || path.ends_with(&test.path_in_suite) && path.is_file()
+}
+
 /// Saves what FileCheck read on a RUN line among the test's scratch files, and returns the path.
 /// If that fails, the failure that is being reported matters more.
 pub fn save_input(test: &Test, host: &Host, line: usize, check: &Check) -> Option<String> {

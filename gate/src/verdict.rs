@@ -1,6 +1,6 @@
 //! Makes a report of a finished run, and decides whether the gate passes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use rlit_lit::Host;
 use rlit_lit::report::{Record, Results};
@@ -8,60 +8,64 @@ use rlit_lit::result::{ResultCode, TestResult};
 use rlit_lit::run::Stopped;
 use rlit_lit::test::Test;
 
-use crate::inspect::Observed;
+use crate::diagnose::Observation;
 use crate::lint::Finding;
 use crate::paths::show;
-use crate::report::{Report, Verdict, count, gather, printable};
+use crate::report::{Report, Verdict, count, gather, printable, sort};
 use crate::{Options, advice};
 
-/// Fills in all of `report` that comes from the run.
-pub fn complete(
-    report: &mut Report,
-    observed: Observed,
-    results: &Results,
-    options: &Options,
-    host: &Host,
-) {
+/// Tests finish in any order, so this also sorts.
+pub fn add_observations(report: &mut Report, observations: Vec<Observation>) {
+    let mut scripts = Vec::new();
+    for observation in observations {
+        match observation {
+            Observation::Stale(grid) => report.stale.push(grid),
+            Observation::Error(error) => report.errors.push(error),
+            Observation::Update(note) => report.notes.push(note),
+            Observation::Foreign(script) => scripts.push(script),
+        }
+    }
+    for (script, tests) in gather(&scripts, |script| *script) {
+        let tests = count(tests.len(), "test");
+        report
+            .notes
+            .push(format!("{tests} from {script}: checked by FileCheck only"));
+    }
+    sort(&mut report.stale);
+    sort(&mut report.updated);
+    report.errors.sort_by(|a, b| a.test.cmp(&b.test));
+    report.notes.sort();
+}
+
+/// Adds the tests' verdicts, the commands to try next, and the verdict on the whole.
+pub fn complete(report: &mut Report, results: &Results, options: &Options, host: &Host) {
+    let (records, modes) = (&results.records, &options.modes);
     // The digest does without these, and a suite can have very many.
-    if options.modes.gate || options.modes.watch || options.modes.report_dir.is_some() {
-        report.tests = results.records.iter().map(verdict).collect();
+    if modes.gate || modes.watch || modes.report_dir.is_some() {
+        report.tests = records.iter().map(verdict).collect();
         report.tests.sort_by(|a, b| a.name.cmp(&b.name));
     }
-    let failed = results
-        .records
+    let failed = records
         .iter()
         .filter(|record| record.verdict.code.is_failure());
-    let mut failed: Vec<&Test> = failed.map(|record| &record.test).collect();
-    failed.sort_by_cached_key(|test| test.name());
-
-    report.stale = observed.stale;
-    report.stale.sort_by(|a, b| a.path.cmp(&b.path));
-    // A suite's own updater may have mended a test since its error was noted.
-    let names: HashSet<String> = failed.iter().map(|test| printable(test.name())).collect();
-    report.errors = observed.errors;
-    report
-        .errors
-        .retain(|error| !options.updates() || names.contains(&error.test));
-    report.errors.sort_by(|a, b| a.test.cmp(&b.test));
-
-    report.rerun = advice::rerun(options, host, &failed);
-    let stale: HashSet<&String> = report.stale.iter().map(|grid| &grid.test).collect();
-    failed.retain(|test| !options.updates() && stale.contains(&printable(test.name())));
-    report.update = advice::update(options, host, &failed);
-
-    let scripts = gather(&observed.foreign, |script| *script).into_iter();
-    let notes = scripts.map(|(script, tests)| {
-        format!(
-            "{} from {script}: checked by FileCheck only",
-            count(tests.len(), "test")
-        )
-    });
-    report.notes.extend(notes);
-    report.notes.extend(observed.updates);
-    report.notes.sort();
+    let failed: BTreeMap<String, &Test> = failed
+        .map(|Record { test, .. }| (printable(test.name()), test))
+        .collect();
+    report.rerun = advice::rerun(options, host, &Vec::from_iter(failed.values().copied()));
+    if options.updates() {
+        // The suite's own updater may have mended a test since its error was noted.
+        report
+            .errors
+            .retain(|error| failed.contains_key(&error.test));
+    } else {
+        let stale = report
+            .stale
+            .iter()
+            .filter_map(|grid| failed.get(&grid.test));
+        report.update = advice::update(options, host, &Vec::from_iter(stale.copied()));
+    }
     report.incomplete.extend(gaps(results, options));
-    report.passed =
-        !results.has_failures() && report.findings.is_empty() && report.incomplete.is_empty();
+    report.passed = failed.is_empty() && report.findings.is_empty() && report.incomplete.is_empty();
 }
 
 fn verdict(record: &Record) -> Verdict {

@@ -4,13 +4,15 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rlit_lit::exec::LineResult;
 use rlit_lit::test::{OUTPUT_DIR, Test};
+
+use crate::lock;
 
 /// A linker writes for a while, so a change is over only after this long without another.
 const SETTLE: Duration = Duration::from_millis(200);
@@ -58,7 +60,7 @@ impl Watch {
     pub fn add(&self, test: &Path, file: &Path) -> notify::Result<()> {
         let link = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
         let files = Vec::from_iter(link().into_iter().chain(file.canonicalize()));
-        let state = &mut *self.state();
+        let state = &mut *lock(&self.0);
         for file in files {
             let folder = file.parent().unwrap_or(&file);
             let is_in_tree = state.trees.iter().any(|tree| folder.starts_with(tree));
@@ -84,7 +86,7 @@ impl Watch {
         let words =
             commands.flat_map(|c| c.words.iter().chain(c.redirects.iter().map(|r| &r.target)));
         // A file that the test itself writes would make it run for ever.
-        let round_start = self.state().round_start;
+        let round_start = lock(&self.0).round_start;
         let is_input = |path: &&Path| {
             let is_old = |file: std::fs::Metadata| {
                 file.is_file()
@@ -109,7 +111,7 @@ impl Watch {
     /// Blocks until something of interest has changed, and returns the tests that use it. There
     /// are none if the change may be a new test.
     pub fn wait(&self) -> notify::Result<HashSet<PathBuf>> {
-        let mut state = self.state();
+        let mut state = lock(&self.0);
         let mut affected: Option<HashSet<PathBuf>> = None;
         loop {
             let event = match affected {
@@ -124,10 +126,6 @@ impl Watch {
                 affected.get_or_insert_default().extend(tests);
             }
         }
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

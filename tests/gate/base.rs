@@ -78,6 +78,18 @@ fn a_subtarget_that_is_no_longer_tested_fails() {
 }
 
 #[test]
+fn a_test_that_stops_being_generated_fails() {
+    let Some(suite) = committed(&[("mul.t", &MUL)]) else {
+        return;
+    };
+    suite.write("mul.t", format!("; A heading\n{}", *MUL));
+    suite
+        .run("--gate --base main .")
+        .exits(1)
+        .prints("the NOTE line no longer comes first");
+}
+
+#[test]
 fn what_the_base_branch_gained_since_is_not_lost() {
     let Some(suite) = committed(&[("mul.t", &without_checks(&MUL, "GFX9", "half"))]) else {
         return;

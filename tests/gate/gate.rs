@@ -61,6 +61,23 @@ fn a_comment_excuses_a_function_without_checks() {
 }
 
 #[test]
+fn a_comment_allows_loose_checks_in_its_own_function() {
+    let text = MUL.replace("define i32", "; rlit-allow: inexact-checks\ndefine i32");
+    let loosen = |opcode: &str| {
+        text.replace(
+            &format!("{opcode} v0, v0, v1\n"),
+            &format!("{opcode} {{{{.*}}}}\n"),
+        )
+    };
+    suite_of(&[("mul.t", &loosen("v_mul_lo_u32"))])
+        .run("--gate .")
+        .exits(0);
+    suite_of(&[("mul.t", &loosen("v_mul_lo_u16"))])
+        .run("--gate .")
+        .exits(1);
+}
+
+#[test]
 fn an_incomplete_run_fails() {
     let suite = suite_of(&[
         ("a.t", "RUN: true"),

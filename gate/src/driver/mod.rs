@@ -5,6 +5,7 @@ mod watching;
 
 use std::fmt::Display;
 use std::io::Write;
+use std::mem;
 use std::sync::Mutex;
 
 use anstream::adapter::strip_str;
@@ -19,7 +20,7 @@ use crate::publish::{self, Step};
 use crate::report::digest::Digest;
 use crate::report::{Report, count};
 use crate::watch::Watch;
-use crate::{Error, Options, generated, lint, verdict};
+use crate::{Error, Options, generated, lint, lock, verdict};
 
 /// The gate leaves further findings to its reports and to `--lint`.
 const MOST_FINDINGS: usize = 20;
@@ -149,23 +150,18 @@ impl Driver<'_> {
 
         // An interrupted run still gets its reports.
         let _caught = self.signals.catch();
-        let (selection, base, observed) = (selection.as_ref(), base.as_ref(), Mutex::default());
         let inspector = Inspector {
             options,
             host,
-            selection,
-            base,
+            selection: selection.as_ref(),
+            base: base.as_ref(),
             watch,
-            observed,
+            observations: Mutex::default(),
+            started: Mutex::default(),
         };
         let mut results = self.session.run(plan, &inspector, self.signals)?;
-        verdict::complete(
-            &mut report,
-            inspector.into_observed(),
-            &results,
-            options,
-            host,
-        );
+        verdict::add_observations(&mut report, mem::take(&mut lock(&inspector.observations)));
+        verdict::complete(&mut report, &results, options, host);
         verdict::add_findings(&mut results, &report.findings, host);
         self.print_report(&report);
 

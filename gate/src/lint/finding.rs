@@ -97,13 +97,13 @@ impl<'a> Allowances<'a> {
     }
 
     /// Whether `rule` is silenced on the line that holds the byte at `offset`.
-    pub fn allow(&self, rule: Rule, offset: usize) -> bool {
+    pub fn allow(&self, rule: &str, offset: usize) -> bool {
         let above = self.text[..line_start(self.text, offset)]
             .rsplit_str("\n")
             .skip(1);
         let above = above.map_while(|line| Some(&line[line.find(ALLOW)?..]));
         let mut comments = above.chain(self.in_file.iter().copied());
-        comments.any(|comment| comment.contains_str(rule.name()))
+        comments.any(|comment| comment.contains_str(rule))
     }
 }
 

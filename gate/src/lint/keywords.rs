@@ -49,9 +49,8 @@ pub fn misspelled(head: &Head) -> Option<Flaw> {
     };
     let wrong = format!("{}{}", head.word, head.rest[..more].as_bstr());
     let right = format!("{}:", keyword.name);
-    // `Run llc on %s` and `Requires: asserts` are how people write notes.
-    let is_note = head.word.contains(|c: char| c.is_ascii_lowercase())
-        && (keyword.name != "RUN" || more == 0);
+    // `Run llc on %s` and `Requires: asserts` are notes, and `run:` is a way to switch a line off.
+    let is_note = head.word.contains(|c: char| c.is_ascii_lowercase()) && wrong != "Run:";
     // lit finds its keywords inside longer words too.
     if wrong.ends_with(&right) || is_note || !(keyword.fits)(head.rest[more..].trim_ascii()) {
         return None;

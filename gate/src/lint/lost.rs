@@ -12,6 +12,7 @@ use rlit_filecheck::syntax::{Directive, Kind, Piece, pieces};
 use super::finding::{Flaw, Rule, line_start};
 use super::source::{CheckCall, Source, whole_words};
 use crate::calls::{self, Identity};
+use crate::generated::is_generated;
 use crate::report::some_of;
 
 pub fn lost_checks(old: &Source, new: &Source) -> Vec<Flaw> {
@@ -23,6 +24,16 @@ pub fn lost_checks(old: &Source, new: &Source) -> Vec<Flaw> {
     };
     let successors = calls::successors(&identities(old), &identities(new));
     let mut flaws = Vec::new();
+    if is_generated(old.text) && !is_generated(new.text) {
+        flaws.push(Flaw {
+            rule: Rule::LostChecks,
+            span: 0..new.text.len(),
+            message: "the NOTE line no longer comes first, so the checks are not compared exactly"
+                .into(),
+            fix: "restore it, or put `rlit-allow-file: lost-checks` in a comment".into(),
+            subjects: Vec::new(),
+        });
+    }
     let mut lost: BTreeMap<&[u8], Vec<String>> = BTreeMap::new();
     for (call, successor) in old.usage.calls.iter().zip(successors) {
         let name = calls::name(&call.command, &call.prefixes);

@@ -36,6 +36,7 @@ pub use finding::{Allowances, Finding, Rule, line_spans};
 
 use crate::Error;
 use crate::base::{Base, Before};
+use crate::paths::is_file;
 use finding::Flaw;
 use source::{Source, Usage};
 
@@ -46,13 +47,13 @@ pub struct File {
     pub config: Arc<Config>,
 }
 
-/// The planned tests that are files of RUN lines.
+/// The planned tests that are files.
 pub fn files(plan: &Plan) -> Vec<File> {
     let tests = plan
         .jobs
         .iter()
         .map(|job| &job.test)
-        .filter(|test| test.is_native());
+        .filter(|test| is_file(test));
     tests
         .map(|test| File {
             path: test.source_path(),
@@ -112,7 +113,11 @@ pub fn lint(
     });
     let linted: Vec<Linted> = linted.collect::<Result<_, Error>>()?;
 
-    // A prefix is in use too if another test checks against this file with it.
+    Ok(without_borrowed_prefixes(files, &linted))
+}
+
+/// A prefix is in use too if another test checks against its file with it.
+fn without_borrowed_prefixes(files: &[File], linted: &[Linted]) -> Vec<Finding> {
     let mut borrowed: HashMap<PathBuf, Vec<&String>> = HashMap::new();
     for (file, prefixes) in linted.iter().flat_map(|linted| &linted.lent) {
         if let Ok(file) = file.canonicalize() {
@@ -124,13 +129,13 @@ pub fn lint(
         finding.rule == Rule::UnusedPrefix
             && prefixes().is_some_and(|p| p.contains(&&finding.subjects[0]))
     };
-    let findings = files.iter().zip(&linted).flat_map(|(file, linted)| {
+    let findings = files.iter().zip(linted).flat_map(|(file, linted)| {
         linted
             .findings
             .iter()
             .filter(|finding| !is_borrowed(file, finding))
     });
-    Ok(findings.cloned().collect())
+    findings.cloned().collect()
 }
 
 /// Lines that end in `\r` alone are lines to lit and to FileCheck too.
@@ -168,7 +173,7 @@ impl Linter<'_> {
         };
         if !flaws.is_empty() {
             let allowances = Allowances::new(text);
-            flaws.retain(|flaw| !allowances.allow(flaw.rule, flaw.span.start));
+            flaws.retain(|flaw| !allowances.allow(flaw.rule.name(), flaw.span.start));
         }
         Linted {
             findings: finding::place(&show(&self.file.path), text, flaws),
@@ -194,10 +199,10 @@ impl Linter<'_> {
         heads.retain(|head| {
             let directive =
                 || spelling::misspelled(source, head).filter(|_| !idle.contains(head.word));
-            keywords::misspelled(head)
-                .or_else(directive)
-                .map(|flaw| flaws.push(flaw))
-                .is_none()
+            let flaw = keywords::misspelled(head).or_else(directive);
+            let is_sound = flaw.is_none();
+            flaws.extend(flaw);
+            is_sound
         });
         if source.usage.is_test {
             flaws.extend(

@@ -155,7 +155,7 @@ fn misspelled_keywords() {
         ("RUN : llc < %s", "RUN :"),
         ("RUN; llc < %s", "RUN;"),
         ("RNU: llc < %s", "RNU:"),
-        ("run: llc < %s", "run:"),
+        ("Run: llc < %s", "Run:"),
         ("REQUIRE: asserts", "REQUIRE:"),
         ("REQUIRES asserts && zlib", "REQUIRES"),
         ("XFAIL *", "XFAIL"),

@@ -60,6 +60,9 @@ pub struct Change {
     /// An index into the grid's columns.
     #[serde(rename = "run_line")]
     pub column: usize,
+    /// The line of the test that defines the function, or 0.
+    #[serde(skip)]
+    pub definition: usize,
     /// The line of the test at which the difference starts.
     pub line: usize,
     pub kind: Kind,
@@ -101,6 +104,7 @@ impl Change {
         Self {
             function,
             column,
+            definition: 0,
             line: line + diff.first_change().min(before.len().saturating_sub(1)),
             kind,
             instructions_before: instructions(before),
@@ -245,6 +249,16 @@ impl Grid {
             count(self.columns.len(), "RUN line"),
         )
     }
+}
+
+/// Puts the test with the largest regression first.
+pub fn sort(grids: &mut [Grid]) {
+    grids.sort_by_cached_key(|grid| {
+        (
+            Reverse(grid.changes.iter().map(Change::growth).max()),
+            grid.path.clone(),
+        )
+    });
 }
 
 /// `38 changes in 2 tests, +5 instructions`.

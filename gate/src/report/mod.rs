@@ -15,7 +15,7 @@ mod words;
 
 use serde::Serialize;
 
-pub use change::{Change, Column, ColumnState, Grid, Kind, totals};
+pub use change::{Change, Column, ColumnState, Grid, Kind, sort, totals};
 pub use groups::gather;
 pub use words::{clip, count, printable, some_of};
 
