@@ -140,6 +140,21 @@ fn a_bad_config_is_an_error_with_its_file_line_and_cause() {
 }
 
 #[test]
+fn the_manuals_examples_load() {
+    let manual = include_str!("../../docs/lit-toml.md");
+    let blocks = manual.split("```toml\n").skip(1);
+    let examples: Vec<_> = blocks.filter_map(|rest| rest.split("```").next()).collect();
+    assert!(!examples.is_empty());
+    for example in examples {
+        let suite = Suite::new("", &[("a.t", PASSES)]);
+        suite
+            .write("lit.toml", example)
+            .write("lit.local.toml", "suffixes = ['.t']");
+        suite.run(". --show-tests").exits(0).prints(":: a.t");
+    }
+}
+
+#[test]
 fn a_config_may_have_a_bom_crlf_and_stray_bytes() {
     let suite = Suite::new("", &[("a.t", PASSES)]);
     suite.write(

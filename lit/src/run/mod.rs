@@ -142,7 +142,9 @@ impl<'a> Run<'a> {
                     .broadcast(|thread| self.work(thread.index(), &events));
                 self.watchdog.dismiss();
             });
-            let mut over = false;
+            // Owned here, so that a panic in a consumer releases the workers that wait to send.
+let pending = pending;
+let mut over = false;
             while !over {
                 over = self.watchdog.wait_for_dismissal(BATCH_INTERVAL);
                 for event in pending.try_iter().chain([Event::Pause]) {
