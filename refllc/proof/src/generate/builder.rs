@@ -50,7 +50,8 @@ pub struct Builder {
     pub style: Style,
     parameters: Vec<String>,
     body: String,
-    next_name: u32,
+    /// The arguments and the results of instructions.
+    values: Vec<Term>,
 }
 
 impl Builder {
@@ -60,7 +61,7 @@ impl Builder {
             style,
             parameters: Vec::new(),
             body: String::new(),
-            next_name: 0,
+            values: Vec::new(),
         }
     }
 
@@ -89,7 +90,7 @@ impl Builder {
             self.attribute(ty)
         );
         self.parameters.push(format!("{ty}{attributes} {text}"));
-        Term { ty, text }
+        self.define(ty, text)
     }
 
     fn attribute(&mut self, ty: Type) -> &'static str {
@@ -136,10 +137,9 @@ impl Builder {
     }
 
     pub fn emit(&mut self, ty: Type, instruction: fmt::Arguments<'_>) -> Term {
-        let text = format!("%t{}", self.next_name);
-        self.next_name += 1;
+        let text = format!("%t{}", self.values.len());
         let _ = writeln!(self.body, "  {text} = {instruction}");
-        Term { ty, text }
+        self.define(ty, text)
     }
 
     pub fn binary(&mut self, op: &str, left: &Term, right: &Term) -> Term {
@@ -181,8 +181,44 @@ impl Builder {
         )
     }
 
-    pub fn store(&mut self, value: &Term, address: &Term) {
-        let _ = writeln!(self.body, "  store {value}, {address}");
+    pub fn insert(&mut self, vector: &Term, element: &Term, lane: u32) -> Term {
+        self.emit(
+            vector.ty,
+            format_args!("insertelement {vector}, {element}, i32 {lane}"),
+        )
+    }
+
+    /// A funnel shift in either direction.
+    pub fn funnel(&mut self, high: &Term, low: &Term, amount: &Term) -> Term {
+        let (ty, name) = (high.ty, self.pick(&["fshl", "fshr"]));
+        let lanes = if ty.is_vector() {
+            format!("v{}", ty.lanes())
+        } else {
+            String::new()
+        };
+        let bits = ty.lane_bits();
+        self.emit(
+            ty,
+            format_args!("call {ty} @llvm.{name}.{lanes}i{bits}({high}, {low}, {amount})"),
+        )
+    }
+
+    pub fn load(&mut self, ty: Type, address: &Term, align: u32) -> Term {
+        self.emit(ty, format_args!("load {ty}, {address}, align {align}"))
+    }
+
+    pub fn store(&mut self, value: &Term, address: &Term, align: u32) {
+        let _ = writeln!(self.body, "  store {value}, {address}, align {align}");
+    }
+
+    /// One of the values so far that have type `ty`.
+    pub fn earlier(&mut self, ty: Type) -> Option<Term> {
+        let fitting: Vec<&Term> = self.values.iter().filter(|term| term.ty == ty).collect();
+        self.rng.choice(fitting).cloned()
+    }
+
+    fn define(&mut self, ty: Type, text: String) -> Term {
+        self.values.push_mut(Term { ty, text }).clone()
     }
 
     /// Returns `result` or, in the styles that return nothing, stores it.
@@ -196,7 +232,7 @@ impl Builder {
             // What a store puts in the unused bits of its last byte is not defined.
             let whole_bytes = self.resize(result, result.ty.lane_bits().next_multiple_of(8), false);
             let address = self.argument(POINTER);
-            self.store(&whole_bytes, &address);
+            self.store(&whole_bytes, &address, whole_bytes.ty.alignment());
             ("void".to_owned(), "void".to_owned())
         } else {
             let extension = self.attribute(result.ty);

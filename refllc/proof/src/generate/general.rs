@@ -25,7 +25,7 @@ fn vector_type(b: &mut Builder) -> Type {
     }
 }
 
-fn any_type(b: &mut Builder, most_bits: u32) -> Type {
+pub fn any_type(b: &mut Builder, most_bits: u32) -> Type {
     if b.one_in(4) {
         vector_type(b)
     } else {
@@ -153,10 +153,7 @@ pub fn lanes(b: &mut Builder) -> Term {
         let [first, second, target] = [(); 3].map(|()| b.rng.u32(..ty.lanes()));
         let (left, right) = (b.extract(&source, first), b.extract(&source, second));
         let product = b.binary("mul", &left, &right);
-        vector = b.emit(
-            ty,
-            format_args!("insertelement {vector}, {product}, i32 {target}"),
-        );
+        vector = b.insert(&vector, &product, target);
     }
     match b.rng.u32(..4) {
         0 if !is_partial => b.cast("bitcast", &vector, Type::Int(ty.bits())),
@@ -183,11 +180,11 @@ pub fn memory(b: &mut Builder) -> Term {
         let (ty, is_signed) = (stored_type(b), b.rng.bool());
         let address = element_address(b, base, ty);
         let align = if b.one_in(8) {
-            format!(", align {}", b.pick(&[1, 2, 4]).min(ty.alignment()))
+            b.pick(&[1, 2, 4]).min(ty.alignment())
         } else {
-            String::new()
+            ty.alignment()
         };
-        let value = b.emit(ty, format_args!("load {ty}, {address}{align}"));
+        let value = b.load(ty, &address, align);
         b.resize(&value, bits, is_signed)
     };
     let source_type = b.pick(&[
@@ -208,7 +205,7 @@ pub fn memory(b: &mut Builder) -> Term {
         b.resize(&product, ty.lane_bits(), false),
         element_address(b, &destination, ty),
     );
-    b.store(&narrow, &address);
+    b.store(&narrow, &address, ty.alignment());
     if b.rng.bool() {
         load(b, &source)
     } else {
@@ -216,7 +213,7 @@ pub fn memory(b: &mut Builder) -> Term {
     }
 }
 
-fn element_address(b: &mut Builder, base: &Term, ty: Type) -> Term {
+pub fn element_address(b: &mut Builder, base: &Term, ty: Type) -> Term {
     let index = match b.rng.u32(..6) {
         0 | 1 => return base.clone(),
         2 if b.style == Style::Kernel => b.emit(

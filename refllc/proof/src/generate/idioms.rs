@@ -137,11 +137,7 @@ pub fn rotate(b: &mut Builder) -> Term {
         None => b.argument(ty),
     };
     if b.rng.bool() {
-        let name = b.pick(&["fshl", "fshr"]);
-        return b.emit(
-            ty,
-            format_args!("call {ty} @llvm.{name}.{ty}({value}, {other}, {amount})"),
-        );
+        return b.funnel(&value, &other, &amount);
     }
     let (amount, rest) = match fixed {
         Some(fixed) => (amount, b.constant(ty, bits - fixed)),

@@ -2,6 +2,7 @@
 //!
 //! Functions are kept short, so that a failure is close to a minimal case as it stands.
 
+mod anything;
 mod builder;
 mod general;
 mod idioms;
@@ -27,6 +28,7 @@ pub const FAMILIES: &[Family] = &[
     Family { name: "long", build: general::long },
     Family { name: "lanes", build: general::lanes },
     Family { name: "memory", build: general::memory },
+    Family { name: "anything", build: anything::walk },
     Family { name: "mul24", build: idioms::mul24 },
     Family { name: "high", build: idioms::high },
     Family { name: "packed", build: idioms::packed },
