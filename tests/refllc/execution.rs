@@ -6,6 +6,32 @@ use rlit_refllc_proof::{Case, Compiler, Target, check};
 
 use crate::fixture::{generated, llc, refllc, suite_cases};
 
+/// Shapes that the generator makes seldom or never.
+const EDGE_CASES: &[&str] = &[
+    "define i480 @widest_arguments(i480 %x, i480 %y) {
+       %r = mul i480 %x, %y
+       ret i480 %r
+     }",
+    "define i96 @one_constant_in_three_registers() {
+       ret i96 0
+     }",
+    "define i16 @narrow_rotate(i16 %x) {
+       %r = call i16 @llvm.fshl.i16(i16 %x, i16 %x, i16 9)
+       ret i16 %r
+     }",
+    "define i32 @rotate_by_a_negative_literal(i32 %x) {
+       %n = and i32 255, 31
+       %r = call i32 @llvm.fshl.i32(i32 %x, i32 %x, i32 %n)
+       ret i32 %r
+     }",
+    // llc 22 extends the sign of the wrong word here.
+    "define i64 @sign_in_the_upper_word(i36 %x, i64 %y) {
+       %wide = sext i36 %x to i64
+       %r = mul i64 %wide, %y
+       ret i64 %r
+     }",
+];
+
 fn assert_right(compiler: &Compiler, assembler: Option<&Path>, target: Target, cases: &[Case]) {
     assert!(!cases.is_empty());
     let failures = check(compiler, assembler, target, cases);
@@ -34,9 +60,15 @@ fn llc_computes_the_right_patterns() {
 
 #[test]
 fn refllc_computes_the_right_products() {
-    let cases = suite_cases(&["mul.ll"]);
+    let mut cases = suite_cases(&["mul.ll", "callee-saved.ll"]);
+    cases.extend(
+        EDGE_CASES
+            .iter()
+            .map(|source| Case::new(source.to_string()).unwrap()),
+    );
+    let assembler = rlit_testkit::llvm_tool("llvm-mc");
     for target in Target::all() {
-        assert_right(&refllc(true), None, target, &cases);
+        assert_right(&refllc(true), assembler.as_deref(), target, &cases);
     }
 }
 

@@ -234,7 +234,7 @@ opcodes! {
     VBfiB32 [B32 B32 B32] [] Gfx7 Vop3 "v_bfi_b32";
     VBfeU32 [B32 B32 B32] [] Gfx7 Vop3 "v_bfe_u32";
     VBfeI32 [B32 B32 B32] [] Gfx7 Vop3 "v_bfe_i32";
-    VAlignbitB32 [B32 B32 B32] [] Gfx7 Vop3 "v_alignbit_b32";
+    VAlignbitB32 [B32 B32 B16] [] Gfx7 Vop3 "v_alignbit_b32";
     VPermB32 [B32 B32 B32] [] Gfx8 Vop3 "v_perm_b32";
     VLshlB32 [B32 B32] [] Gfx7 Vop2 "v_lshl_b32", Gfx8 Vop2 "";
     VLshrB32 [B32 B32] [] Gfx7 Vop2 "v_lshr_b32", Gfx8 Vop2 "";
