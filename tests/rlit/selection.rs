@@ -64,6 +64,7 @@ fn filters_match_names_in_any_case_and_an_empty_run_is_an_error() {
 #[test]
 fn a_misspelled_path_is_an_error_even_among_good_ones() {
     let suite = six_tests();
+    suite.run("bb.t").exits(2).complains("no such file");
     suite
         .run("a.t bb.t")
         .exits(2)
@@ -117,6 +118,16 @@ fn the_command_line_overrides_what_tests_expect() {
     let run = suite.run_with(args, &[("LIT_XFAIL", "b.t;s :: a.t")]);
     run.gives(&["XFAIL a.t", "PASS b.t", "UNSUPPORTED c.t", "PASS d.t"]);
     suite.run("b.t --exclude-xfail").gives(&["EXCLUDED b.t"]);
+}
+
+#[test]
+fn only_a_long_prefix_stands_for_an_option() {
+    let suite = six_tests();
+    suite.run(". --max-test 1 --path bin").gives(&["PASS a.t"]);
+    suite
+        .run(". --gte")
+        .exits(2)
+        .complains("unexpected argument");
 }
 
 #[test]

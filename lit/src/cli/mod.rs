@@ -42,6 +42,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("XML_OUTPUT_FILE", "--xunit-xml-output"),
 ];
 
+/// lit takes any prefix for an option, but `--gte` is a slip for `--gate`, not `--gtest-sharding`.
+const MIN_ABBREVIATION: usize = 5;
+
 /// How deep `@file` arguments may nest.
 const MAX_FILE_DEPTH: usize = 16;
 
@@ -55,7 +58,22 @@ pub fn parse<Command: Parser>(
         .override_usage(format!("{} [-h] [OPTIONS] TEST_PATH...", name.display()))
         .help_template("usage: {usage}\n\n{about}\n\n{all-args}{after-help}");
     let args = arguments(args, host).map_err(|error| command.error(ErrorKind::Io, error))?;
+    let abbreviate = !args.iter().any(|arg| is_too_short(arg, &command));
+    command = command.infer_long_args(abbreviate);
     Command::from_arg_matches_mut(&mut command.try_get_matches_from_mut(args)?)
+}
+
+/// Whether `arg` is a long option that is neither spelled out nor long enough to be taken for one.
+fn is_too_short(arg: &OsStr, command: &clap::Command) -> bool {
+    let name = arg
+        .to_str()
+        .and_then(|arg| arg.strip_prefix("--")?.split('=').next());
+    name.is_some_and(|name| {
+        (1..MIN_ABBREVIATION).contains(&name.len())
+            && !command
+                .get_arguments()
+                .any(|known| known.get_long() == Some(name))
+    })
 }
 
 /// The arguments to parse: the program's name, defaults from the environment, the rest of `args`,

@@ -12,7 +12,7 @@ use super::verbosity::Verbosity;
 use crate::Error;
 
 #[derive(Args, Clone, Debug, Default)]
-#[command(args_override_self = true, infer_long_args = true)]
+#[command(args_override_self = true)]
 pub struct Options {
     /// Tests, or folders to search for them. `@FILE` reads arguments from a file, one a line
     #[arg(

@@ -63,10 +63,11 @@ impl<'a> Search<'a> {
             (self.loader).warn(format!("unable to find test suite for '{input}'"));
         }
         if self.found.len() == before {
-            let hint = places
-                .first()
-                .filter(|_| exists)
-                .and_then(|(suite, path)| self.suffix_hint(*suite, path));
+            let hint = match places.first() {
+                _ if !exists => Some(" (no such file or folder)".into()),
+                Some((suite, path)) => self.suffix_hint(*suite, path),
+                None => None,
+            };
             (self.loader).warn(format!(
                 "input '{input}' contained no tests{}",
                 hint.unwrap_or_default()

@@ -143,8 +143,8 @@ impl<'a> Run<'a> {
                 self.watchdog.dismiss();
             });
             // Owned here, so that a panic in a consumer releases the workers that wait to send.
-let pending = pending;
-let mut over = false;
+            let pending = pending;
+            let mut over = false;
             while !over {
                 over = self.watchdog.wait_for_dismissal(BATCH_INTERVAL);
                 for event in pending.try_iter().chain([Event::Pause]) {
