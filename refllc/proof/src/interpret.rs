@@ -1,9 +1,12 @@
 //! What a function means: the language reference's rules, on unbounded numbers.
+//!
+//! Flags such as `nuw` are not read, so arithmetic always wraps. That asks more of a compiler than
+//! LLVM does, and refllc gives it.
 
-use num_bigint::{BigInt, BigUint};
-use rlit_refllc::ir::{BinaryOp, CastOp, Flags, Function, Instruction, Intrinsic, Op, Type};
+use num_bigint::BigUint;
+use rlit_refllc::ir::{BinaryOp, CastOp, Function, Instruction, Intrinsic, Op, Type};
 
-use crate::bits::{field, join, low_u64, ones, signed, wrap};
+use crate::bits::{field, join, low_u64, signed, wrap};
 use crate::inputs::Inputs;
 use crate::memory::Memory;
 
@@ -47,7 +50,7 @@ struct Interpreter<'a> {
 
 impl Interpreter<'_> {
     fn evaluate(&mut self, instruction: &Instruction) -> Option<Lanes> {
-        let (ty, flags) = (instruction.ty, instruction.flags);
+        let ty = instruction.ty;
         let bits = ty.lane_bits();
         let operands: Vec<&Lanes> = instruction
             .operands
@@ -61,17 +64,14 @@ impl Interpreter<'_> {
             Op::Constant(number) => split(Some(number), ty),
             Op::Undef => split(None, ty),
             Op::ConstantVector => operands.iter().map(|lane| lane[0].clone()).collect(),
-            Op::Binary(op) => lanewise(&operands, |x| binary(*op, flags, x[0], x[1], bits)),
+            Op::Binary(op) => lanewise(&operands, |x| binary(*op, x[0], x[1], bits)),
             Op::Cast(CastOp::Bitcast) => split(whole(operands[0], operand_type(0)).as_ref(), ty),
-            Op::Cast(op) => lanewise(&operands, |x| {
-                resize(
-                    *op == CastOp::SExt,
-                    flags,
-                    x[0],
-                    operand_type(0).lane_bits(),
-                    bits,
-                )
+            Op::Cast(CastOp::SExt) => lanewise(&operands, |x| {
+                Some(wrap(&signed(x[0], operand_type(0).lane_bits()), bits))
             }),
+            Op::Cast(CastOp::ZExt | CastOp::Trunc) => {
+                lanewise(&operands, |x| Some(field(x[0], 0, bits)))
+            }
             Op::ExtractElement => vec![operands[0][scalar(1)? as usize].clone()],
             Op::InsertElement => {
                 let mut lanes = operands[0].clone();
@@ -128,54 +128,19 @@ fn lanewise(operands: &[&Lanes], compute: impl Fn(&[&BigUint]) -> Option<BigUint
     (0..operands[0].len()).map(lane).collect()
 }
 
-fn binary(
-    op: BinaryOp,
-    flags: Flags,
-    left: &BigUint,
-    right: &BigUint,
-    bits: u32,
-) -> Option<BigUint> {
+fn binary(op: BinaryOp, left: &BigUint, right: &BigUint, bits: u32) -> Option<BigUint> {
     let amount = || u32::try_from(right).ok().filter(|&amount| amount < bits);
-    let exact = |a: BigInt, b: BigInt| {
-        Some(match op {
-            BinaryOp::Add => a + b,
-            BinaryOp::Sub => a - b,
-            BinaryOp::Mul => a * b,
-            BinaryOp::And => a & b,
-            BinaryOp::Or => a | b,
-            BinaryOp::Xor => a ^ b,
-            BinaryOp::Shl => a << amount()?,
-            BinaryOp::LShr | BinaryOp::AShr => a >> amount()?,
-        })
+    let (a, b) = (signed(left, bits), signed(right, bits));
+    let exact = match op {
+        BinaryOp::Add => a + b,
+        BinaryOp::Sub => a - b,
+        BinaryOp::Mul => a * b,
+        BinaryOp::And => a & b,
+        BinaryOp::Or => a | b,
+        BinaryOp::Xor => a ^ b,
+        BinaryOp::Shl => a << amount()?,
+        BinaryOp::AShr => a >> amount()?,
+        BinaryOp::LShr => (left >> amount()?).into(),
     };
-    if flags.exact && left & ones(amount()?) != BigUint::ZERO
-        || flags.disjoint && left & right != BigUint::ZERO
-    {
-        return None;
-    }
-    let as_unsigned = exact(left.clone().into(), right.clone().into())?;
-    let as_signed = exact(signed(left, bits), signed(right, bits))?;
-    narrow(op == BinaryOp::AShr, flags, &as_unsigned, &as_signed, bits)
-}
-
-fn resize(is_signed: bool, flags: Flags, value: &BigUint, from: u32, to: u32) -> Option<BigUint> {
-    let as_signed = signed(value, from);
-    if flags.nneg && as_signed < BigInt::ZERO {
-        return None;
-    }
-    narrow(is_signed, flags, &value.clone().into(), &as_signed, to)
-}
-
-/// Wraps an exact result, which is given under both readings of the operands.
-fn narrow(
-    is_signed: bool,
-    flags: Flags,
-    as_unsigned: &BigInt,
-    as_signed: &BigInt,
-    bits: u32,
-) -> Option<BigUint> {
-    let result = wrap(if is_signed { as_signed } else { as_unsigned }, bits);
-    let wrapped = flags.nuw && BigInt::from(result.clone()) != *as_unsigned
-        || flags.nsw && signed(&result, bits) != *as_signed;
-    (!wrapped).then_some(result)
+    Some(wrap(&exact, bits))
 }

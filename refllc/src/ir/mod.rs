@@ -94,7 +94,6 @@ pub struct Instruction {
     pub ty: Type,
     /// In the order that [`Op`] gives, with types already verified.
     pub operands: SmallVec<[Value; 3]>,
-    pub flags: Flags,
     pub location: Location,
 }
 
@@ -163,17 +162,6 @@ pub struct Access {
     /// In bytes: the stated alignment, or else the type's.
     pub align: u32,
     pub volatile: bool,
-}
-
-/// Promises that an instruction makes about its operands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Flags {
-    pub nuw: bool,
-    pub nsw: bool,
-    pub exact: bool,
-    pub disjoint: bool,
-    pub nneg: bool,
-    pub inbounds: bool,
 }
 
 impl Function {

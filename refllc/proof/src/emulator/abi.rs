@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use num_bigint::BigUint;
-use rlit_refllc::ir::{Convention, Extension, Function, Parameter, Value};
+use rlit_refllc::ir::{Convention, Extension, Function, Op, Parameter};
 
 use super::machine::{Counter, Machine, WHOLE, Write};
 use super::syntax::Register;
@@ -137,10 +137,14 @@ fn pass_in_registers(
     vectors: impl Iterator<Item = usize>,
     rng: &mut Rng,
 ) -> Result<Vec<Write>> {
-    let (mut scalars, mut vectors) = (scalars.map(Register::scalar), vectors.map(Register::vector));
+    let (dropped, first_vector) = dropped_inputs(function);
+    let (mut scalars, mut vectors) = (
+        scalars.map(Register::scalar),
+        vectors.skip(first_vector).map(Register::vector),
+    );
     let mut writes = Vec::new();
     for (index, &parameter) in function.parameters.iter().enumerate() {
-        if is_dropped(function, index) {
+        if dropped.contains(&index) {
             continue;
         }
         for value in
@@ -164,21 +168,29 @@ fn pass_in_registers(
     Ok(writes)
 }
 
-/// A pixel shader is not given those of its first 16 vector inputs that it does not use.
-fn is_dropped(function: &Function, index: usize) -> bool {
-    let value = Value(index as u32);
-    let position = function.parameters[..index]
-        .iter()
-        .filter(|parameter| !parameter.inreg)
-        .count();
-    function.convention == Convention::PixelShader
-        && !function.parameters[index].inreg
-        && position < 16
-        && function.returned != Some(value)
-        && !function
-            .body
-            .iter()
-            .any(|instruction| instruction.operands.contains(&value))
+/// The arguments that are not passed: those of a pixel shader's first 16 vector inputs that do not
+/// matter. Also gives the first vector register, which is v2 if the hardware had to add an input.
+fn dropped_inputs(function: &Function) -> (Vec<usize>, usize) {
+    if function.convention != Convention::PixelShader {
+        return (Vec::new(), 0);
+    }
+    let mut matters = vec![false; function.body.len()];
+    for (value, instruction) in function.values().rev() {
+        matters[value.index()] |=
+            function.returned == Some(value) || matches!(instruction.op, Op::Store(_));
+        if matters[value.index()] {
+            instruction
+                .operands
+                .iter()
+                .for_each(|operand| matters[operand.index()] = true);
+        }
+    }
+    let inputs = (0..function.parameters.len()).filter(|&index| !function.parameters[index].inreg);
+    let interpolates = inputs.clone().take(7).any(|index| matters[index]);
+    (
+        inputs.take(16).filter(|&index| !matters[index]).collect(),
+        if interpolates { 0 } else { 2 },
+    )
 }
 
 pub fn check_result(machine: &mut Machine, function: &Function, expected: &Lanes) -> Result<()> {

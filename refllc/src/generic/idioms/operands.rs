@@ -1,4 +1,6 @@
-//! Work on operands that the instruction which reads them makes needless.
+//! Rules that bring operands to an instruction in fewer steps.
+//!
+//! One that only swaps an operand changes its node in place, and gives `None`.
 
 use super::Site;
 use super::field::Field;
@@ -108,7 +110,7 @@ pub fn unaligned_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
         };
         let is_odd =
             matches!(s.f[low].op, Op::Input(reg) if reg.is_in(Bank::Sgpr) && reg.start % 4 == 2);
-        if s.divergent && is_odd && s.f.has_one_use(pair) {
+        if s.divergent && is_odd && s.f[pair].bits == 64 && s.f.has_one_use(pair) {
             let words = [low, high].map(|word| s.f.push(Op::Copy, 32, &[word]));
             let pair = s.f.merge(&words);
             s.f.set_operand(value, index, pair);

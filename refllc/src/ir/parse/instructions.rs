@@ -6,7 +6,7 @@ use super::lexer::{Kind, Lexer, Token};
 use super::scope::{Operands, Scope};
 use crate::error::Result;
 use crate::ir::verify::verify;
-use crate::ir::{Access, BinaryOp, CastOp, Flags, Instruction, Intrinsic, Op, Type, Value};
+use crate::ir::{Access, BinaryOp, CastOp, Instruction, Intrinsic, Op, Type, Value};
 
 #[derive(Clone, Copy)]
 enum Syntax {
@@ -22,7 +22,7 @@ enum Syntax {
 
 const WRAP_FLAGS: &[&str] = &["nuw", "nsw"];
 
-/// Each instruction's keyword, its syntax and the flags that it can have.
+/// Each instruction's keyword, its syntax and its flags. Those only make promises, so they are skipped.
 const INSTRUCTIONS: &[(&str, (Syntax, &[&str]))] = &[
     ("mul", (Syntax::Binary(BinaryOp::Mul), WRAP_FLAGS)),
     ("add", (Syntax::Binary(BinaryOp::Add), WRAP_FLAGS)),
@@ -114,10 +114,12 @@ impl<'a> Block<'a, '_> {
     }
 
     fn instruction(&mut self, keyword: Token<'a>) -> Result<Value> {
-        let (syntax, allowed) = keyword
+        let (syntax, flags) = keyword
             .lookup(INSTRUCTIONS)
             .ok_or_else(|| keyword.unsupported("instruction"))?;
-        let flags = self.flags(allowed)?;
+        while self.lexer.ahead.is_any(flags) {
+            self.lexer.take()?;
+        }
         let (op, ty, operands) = match syntax {
             Syntax::Binary(op) => {
                 let left = self.scope.typed_operand(self.lexer)?;
@@ -146,7 +148,7 @@ impl<'a> Block<'a, '_> {
                 let operands = self.operands(3)?;
                 (Op::InsertElement, self.type_of(operands[0]), operands)
             }
-            Syntax::GetElementPtr => return self.offsets(keyword, flags),
+            Syntax::GetElementPtr => return self.offsets(keyword),
             Syntax::Load => {
                 let volatile = self.volatile()?;
                 let ty = self.lexer.value_type()?;
@@ -169,7 +171,6 @@ impl<'a> Block<'a, '_> {
             op,
             ty,
             operands,
-            flags,
             location: keyword.location,
         })
     }
@@ -181,22 +182,6 @@ impl<'a> Block<'a, '_> {
 
     fn type_of(&self, value: Value) -> Type {
         self.scope.body[value.index()].ty
-    }
-
-    fn flags(&mut self, allowed: &[&str]) -> Result<Flags> {
-        let mut flags = Flags::default();
-        while self.lexer.ahead.is_any(allowed) {
-            match self.lexer.take()?.text {
-                b"nuw" => flags.nuw = true,
-                b"nsw" => flags.nsw = true,
-                b"exact" => flags.exact = true,
-                b"disjoint" => flags.disjoint = true,
-                b"nneg" => flags.nneg = true,
-                b"inbounds" => flags.inbounds = true,
-                _ => {}
-            }
-        }
-        Ok(flags)
     }
 
     /// `count` typed operands with commas between them.
@@ -216,7 +201,7 @@ impl<'a> Block<'a, '_> {
         Ok(self.lexer.accept(",")? && self.lexer.ahead.kind != Kind::Metadata)
     }
 
-    fn offsets(&mut self, keyword: Token<'a>, flags: Flags) -> Result<Value> {
+    fn offsets(&mut self, keyword: Token<'a>) -> Result<Value> {
         let mut strides = self.lexer.strides()?.into_iter();
         self.lexer.expect(",")?;
         let mut address = self.scope.typed_operand(self.lexer)?;
@@ -230,7 +215,6 @@ impl<'a> Block<'a, '_> {
                 op,
                 ty,
                 operands,
-                flags,
                 location: keyword.location,
             })?;
         }

@@ -13,9 +13,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    Convention, Flags, Function, Instruction, MAX_SOURCE_BYTES, Module, Op, Parameter, Type,
-};
+use super::{Convention, Function, Instruction, MAX_SOURCE_BYTES, Module, Op, Parameter, Type};
 use crate::error::{Error, Location, Result};
 use instructions::Block;
 use lexer::{Kind, Lexer, Token};
@@ -201,7 +199,6 @@ impl<'a> Parser<'a> {
                 op: Op::Argument,
                 ty: parameter.ty,
                 operands: Operands::new(),
-                flags: Flags::default(),
                 location,
             })?;
             scope.bind(self.lexer.accept_kind(Kind::Local)?, Some(value))?;

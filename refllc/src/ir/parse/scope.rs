@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Kind, Lexer, Token, decimal};
 use crate::error::{Error, Location, Result};
-use crate::ir::{Flags, Instruction, MAX_BITS, MAX_VALUES, Op, Type, Value};
+use crate::ir::{Instruction, MAX_BITS, MAX_VALUES, Op, Type, Value};
 
 pub type Operands = SmallVec<[Value; 3]>;
 
@@ -156,7 +156,6 @@ impl<'a> Scope<'a> {
             op,
             ty,
             operands,
-            flags: Flags::default(),
             location,
         })?;
         self.constants.insert(key, value);
