@@ -95,8 +95,7 @@ pub struct Lookup<'a> {
 impl Programs<'_> {
     pub(super) fn find(&self, lookup: &Lookup) -> Option<Program> {
         let written = &lookup.args[0];
-        let alias = written.to_str().and_then(|name| self.aliases.get(name));
-        let name = alias.map_or(Path::new(written), PathBuf::as_path);
+        let name = self.alias(written).unwrap_or(Path::new(written));
         let in_process = |name: &str, tool| Program::InProcess {
             name: name.to_owned(),
             tool,
@@ -130,6 +129,11 @@ impl Programs<'_> {
             None if !is_bare => None,
             _ => Some(ours),
         }
+    }
+
+    /// The program that the config gives for `name`.
+    pub(super) fn alias(&self, name: &OsStr) -> Option<&Path> {
+        self.aliases.get(name.to_str()?).map(PathBuf::as_path)
     }
 
     /// What `name` means as a plain command in `env`.

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
 use rustix::process::{Resource, getrlimit};
 
@@ -75,13 +76,11 @@ impl Shell<'_> {
                 || !limits.is_empty(),
         };
         let (program, args) = match args.first() {
-            Some(name) => (
-                self.context
-                    .programs
-                    .find(&lookup)
-                    .ok_or_else(|| not_found(name))?,
-                args,
-            ),
+            Some(name) => {
+                let programs = &self.context.programs;
+                let missing = || not_found(name, programs.alias(name));
+                (programs.find(&lookup).ok_or_else(missing)?, args)
+            }
             None => listing(&env),
         };
         Ok(Prepared::Stage(Box::new(Stage {
@@ -170,9 +169,13 @@ fn listing(env: &Environment) -> (Program, Vec<OsString>) {
     (program, vec!["env".into(), "-n".into(), lines.collect()])
 }
 
-fn not_found(name: &OsString) -> Abort {
+fn not_found(name: &OsStr, alias: Option<&Path>) -> Abort {
     let name = name.to_string_lossy();
-    let mut message = format!("{}: command not found", python::repr(&name));
+    let sought = match alias {
+        Some(program) => format!("{} (for {name})", python::repr(&program.to_string_lossy())),
+        None => python::repr(&name),
+    };
+    let mut message = format!("{sought}: command not found");
     if let Some(syntax) = foreign_syntax(&name) {
         message += &format!("\nThe internal shell has no {syntax}.");
     }

@@ -74,6 +74,8 @@ fn a_name_can_mean_a_registered_tool_or_another_program() {
     suite.settings.in_process.insert("shout".to_owned(), shout);
     suite.config.tools = [("llc".into(), "shout".into()), ("opt".into(), "rev".into())].into();
     assert_eq!(suite.stdout("echo ab | llc | opt"), "BA\n");
+    suite.config.tools.insert("llc".into(), "llc-99".into());
+    suite.fails("RUN: llc", "'llc-99' (for llc): command not found");
 }
 
 #[test]
