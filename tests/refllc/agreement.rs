@@ -1,10 +1,10 @@
-//! refllc's code against llc 22's, on every subtarget and not only those that a test's RUN lines name.
+//! refllc's code against llc 22's, on every subtarget and not only those that RUN lines name.
 
 use rlit_refllc_proof::{Agreement, Target};
 
 use crate::fixture::{llc, refllc, suite_cases};
 
-fn assert_agrees(global_isel: bool, files: &[&str], holds: fn(Agreement) -> bool) {
+fn assert_agrees(global_isel: bool, files: &[&str]) {
     let Some(llc) = llc(global_isel) else { return };
     let cases = suite_cases(files);
     for target in Target::all() {
@@ -14,7 +14,7 @@ fn assert_agrees(global_isel: bool, files: &[&str], holds: fn(Agreement) -> bool
             let (ours, theirs) = (ours.unwrap(), theirs.unwrap());
             let source = &case.source;
             assert!(
-                holds(Agreement::of(&ours, &theirs)),
+                Agreement::of(&ours, &theirs).meets_aim(global_isel),
                 "{target}\n{source}refllc: {ours:#?}\nllc: {theirs:#?}"
             );
         }
@@ -24,7 +24,7 @@ fn assert_agrees(global_isel: bool, files: &[&str], holds: fn(Agreement) -> bool
 #[test]
 fn the_text_is_the_same_with_global_isel() {
     let files = ["mul.ll", "constants.ll", "extensions.ll", "chains.ll"];
-    assert_agrees(true, &files, |agreement| agreement.identical == 1);
+    assert_agrees(true, &files);
 }
 
 #[test]
@@ -35,7 +35,5 @@ fn the_choice_is_the_same_and_no_longer_without_global_isel() {
         "patterns/bits.ll",
         "patterns/packed.ll",
     ];
-    assert_agrees(false, &files, |agreement| {
-        agreement.same_choice == 1 && agreement.no_longer == 1
-    });
+    assert_agrees(false, &files);
 }

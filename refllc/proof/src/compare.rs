@@ -1,7 +1,6 @@
 //! How close one compiler's code is to another's.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use crate::emulator::{mnemonic, without_encoding};
 
@@ -11,46 +10,30 @@ const CHOICES: &[&str] = &["_mul", "_mad", "_dot", "_bfi", "_alignbit", "_bitop"
 /// Instructions that only wait or give hints, whose number follows from the schedule.
 const PADDING: &[&str] = &["s_wait", "s_delay_alu", "s_nop", "s_clause"];
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Agreement {
-    pub functions: usize,
-    pub identical: usize,
-    /// Functions that use the same set of multiply, dot, bit-select and rotate instructions.
-    pub same_choice: usize,
-    /// Functions that have no more instructions than the reference.
-    pub no_longer: usize,
+    pub identical: bool,
+    /// Both use the same set of multiply, dot, bit-select and rotate instructions.
+    pub same_choice: bool,
+    pub no_longer: bool,
 }
 
 impl Agreement {
     pub fn of(ours: &[String], reference: &[String]) -> Agreement {
         Agreement {
-            functions: 1,
-            identical: usize::from(ours == reference),
-            same_choice: usize::from(choices(ours) == choices(reference)),
-            no_longer: usize::from(operations(ours).count() <= operations(reference).count()),
+            identical: ours == reference,
+            same_choice: choices(ours) == choices(reference),
+            no_longer: operations(ours).count() <= operations(reference).count(),
         }
     }
 
-    pub fn add(&mut self, other: Agreement) {
-        self.functions += other.functions;
-        self.identical += other.identical;
-        self.same_choice += other.same_choice;
-        self.no_longer += other.no_longer;
-    }
-}
-
-impl fmt::Display for Agreement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Agreement {
-            functions,
-            identical,
-            same_choice,
-            no_longer,
-        } = self;
-        write!(
-            f,
-            "of {functions}: {identical} identical, {same_choice} same choice, {no_longer} no longer"
-        )
+    /// With `-global-isel` the aim is the same text, and otherwise as good a choice.
+    pub fn meets_aim(self, global_isel: bool) -> bool {
+        if global_isel {
+            self.identical
+        } else {
+            self.same_choice && self.no_longer
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 //! command line, so the same routine that checks refllc is itself checked on llc.
 
 mod bits;
+mod case;
 mod check;
 mod compare;
 mod emulator;
@@ -12,9 +13,12 @@ mod generate;
 mod inputs;
 mod interpret;
 mod memory;
+mod programs;
 mod target;
 
-pub use check::{Case, Compiler, Failure, check};
+pub use case::Case;
+pub use check::{Failure, check};
 pub use compare::Agreement;
 pub use generate::{FAMILIES, Family};
+pub use programs::Compiler;
 pub use target::Target;

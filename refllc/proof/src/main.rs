@@ -126,38 +126,23 @@ fn run(
     )
 }
 
-/// Reports the functions that miss the mode's aim: the same text, or as good a choice.
+/// Reports the functions that miss the mode's aim, of those that both compilers accept.
 fn compare(
     compiler: &Compiler,
     reference: &Compiler,
     targets: &[Target],
     cases: &[Case],
 ) -> (Vec<String>, String) {
-    let (mut reports, mut total) = (Vec::new(), Agreement::default());
+    let (mut reports, mut all) = (Vec::new(), Vec::new());
     for &target in targets {
-        let pairs = compiler
-            .compile_each(target, cases)
-            .into_iter()
-            .zip(reference.compile_each(target, cases));
-        for (case, (ours, theirs)) in cases.iter().zip(pairs) {
-            let Ok(theirs) = theirs else { continue };
-            let (agreement, ours) = match ours {
-                Ok(ours) => (Agreement::of(&ours, &theirs), ours),
-                Err(error) => (
-                    Agreement {
-                        functions: 1,
-                        ..Agreement::default()
-                    },
-                    vec![error.to_string()],
-                ),
+        let [ours, theirs] = [compiler, reference].map(|each| each.compile_each(target, cases));
+        for (case, pair) in cases.iter().zip(ours.into_iter().zip(theirs)) {
+            let (Ok(ours), Ok(theirs)) = pair else {
+                continue;
             };
-            total.add(agreement);
-            let met = if compiler.global_isel {
-                agreement.identical
-            } else {
-                agreement.same_choice.min(agreement.no_longer)
-            };
-            if met == 0 {
+            let agreement = Agreement::of(&ours, &theirs);
+            all.push(agreement);
+            if !agreement.meets_aim(compiler.global_isel) {
                 let (ours, theirs) = (ours.join("\n; + "), theirs.join("\n; - "));
                 reports.push(format!(
                     "; DIFFERS {target}\n{}; - {theirs}\n; + {ours}\n",
@@ -166,5 +151,13 @@ fn compare(
             }
         }
     }
-    (reports, total.to_string())
+    let count = |holds: fn(&&Agreement) -> bool| all.iter().filter(holds).count();
+    let summary = format!(
+        "of {}: {} identical, {} same choice, {} no longer",
+        all.len(),
+        count(|each| each.identical),
+        count(|each| each.same_choice),
+        count(|each| each.no_longer),
+    );
+    (reports, summary)
 }

@@ -75,6 +75,7 @@ impl<'a> Arithmetic<'a> {
         }
         let mut writes = match operation.bits {
             1 => Vec::new(),
+            _ if statement.operands[0] == Operand::Absent => Vec::new(),
             64 => whole_writes(statement.operands[0], low, 64)?,
             _ => vec![self.word_write(machine, low)?],
         };

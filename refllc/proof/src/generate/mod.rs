@@ -9,7 +9,7 @@ mod idioms;
 
 use std::ops::Range;
 
-use crate::check::Case;
+use crate::case::Case;
 use builder::{Builder, Style, Term};
 
 pub struct Family {
