@@ -239,24 +239,28 @@ impl Printer<'_> {
     fn access_size(&mut self, inst: &Inst, access: Access) -> fmt::Result {
         let bits = 8 * u32::from(access.bytes);
         let sign = if access.signed { 'i' } else { 'u' };
-        match memory::data(inst) {
-            Some(half) if half.halves == 1 && half.start % 2 == 1 => self.out.push_str("_d16_hi"),
-            Some(half) if half.halves == 1 && inst.opcode.loads() => self.out.push_str("_d16"),
-            _ => {}
-        }
+        let half = match memory::data(inst) {
+            Some(half) if half.halves == 1 && half.start % 2 == 1 => "_d16_hi",
+            Some(half) if half.halves == 1 && inst.opcode.loads() => "_d16",
+            _ => "",
+        };
         let extends = inst
             .defs
             .first()
             .is_some_and(|def| bits < 16 * u32::from(def.halves));
         let old_name = if bits == 8 { "byte" } else { "short" };
         match (self.target.since(Generation::Gfx11), bits) {
-            (true, _) => write!(self.out, "_{}{bits}", if extends { sign } else { 'b' }),
+            (true, _) => write!(
+                self.out,
+                "{half}_{}{bits}",
+                if extends { sign } else { 'b' }
+            ),
             (false, ..32) if extends => write!(
                 self.out,
                 "_{}{old_name}",
                 if access.signed { 's' } else { 'u' }
             ),
-            (false, ..32) => write!(self.out, "_{old_name}"),
+            (false, ..32) => write!(self.out, "_{old_name}{half}"),
             (false, 32) => self.out.write_str("_dword"),
             (false, _) => write!(self.out, "_dwordx{}", bits / 32),
         }

@@ -58,11 +58,30 @@ impl Selector<'_> {
         (inst.encoding, inst.early_clobber) = (encoding, early_clobber);
     }
 
+    /// From gfx9 on, a narrow store can take the upper half of a register in place of a shift.
+    fn high_half(&mut self, mut data: Value, access: Access) -> Option<Reg> {
+        // GlobalISel does not look behind a value that has a half register to itself.
+        if self.options.global_isel && self.class(data).halves == 1 {
+            return None;
+        }
+        while matches!(self.f[data].op, Op::Trunc | Op::AnyExt)
+            && self.f[data].bits >= access.bits()
+        {
+            data = self.f.operand(data, 0);
+        }
+        let (word, amount) = self.f.as_shift(data, Op::LShr)?;
+        let is_upper_half = (self.f[word].bits, amount) == (32, 16) && access.bytes <= 2;
+        (is_upper_half && self.target.since(Generation::Gfx9)).then(|| self.reg(word).slice(1, 1))
+    }
+
     pub(super) fn store(&mut self, value: Value, access: Access) {
         let (data, pointer) = (self.f.operand(value, 0), self.f.operand(value, 1));
         let ([_, opcode], mut address) = self.vector_address(pointer, access);
         let position = usize::from(opcode != Opcode::BufferStore);
-        address.srcs.insert(position, self.reg(data).into());
+        let data = self
+            .high_half(data, access)
+            .unwrap_or_else(|| self.reg(data));
+        address.srcs.insert(position, data.into());
         let encoding = self.encoding(access, pointer, &address);
         self.emit(opcode, &[], &address.srcs).encoding = encoding;
     }
