@@ -1,6 +1,6 @@
 //! Everything that a run prints or writes.
 //!
-//! [`live`] follows events as they come. The summary and the report files are made afterwards from
+//! `live.rs` follows events as they come. The summary and the report files are made afterwards from
 //! [`Results`].
 
 mod files;
