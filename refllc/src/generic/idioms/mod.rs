@@ -39,7 +39,12 @@ pub fn find_early(f: &mut Function, target: &Subtarget) {
             f[value].op == Op::Add && f[value].bits <= 32 && *is_root.get(value.index())?;
         is_sum.then(|| dot::dot_products(f, value, target))?
     });
-    apply(&[multiply::by_constant], f, target);
+    let rules: &[Rule] = &[
+        operands::sign_known,
+        multiply::by_constant,
+        multiply::multiply_add,
+    ];
+    apply(rules, f, target);
 }
 
 /// The rules that need operations still as wide as the IR has them.
@@ -50,7 +55,7 @@ pub fn find_wide(f: &mut Function, target: &Subtarget) {
         rotate::rotate,
         rotate::scalar_funnel,
         multiply::high_word,
-        multiply::multiply_add,
+        operands::constant_pair,
         multiply::wide_product,
         multiply::bare_mul24,
         operands::extended_element,

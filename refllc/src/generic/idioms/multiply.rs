@@ -67,6 +67,10 @@ pub fn multiply_add(s: &mut Site<'_>, value: Value) -> Option<Value> {
             addend,
         ))
     })?;
+    // Before gfx9 the multiply-add is slower than two 24-bit multiplies and a sum.
+    if s.divergent && !s.target.since(Generation::Gfx9) && fitting(s.f, factors, 24).is_some() {
+        return None;
+    }
     let words = factors.map(|factor| low_word(s.f, factor));
     let addend = s.f.resize(Op::AnyExt, addend, 64);
     Some(from_words(s, factors, words, addend))

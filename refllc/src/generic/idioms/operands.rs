@@ -25,6 +25,20 @@ pub fn bare_amount(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
+/// A value that cannot be negative is extended with zeros, which an address can take as it is.
+pub fn sign_known(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let narrow = s.f.as_unary(value, Op::SExt)?;
+    let is_natural = s.f.fits(narrow, Extension::Zero, s.f[narrow].bits - 1);
+    is_natural.then(|| s.f.push(Op::ZExt, s.f[value].bits, &[narrow]))
+}
+
+/// Two constant lanes are one constant to an operation that takes both at once.
+pub fn constant_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (low, high) = (s.f[value].bits == 64).then(|| s.f.as_binary(value, Op::Merge))??;
+    let number = s.f.small(low)? | s.f.small(high)? << 32;
+    (s.f[low].bits == 32 && s.f[high].bits == 32).then(|| s.f.constant(64, number))
+}
+
 /// An element that is taken out of a word and extended never needs its own width.
 pub fn extended_element(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (op, bits) = (s.f[value].op, s.f[value].bits);
@@ -101,16 +115,18 @@ pub fn packed_on_vector_unit(s: &mut Site<'_>, value: Value) -> Option<Value> {
 /// A scalar argument that starts in an odd register is no pair. A vector instruction takes its
 /// words straight into vector registers, not by way of an even pair.
 pub fn unaligned_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
-    // The buffer instructions of gfx7 take their address in scalar registers.
-    let is_buffer = matches!(s.f[value].op, Op::Store(_)) && !s.target.since(Generation::Gfx8);
-    for index in 0..s.f[value].operands.len() - usize::from(is_buffer) {
+    let is_store = matches!(s.f[value].op, Op::Store(_));
+    // A store has its address in scalar registers on gfx7, and never on gfx8.
+    let skipped = usize::from(is_store && s.target.generation == Generation::Gfx7);
+    let is_vector = s.divergent || is_store && s.target.generation == Generation::Gfx8;
+    for index in 0..s.f[value].operands.len() - skipped {
         let pair = s.f.operand(value, index);
         let (Op::Merge, &[low, high]) = (s.f[pair].op, &s.f[pair].operands[..]) else {
             continue;
         };
         let is_odd =
             matches!(s.f[low].op, Op::Input(reg) if reg.is_in(Bank::Sgpr) && reg.start % 4 == 2);
-        if s.divergent && is_odd && s.f[pair].bits == 64 && s.f.has_one_use(pair) {
+        if is_vector && is_odd && s.f[pair].bits == 64 && s.f.has_one_use(pair) {
             let words = [low, high].map(|word| s.f.push(Op::Copy, 32, &[word]));
             let pair = s.f.merge(&words);
             s.f.set_operand(value, index, pair);
