@@ -21,6 +21,23 @@ fn a_signal_kills_the_tests_writes_partial_reports_and_fails() {
 }
 
 #[test]
+fn nothing_outlives_a_kill_that_cannot_be_caught() {
+    // `sh` itself stands for a warm compiler. Its parent is then the warm process.
+    let hangs = "RUN: sh -c 'sleep 600 & echo $! > %S/pid; echo $PPID > %S/parent; wait'\n";
+    for config in ["", "warm-tools = ['sh']"] {
+        let suite = Suite::new(config, &[("a.t", hangs)]);
+        let mut rlit = suite.spawn(".");
+        let processes = ["pid", "parent"].map(|name| suite.await_line(name));
+        let can_be_warm = cfg!(all(target_os = "linux", target_env = "gnu"));
+        let is_forked = processes[1] != rlit.id().to_string();
+        assert_eq!(is_forked, can_be_warm && !config.is_empty());
+        signal(&rlit, "KILL");
+        rlit.wait().unwrap();
+        processes.iter().for_each(|process| assert_ends(process));
+    }
+}
+
+#[test]
 fn max_time_fails_if_no_test_finished() {
     let suite = Suite::new("", &[("a.t", HANGS)]);
     let run = suite.run(". --max-time 1");

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, test_kill_process_group};
 
 use super::fifos::{self, Mentioned};
-use super::kill;
+use super::{kill, orphans};
 
 /// The exit status of a command that was stopped.
 pub const KILLED: i32 = -Signal::KILL.as_raw();
@@ -75,8 +75,9 @@ impl Stop {
         &self.flag
     }
 
-    /// Makes firing kill the process group that `leader` leads.
+    /// Makes firing, or the death of rlit, kill the process group that `leader` leads.
     pub(crate) fn watch(&self, leader: Pid) {
+        orphans::watch(leader);
         let mut state = self.state();
         state.groups.push(leader);
         if state.reason.is_some() {
@@ -91,6 +92,7 @@ impl Stop {
 
     /// Undoes [`Self::watch`], before the number can pass to another process.
     pub(crate) fn forget(&self, leader: Pid) {
+        orphans::forget(leader);
         self.state().groups.retain(|&group| group != leader);
     }
 
