@@ -3,12 +3,10 @@
 //! Each RUN line is compared alone, with whichever block its prefixes select, so how blocks are laid
 //! out among prefixes makes no difference. New checks are written only for functions that differ.
 
-use std::borrow::Cow;
-
 use rlit_filecheck::syntax::Kind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::block::Block;
+use crate::block::{Block, Check};
 use crate::exact::Bindings;
 use crate::format::scrub::Rules;
 use crate::format::{Place, Printed};
@@ -18,6 +16,7 @@ use crate::output::Compiled;
 use crate::settings::CheckGlobals;
 use crate::test::existing::Role;
 use crate::test::outline::Site;
+use crate::text::regex;
 use crate::{Error, Expected, Output, Run, Test};
 
 /// The name under which an IR test's checks of global variables, attributes and metadata appear.
@@ -139,8 +138,21 @@ impl<'t> Comparer<'t, '_> {
         (namer.old, namer.type_names) = (old, Some(&self.compiled.type_names));
         namer.is_literal = place.keeps_names();
         let mut block = dialect.block(function, place, &mut namer);
-        old.inspect(|old| spell_like(&mut block, old));
+        if let Some(old) = old {
+            spell_like(&mut block, old);
+        }
         (old.is_some() || !block.checks.is_empty()).then_some(Actual::Different(block))
+    }
+
+    fn shares_a_prefix(&self) -> bool {
+        let others = self
+            .test
+            .runs
+            .iter()
+            .filter(|other| other.line != self.run.line);
+        others
+            .flat_map(|other| &other.prefixes)
+            .any(|prefix| self.run.uses(prefix))
     }
 
     /// Which globals have checks depends on the other RUN lines, so only those that have count,
@@ -148,49 +160,34 @@ impl<'t> Comparer<'t, '_> {
     fn globals(&mut self) -> Option<Comparison<'t>> {
         let (test, all) = (self.test, &self.compiled.globals);
         let expected = test.expected_globals(self.run)?;
-        let patterns: Vec<Cow<str>> = expected
-            .block
-            .checks
-            .iter()
-            .map(|c| c.pattern().into())
-            .collect();
+        let checks = expected.block.checks.iter();
+        let patterns: Vec<&str> = checks.map(Check::pattern).collect();
         let pairs = globals::pair_up(&patterns, all, self.rules, &mut self.bindings);
-        let shares = |other: &Run| {
-            other.line != self.run.line && other.prefixes.iter().any(|p| self.run.uses(p))
-        };
+        let (mut paired, mut stale_kinds) = (FxHashMap::default(), FxHashSet::default());
+        for (&pattern, pair) in patterns.iter().zip(pairs) {
+            match pair {
+                Some(global) => _ = paired.insert(global.offset, pattern),
+                None => _ = stale_kinds.insert(GlobalKind::of_check(pattern)),
+            }
+        }
         let wants_all =
-            test.settings().check_globals() == CheckGlobals::All && !test.runs.iter().any(shares);
-        let wanted = || {
-            all.iter()
-                .filter(|global| self.rules.checks_global(&global.line))
-        };
-        let is_same =
-            pairs.iter().all(Option::is_some) && (!wants_all || wanted().count() == pairs.len());
+            test.settings().check_globals() == CheckGlobals::All && !self.shares_a_prefix();
+        let mut namer = Namer::new(test.settings(), &mut self.counters);
+        let mut block = Block::indented(0);
+        for global in all
+            .iter()
+            .filter(|global| self.rules.checks_global(&global.line))
+        {
+            if let Some(pattern) = paired.get(&global.offset) {
+                block.push(Kind::Plain, " ", pattern);
+            } else if wants_all || stale_kinds.contains(&global.kind) {
+                block.push(Kind::Plain, " ", &global.pattern(self.rules, &mut namer));
+            }
+        }
+        let is_same = stale_kinds.is_empty() && block.checks.len() <= paired.len();
         let actual = if is_same {
             Actual::Same
         } else {
-            let mut namer = Namer::new(test.settings(), &mut self.counters);
-            let is_stale = |kind| {
-                let mut lines = patterns.iter().zip(&pairs);
-                wants_all
-                    || lines.any(|(p, pair)| pair.is_none() && GlobalKind::of_check(p) == kind)
-            };
-            let kinds = [GlobalKind::BEFORE_FUNCTIONS, GlobalKind::AFTER_FUNCTIONS].concat();
-            let stale: Vec<GlobalKind> = kinds.into_iter().filter(|&kind| is_stale(kind)).collect();
-            let paired = patterns.iter().zip(&pairs);
-            let kept: FxHashMap<usize, &str> = paired
-                .filter_map(|(p, g)| Some(((*g)?.offset, &**p)))
-                .collect();
-            let mut block = Block::indented(0);
-            for global in wanted() {
-                match kept.get(&global.offset) {
-                    Some(pattern) => block.push(Kind::Plain, " ", pattern),
-                    None if stale.contains(&global.kind) => {
-                        block.push(Kind::Plain, " ", &global.pattern(self.rules, &mut namer));
-                    }
-                    None => {}
-                }
-            }
             Actual::Different(block)
         };
         Some(Comparison {
@@ -222,8 +219,8 @@ impl Test<'_> {
 /// Gives each line of `new` the spelling of the line of `old` that differs from it only in which
 /// variables it defines. `new` was written alone, so it defines globals that `old` only uses.
 fn spell_like(new: &mut Block<'static>, old: &Block) {
-    let key = |check: &crate::Check| {
-        let definition = crate::text::regex!(r":!?\[0-9\]\+\]\]");
+    let key = |check: &Check| {
+        let definition = regex!(r":!?\[0-9\]\+\]\]");
         (
             check.kind,
             definition.replace_all(check.pattern(), "]]").into_owned(),

@@ -1,7 +1,5 @@
 //! The definitions outside an IR module's functions, and how one becomes a check.
 
-use std::borrow::Cow;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::exact::Bindings;
@@ -130,9 +128,9 @@ pub(crate) fn reachable<'g, 'r>(
     definitions.iter().copied().filter(is_reached).collect()
 }
 
-/// For each of `patterns`, which are in the output's order, the definition that it says exactly.
+/// For each of `patterns`, the definition that it says exactly.
 pub(crate) fn pair_up<'g>(
-    patterns: &[Cow<str>],
+    patterns: &[&str],
     globals: &'g [Global],
     rules: &Rules,
     bindings: &mut Bindings,
@@ -140,17 +138,32 @@ pub(crate) fn pair_up<'g>(
     let mut counters = Counters::default();
     let mut namer = Namer::new(rules.settings, &mut counters);
     namer.is_literal = true;
-    let literal: Vec<String> = globals
+    let literals: Vec<String> = globals
         .iter()
         .map(|g| g.pattern(rules, &mut namer))
         .collect();
+    // A check and its definition have the same outline, which spares a search of all of them.
+    let mut by_outline = FxHashMap::<String, Vec<usize>>::default();
+    for (index, literal) in literals.iter().enumerate() {
+        by_outline.entry(outline(literal)).or_default().push(index);
+    }
     let mut next = 0;
-    let pair = |pattern: &Cow<str>| {
+    let pair = |pattern: &&str| {
+        let alike = by_outline.get(&outline(pattern))?;
         // The sections of different prefixes may interleave, so the search wraps around.
-        let mut candidates = (next..globals.len()).chain(0..next);
-        let found = candidates.find(|&index| bindings.matches(pattern, &literal[index]))?;
+        let (earlier, later) = alike.split_at(alike.partition_point(|&index| index < next));
+        let says = |index: &&usize| bindings.matches(pattern, &literals[**index]);
+        let found = *later.iter().chain(earlier).find(says)?;
         next = found + 1;
         Some(&globals[found])
     };
     patterns.iter().map(pair).collect()
+}
+
+/// The right side of a definition or its check, without variables, node numbers and blanks.
+fn outline(line: &str) -> String {
+    let value = line.split_once(" = ").map_or(line, |(_, value)| value);
+    regex!(r"@?\[\[[A-Z][^\]]*(?:\]\+)?\]\]|[!@][0-9]+|[ \t]+")
+        .replace_all(value, "")
+        .into_owned()
 }

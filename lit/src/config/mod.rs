@@ -20,7 +20,7 @@ use crate::python::PythonConfig;
 pub const LIT_VERSION: [u32; 3] = [23, 1, 8];
 
 /// A tree of tests with one root config.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Suite {
     pub name: String,
     /// The absolute folder that holds the tests.

@@ -5,10 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rlit_lit::config::Suite;
 use rlit_lit::exec::{self, LineResult, Outcome};
 use rlit_lit::script::{RunLine, Script};
-use rlit_lit::shell::{Program, Stop, without_version};
+use rlit_lit::shell::{Call, Program, Stop, without_version};
 use rlit_lit::test::{OUTPUT_DIR, Test as LitTest};
 use tempfile::NamedTempFile;
 
@@ -45,25 +44,14 @@ impl<'a> Runner<'a> {
         if test.config.external_shell {
             Arc::make_mut(&mut test.config).external_shell = false;
         }
-        let Suite {
-            name,
-            source_root,
-            exec_root,
-            config_file,
-            config,
-        } = &*test.suite;
         // Scratch files stay out of the user's folders, unless a config has chosen their place.
-        if home != Home::Suite || *exec_root == source_root.join(OUTPUT_DIR) {
-            test.suite = Arc::new(Suite {
-                name: name.clone(),
-                source_root: source_root.clone(),
-                exec_root: session
-                    .scratch
-                    .path()
-                    .join(source_root.strip_prefix("/").unwrap_or(source_root)),
-                config_file: config_file.clone(),
-                config: config.clone(),
-            });
+        if home != Home::Suite || test.suite.exec_root == test.suite.source_root.join(OUTPUT_DIR) {
+            let suite = Arc::make_mut(&mut test.suite);
+            let folders = suite.source_root.iter().skip(1);
+            suite.exec_root = [session.scratch.path().as_os_str()]
+                .into_iter()
+                .chain(folders)
+                .collect();
         }
         Self {
             session,
@@ -108,46 +96,10 @@ impl<'a> Runner<'a> {
         runs: &[&Run],
         lines: &[RunLine],
     ) -> Result<String, Error> {
-        let Session {
-            options,
-            executor,
-            host,
-            ..
-        } = self.session;
-        let own = runs[0]
-            .command
-            .first()
-            .map_or(test.format.tool(), String::as_str);
-        let name = Path::new(own)
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy();
-        let mut flag = None;
-        let for_tool = [
-            ("llc", "--llc-binary", &options.llc_binary),
-            ("opt", "--opt-binary", &options.opt_binary),
-        ];
-        let for_any = (test.format.tool(), "--tool-binary", &options.tool_binary);
-        for (tool, option, program) in for_tool.into_iter().chain([for_any]) {
-            let Some(program) = program.as_deref().filter(|program| !program.is_empty()) else {
-                continue;
-            };
-            // A config may have put a path in the place of the tool's name.
-            let words = lines
-                .iter()
-                .flat_map(|line| &line.commands)
-                .flat_map(|list| list.commands());
-            let words = words.filter_map(|command| command.call().words.first());
-            let words = words.filter(|word| without_version(word.file_name()) == tool);
-            let mut words: Vec<String> = words
-                .map(|word| word.text.to_string_lossy().into())
-                .collect();
-            if tool == test.format.tool() {
-                words.extend(runs.iter().filter_map(|run| run.command.first().cloned()));
-                flag = Some(option);
-            }
-            words.into_iter().for_each(|word| self.alias(word, program));
-        }
+        let Session { executor, host, .. } = self.session;
+        let own = runs[0].command.first().map_or(test.tool(), String::as_str);
+        let name = Path::new(own).file_name().unwrap_or_default().display();
+        let flag = self.apply_flags(test, runs, lines);
         let reason = match (flag, self.home) {
             (Some(flag), _) => format!("from {flag}"),
             (None, Home::Suite) => format!(
@@ -170,6 +122,42 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// Gives commands the programs that flags name. Returns the flag that names the test's compiler.
+    fn apply_flags(
+        &mut self,
+        test: &Test,
+        runs: &[&Run],
+        lines: &[RunLine],
+    ) -> Option<&'static str> {
+        let options = self.session.options;
+        let flags = [
+            ("--llc-binary", "llc", &options.llc_binary),
+            ("--opt-binary", "opt", &options.opt_binary),
+            ("--tool-binary", test.format.tool(), &options.tool_binary),
+        ];
+        let mut deciding = None;
+        for (flag, tool, program) in flags {
+            let Some(program) = program.as_deref().filter(|program| !program.is_empty()) else {
+                continue;
+            };
+            // A config may have put a path in the place of the tool's name.
+            for call in lines
+                .iter()
+                .flat_map(calls)
+                .filter(|call| without_version(call.name()) == tool)
+            {
+                self.alias(&call.words[0].text.to_string_lossy(), program);
+            }
+            if tool == test.format.tool() {
+                runs.iter()
+                    .filter_map(|run| run.command.first())
+                    .for_each(|word| self.alias(word, program));
+                deciding = Some(flag);
+            }
+        }
+        deciding
+    }
+
     /// The bundled compiler prints exactly what llc does only under `-global-isel`.
     fn fall_back(&mut self, test: &Test, runs: &[&Run]) -> Result<String, Error> {
         let is_exact = |run: &Run| {
@@ -184,13 +172,13 @@ impl<'a> Runner<'a> {
             );
             return Err(Error::at(run.line, message));
         }
-        self.alias("llc".to_owned(), BUNDLED.as_ref());
+        self.alias("llc", BUNDLED.as_ref());
         Ok(format!(
             "llc is the built-in {BUNDLED}, since PATH has no llc"
         ))
     }
 
-    fn alias(&mut self, word: String, program: &OsStr) {
+    fn alias(&mut self, word: &str, program: &OsStr) {
         let is_path = program.as_encoded_bytes().contains(&b'/');
         let program = if is_path {
             self.session.host.absolute(program.as_ref())
@@ -199,7 +187,7 @@ impl<'a> Runner<'a> {
         };
         Arc::make_mut(&mut self.test.config)
             .tools
-            .insert(word, program);
+            .insert(word.to_owned(), program);
     }
 
     /// Runs `runs`, and the lines that set them up. Any failure is an error.
@@ -223,19 +211,25 @@ impl<'a> Runner<'a> {
     }
 }
 
+fn calls(line: &RunLine) -> impl Iterator<Item = Call<'_>> {
+    line.commands
+        .iter()
+        .flat_map(|list| list.commands())
+        .map(|command| command.call())
+}
+
 /// The lines of `runs`, and the earlier ones that they may depend on.
-fn needed_lines(runs: &[&Run], lines: &[RunLine]) -> Vec<RunLine> {
+fn needed_lines<'l>(runs: &[&Run], lines: &'l [RunLine]) -> Vec<RunLine> {
     let is_wanted = |line: &RunLine| runs.iter().any(|run| run.line == line.number);
-    let calls = |line: &RunLine, names: &[&str]| {
-        let mut commands = line.commands.iter().flat_map(|list| list.commands());
-        commands.any(|command| names.iter().any(|name| command.call().name() == *name))
+    let calls = |line, names: &[&str]| {
+        calls(line).any(|call| names.iter().any(|name| call.name() == *name))
     };
     let lines = &lines[..lines.iter().rposition(is_wanted).map_or(0, |last| last + 1)];
     let reads_scratch =
-        |line: &RunLine| (is_wanted(line) && line.uses_temp) || calls(line, &["cd", "pushd"]);
+        |line: &'l RunLine| (is_wanted(line) && line.uses_temp) || calls(line, &["cd", "pushd"]);
     let needs_files = lines.iter().any(reads_scratch);
-    let may_write = |line: &RunLine| line.uses_temp || !calls(line, &["FileCheck"]);
-    let is_needed = |line: &&RunLine| {
+    let may_write = |line: &'l RunLine| line.uses_temp || !calls(line, &["FileCheck"]);
+    let is_needed = |line: &&'l RunLine| {
         is_wanted(line)
             || line.number == 0
             || calls(line, &["export", "ulimit", "umask"])

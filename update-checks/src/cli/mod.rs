@@ -145,9 +145,11 @@ fn lit_options(options: &Options) -> rlit_lit::cli::Options {
         let (name, value) = text.split_once('=').unwrap_or((text, ""));
         (name.to_owned(), value.to_owned())
     };
-    let mut lit_options = rlit_lit::cli::Options::default();
-    lit_options.params = options.params.iter().map(parameter).collect();
-    lit_options.lit.clone_from(&options.lit);
+    let mut lit_options = rlit_lit::cli::Options {
+        params: options.params.iter().map(parameter).collect(),
+        lit: options.lit.clone(),
+        ..rlit_lit::cli::Options::default()
+    };
     lit_options.execution.no_warm = options.no_warm;
     lit_options
 }

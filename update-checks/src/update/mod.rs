@@ -1,9 +1,12 @@
 //! Turns a test and the output of its RUN lines into the new text of the test.
 //!
-//! The steps are: split the outputs by function; decide which RUN lines share which blocks, adding
-//! prefixes until no check is lost (`sharing`, `new_prefixes`); write the blocks (`plan`,
-//! `sections`); put them in the file (`splice`); and verify the result with FileCheck.
+//! The steps are: split the outputs by function (`inputs`); decide which RUN lines share which
+//! blocks, adding prefixes until no check is lost (`wishes`, `sharing`, `new_prefixes`); write the
+//! blocks (`plan`, `sections`); put them in the file (`fates`, `splice`); and verify the result with
+//! FileCheck.
 
+mod at_end;
+mod fates;
 mod inputs;
 mod new_prefixes;
 mod notes;
@@ -11,13 +14,15 @@ mod plan;
 mod sections;
 mod sharing;
 mod splice;
+mod wishes;
 
 use rlit_filecheck::Failure;
 
+use self::fates::{Fates, Reach};
 use self::inputs::Inputs;
 use self::new_prefixes::NewPrefix;
-use self::plan::{Care, Plan};
-use self::splice::{Reach, Splice};
+use self::plan::{Care, Checked, Plan};
+use self::splice::Splice;
 use crate::text::listed;
 use crate::{Error, Output, Test};
 
@@ -76,22 +81,26 @@ impl Test<'_> {
 fn attempt(inputs: &Inputs, reach: Reach, care: Care) -> Result<Update, Error> {
     let plan = Plan::new(inputs, care)?;
     let mut notes = notes::about(inputs, &plan)?;
-    let mut splice = Splice::new(inputs, &plan, None, reach);
-    let mut text = splice.write()?;
+    let write = |functions: &[Checked], is_whole| {
+        let fates = &Fates::new(inputs, &plan.sharing, is_whole, reach);
+        let splice = Splice {
+            inputs,
+            plan: &plan,
+            functions,
+            fates,
+        };
+        let lost = fates.lost_by_hand().map(|index| (index + 1).to_string());
+        splice.write().map(|text| (text, lost.collect::<Vec<_>>()))
+    };
+    let (mut text, mut lost) = write(&plan.functions, true)?;
+    // Functions out of scope may be stale, so the text that has to pass is the whole update.
     verify(inputs, &text, &plan.new_prefixes)?;
-    // Functions out of scope may be stale, so the text that had to pass is the whole update.
-    let scoped = (!inputs.scope.functions.is_empty()).then(|| plan.within_scope(inputs));
-    if let Some(scoped) = &scoped {
-        splice = Splice::new(inputs, &plan, Some(scoped), reach);
-        text = splice.write()?;
+    if !inputs.scope.functions.is_empty() {
+        (text, lost) = write(&plan.within_scope(inputs), false)?;
         if verify(inputs, &text, &plan.new_prefixes).is_err() {
             notes.push("the test still fails: other functions' checks are stale".to_owned());
         }
     }
-    let lost: Vec<String> = splice
-        .lost_by_hand()
-        .map(|index| (index + 1).to_string())
-        .collect();
     if !lost.is_empty() && !inputs.test.is_new {
         notes.push(format!(
             "generated checks replace the hand-written ones at line {}",

@@ -4,7 +4,6 @@
 //! Each kind of global goes under the first prefix whose RUN lines all print the same definitions at
 //! the same offsets, or else under a RUN line's last prefix, as in LLVM's script.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,12 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::inputs::Inputs;
 use super::new_prefixes::Need;
 use super::plan::{Care, Naming};
-use super::sharing::{self, Sharing};
+use super::sharing::{self, Prefix, Sharing};
 use crate::exact::Bindings;
 use crate::globals::{self, Global, GlobalKind};
 use crate::settings::CheckGlobals;
-use crate::test::existing::{Role, SECTION_MARK};
-use crate::{Error, GLOBALS};
+use crate::test::existing::{Line, Role, SECTION_MARK};
+use crate::{Error, GLOBALS, Test};
 
 /// Patterns, each with a key by which those of one section are sorted.
 type Patterns = Vec<(usize, String)>;
@@ -80,23 +79,32 @@ impl<'a> Sections<'a> {
             self.add_kind(kind, naming)?;
         }
         for (_, list) in &self.sharing.lists {
-            // LLVM's script closes one section for each RUN line, and forgets any other.
             if let Some(&prefix) = list.iter().find(|prefix| self.open.contains_key(prefix)) {
                 self.close(prefix);
             }
         }
-        let kept = self
-            .open
-            .keys()
-            .copied()
-            .filter(|&prefix| self.is_kept(prefix));
-        kept.collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|prefix| self.close(prefix));
+        // LLVM's script closes one section for each RUN line and forgets the rest. To write the
+        // same bytes, so does this, unless the test has such checks now.
+        for prefix in 0..self.sharing.prefixes.len() {
+            let first = self.open.get(&prefix).and_then(|patterns| patterns.first());
+            if first
+                .is_some_and(|(_, pattern)| self.was_checked(prefix, GlobalKind::of_check(pattern)))
+            {
+                self.close(prefix);
+            }
+        }
         if !self.lines.is_empty() {
             self.lines.push(SECTION_MARK.to_owned());
         }
         Ok(self.lines)
+    }
+
+    /// Whether some RUN line of `prefix` has checks of `kind` now.
+    fn was_checked(&self, prefix: usize, kind: GlobalKind) -> bool {
+        let test = self.inputs.test;
+        let runs = self.sharing.prefixes[prefix].runs.iter();
+        let mut lines = runs.flat_map(|&run| test.lines_of(&test.runs[run], Role::Global));
+        lines.any(|line| GlobalKind::of_check(line.check(&test.source).pattern()) == kind)
     }
 
     fn add_kind(&mut self, kind: GlobalKind, naming: &mut Naming) -> Result<(), Error> {
@@ -210,59 +218,56 @@ impl<'a> Sections<'a> {
     /// By prefix, the old checks of `kind` that stay. Those that no longer fit a RUN line that has
     /// run move to prefixes of the others.
     fn kept_patterns(&self, kind: GlobalKind) -> Result<BTreeMap<usize, Patterns>, Error> {
-        let Inputs {
-            test,
-            compiled,
-            rules,
-            ..
-        } = self.inputs;
         let mut kept = BTreeMap::<usize, Patterns>::new();
-        for (index, prefix) in self
-            .sharing
-            .prefixes
-            .iter()
-            .enumerate()
-            .filter(|(i, _)| self.is_kept(*i))
-        {
-            let lines = test.lines_of(&test.runs[prefix.runs[0]], Role::Global);
-            let lines = lines.filter(|line| test.existing.prefixes[line.prefix] == prefix.name);
-            let lines =
-                lines.map(|line| (line.index, line.check(&test.source).pattern().to_owned()));
-            let old: Patterns = lines
-                .filter(|(_, pattern)| GlobalKind::of_check(pattern) == kind)
-                .collect();
-            let texts: Vec<Cow<str>> = old.iter().map(|(_, pattern)| pattern.into()).collect();
-            let fits = prefix
-                .runs
-                .iter()
-                .filter_map(|&run| compiled[run].as_ref())
-                .all(|compiled| {
-                    let pairs = globals::pair_up(
-                        &texts,
-                        &compiled.globals,
-                        rules,
-                        &mut Bindings::beside_new_checks(),
-                    );
-                    pairs.iter().all(Option::is_some)
-                        && (self.care == Care::None || pairs.is_empty())
-                });
-            let homes = if fits {
+        for (index, prefix) in self.sharing.prefixes.iter().enumerate() {
+            let old = if self.is_kept(index) {
+                self.old_patterns(prefix, kind)
+            } else {
+                Vec::new()
+            };
+            let Some((first_line, _)) = old.first() else {
+                continue;
+            };
+            let homes = if self.fits(prefix, &old) {
                 Some(vec![index])
             } else {
                 self.homes_without_output(index)
             };
-            let Some(homes) = homes else {
-                let message = format!(
-                    "the checks of globals under {} no longer fit all its RUN lines; update without --prefix",
-                    prefix.name
-                );
-                return Err(Error::at(old[0].0 + 1, message));
-            };
-            for home in homes.into_iter().filter(|_| !old.is_empty()) {
+            let cause = "these checks of globals no longer fit all their RUN lines; update without --prefix";
+            for home in homes.ok_or_else(|| Error::at(first_line + 1, cause))? {
                 kept.entry(home).or_default().extend(old.clone());
             }
         }
         Ok(kept)
+    }
+
+    /// The checks of `kind` that `prefix` has now, by line index.
+    fn old_patterns(&self, prefix: &Prefix, kind: GlobalKind) -> Patterns {
+        let Test {
+            existing, source, ..
+        } = self.inputs.test;
+        let is_own = |line: &&Line| {
+            line.role == Role::Global && existing.prefixes[line.prefix] == prefix.name
+        };
+        let lines = existing.lines.iter().filter(is_own);
+        let patterns = lines.map(|line| (line.index, line.check(source).pattern().to_owned()));
+        patterns
+            .filter(|(_, pattern)| GlobalKind::of_check(pattern) == kind)
+            .collect()
+    }
+
+    /// Whether those RUN lines of `prefix` that have run can go on sharing `old`.
+    fn fits(&self, prefix: &Prefix, old: &Patterns) -> bool {
+        let Inputs {
+            compiled, rules, ..
+        } = self.inputs;
+        let patterns: Vec<&str> = old.iter().map(|(_, pattern)| pattern.as_str()).collect();
+        let mut outputs = prefix.runs.iter().flat_map(|&run| &compiled[run]);
+        outputs.all(|output| {
+            let bindings = &mut Bindings::beside_new_checks();
+            let pairs = globals::pair_up(&patterns, &output.globals, rules, bindings);
+            self.care == Care::None && pairs.iter().all(Option::is_some)
+        })
     }
 
     /// Prefixes that together have exactly those RUN lines of `prefix` that have not run.

@@ -193,3 +193,24 @@ fn one_function_is_updated_while_another_stays_stale() {
         "{notes}"
     );
 }
+
+#[test]
+fn globals_that_stop_being_shared_stay_checked() {
+    let module = |node| {
+        format!("define void @f() #0 {{\n}}\n\nattributes #0 = {{ cold }}\n\n!0 = !{{i8 {node}}}\n")
+    };
+    let run = |own| format!("; RUN: opt -S %s | FileCheck %s -check-prefixes=ALL,{own}\n");
+    let test = format!(
+        "{OPT_NOTE} UTC_ARGS: --check-globals\n{}{}define void @f() {{\n}}\n",
+        run("A"),
+        run("B")
+    );
+    let text = update(
+        &update(&test, &[module(1), module(1)]),
+        &[module(1), module(2)],
+    );
+    assert!(
+        text.contains("; ALL: attributes #") && text.contains("; B: [[META0:![0-9]+]] = !{i8 2}\n"),
+        "{text}"
+    );
+}
