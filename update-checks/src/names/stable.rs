@@ -16,6 +16,11 @@ use crate::text::{token, without_trailing_digits};
 /// Stands for a variable in a template.
 pub(super) const HOLE: char = '\0';
 
+/// How many lines are looked at for one function, about a second's work. Where nearly all lines are
+/// alike, each round settles only one pair; this still finishes a function of 5,000 such lines.
+/// Past it, the names that are left follow the values.
+const MAX_LINES_VISITED: usize = 25_000_000;
+
 pub(super) struct Line<'a> {
     pub template: String,
     /// One for each hole.
@@ -74,7 +79,9 @@ pub(super) fn rename(
         is_taken,
     };
     let mut stretches = vec![(0..old.len(), 0..new.len())];
-    while let Some((mut old, mut new)) = stretches.pop() {
+    let mut visited = 0;
+    while let Some((mut old, mut new)) = stretches.pop().filter(|_| visited <= MAX_LINES_VISITED) {
+        visited += old.len() + new.len();
         let pairs = renaming.adopt_within(old.clone(), new.clone());
         if !pairs.is_empty() {
             for (old_line, new_line) in pairs.into_iter().rev() {

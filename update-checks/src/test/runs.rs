@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rlit_filecheck::{CommandLine, UsageError};
 use rlit_lit::script::{Context, Directive, Keyword, RunLine, Script, Substitutions};
-use rlit_lit::shell::{Call, Word, without_version};
+use rlit_lit::shell::{Call, Word, Wrapper, without_version};
 
 use super::source::Source;
 use crate::text::{comment, regex};
@@ -113,11 +113,19 @@ pub(super) fn piped<'s>(
             let (upstream, filecheck) = line.commands.as_ref().ok()?.filecheck_calls().last()?;
             Some((upstream.last()?.call(), filecheck))
         });
-        if let Some((compiler, filecheck)) = pipe.filter(|(_, check)| !check.is_negated()) {
+        if let Some((compiler, filecheck)) =
+            pipe.filter(|(compiler, check)| !must_crash(compiler) && !check.is_negated())
+        {
             runs.push(read(directive, &compiler, &filecheck));
         }
     }
     Ok(runs)
+}
+
+fn must_crash(call: &Call) -> bool {
+    call.wrappers
+        .iter()
+        .any(|wrapper| matches!(wrapper, Wrapper::Not { crash: true, .. }))
 }
 
 fn read<'s>(directive: &'s Directive, compiler: &Call, filecheck: &Call) -> Piped<'s> {

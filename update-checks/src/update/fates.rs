@@ -7,9 +7,10 @@ use rlit_filecheck::syntax::Kind;
 
 use super::inputs::Inputs;
 use super::sharing::Sharing;
-use crate::test::existing::{self, Role, SECTION_MARK};
+use crate::test::existing::{self, Role, SECTION_MARK, STUB};
 use crate::test::note;
 use crate::test::outline::Site;
+use crate::text::comment;
 use crate::{Format, Test};
 
 /// Which hand-written checks under generated prefixes give way to the generated ones.
@@ -221,7 +222,7 @@ impl<'a> Fates<'a> {
     }
 
     /// The stubs are written anew at the very end. LLVM's scripts drop all that follows their note;
-    /// here only blank lines go.
+    /// here only blank lines go, and the stubs of prefixes that are no longer used.
     fn drop_stubs_note(&mut self) {
         let test = self.test;
         let Some(note) = test
@@ -232,10 +233,20 @@ impl<'a> Fates<'a> {
             return;
         };
         self.fates[note] = Fate::Drop;
+        let is_obsolete_stub = |line| {
+            let prefix = comment(line).and_then(|text| text.strip_suffix(STUB)?.strip_suffix(": "));
+            let run_lines = test
+                .source
+                .lines_containing("RUN:")
+                .map(|index| test.source.line(index));
+            let mut words = run_lines.flat_map(|line| line.split([' ', '=', ',']));
+            prefix.is_some_and(|prefix| !words.any(|word| word == prefix))
+        };
         for index in (note + 1..test.source.len()).rev() {
+            let line = test.source.line(index);
             match self.fates[index] {
                 Fate::Drop | Fate::Replace => {}
-                _ if test.source.line(index).is_empty() => self.fates[index] = Fate::Drop,
+                _ if line.is_empty() || is_obsolete_stub(line) => self.fates[index] = Fate::Drop,
                 _ => break,
             }
         }

@@ -46,6 +46,15 @@ fn what_follows_the_list_of_unused_prefixes_stays() {
 }
 
 #[test]
+fn the_stub_of_a_prefix_that_is_no_longer_used_goes() {
+    let old = update(&llc_test(&[("", "A,GONE")], &["f", "g"]), &printed("old"));
+    assert_eq!(
+        update(&old.replace(",GONE", ""), &printed("old")),
+        generated()
+    );
+}
+
+#[test]
 fn a_disabled_region_stays() {
     let region = "; UTC_ARGS: --disable\ndefine void @g() {\n; A-LABEL: g:\n;\n; A: s_endpgm\n}\n; UTC_ARGS: --enable\n";
     assert_kept(&(update(&llc_test(&[("", "A")], &["f"]), &printed("old")) + region));
