@@ -171,7 +171,7 @@ pub(crate) const OPTIONS: &[Spec] = &[
         "IR: write the integers of the globals whose names match in hexadecimal"),
     spec(&["--no-generate-body-for-unused-prefixes"], ANY,
         Takes::On(|s| &mut s.no_generate_body_for_unused_prefixes),
-        "Add no `{{.*}}` line for a prefix that has no checks"),
+        "Add a `{{.*}}` line for a prefix with no checks only if FileCheck needs one"),
     spec(&["--version"], ANY, Takes::Version,
         "The version of the format, for a test that records none [new tests: 6]"),
 ];

@@ -243,7 +243,7 @@ fn describe_failure(result: &LineResult) -> Option<String> {
     let check = trace.checks.last();
     let Some(command) = trace.commands.iter().find(|command| command.status != 0) else {
         return check
-            .map(|_| "the compiler's output is unreadable or larger than 64 MiB".to_owned());
+            .map(|_| "the compiler's output is unreadable or larger than 32 MiB".to_owned());
     };
     let ending = match command.status {
         signal @ ..0 => format!("was killed by signal {}", -signal),

@@ -235,6 +235,9 @@ impl Existing {
         let line = |position: usize| &self.lines[chain[position]];
         let label = (0..chain.len()).find(|&position| line(position).opens(source));
         let start = label.or(line(0).continues(source, self.padding).then_some(0))?;
+        let pattern_starts = |line: &Line, text| line.check(source).pattern().starts_with(text);
+        // MIR's one plain check for the start of the body has no padding to know it by.
+        let mut awaits_body = pattern_starts(line(start), "name: ");
         let mut end = None;
         for position in start + 1..chain.len() {
             let (previous, line) = (line(position - 1), line(position));
@@ -244,7 +247,9 @@ impl Existing {
             if end.is_some() && is_apart && !line.depends_on_previous() && !line.opens(source) {
                 break;
             }
-            if line.continues(source, self.padding) && line.kind != Kind::Same {
+            let starts_body = awaits_body && end.is_some() && line.kind == Kind::Plain;
+            awaits_body &= line.kind != Kind::Plain || pattern_starts(line, "fixedStack:");
+            if starts_body || (line.continues(source, self.padding) && line.kind != Kind::Same) {
                 end = Some(position + 1);
             }
         }

@@ -7,7 +7,7 @@ use rlit_filecheck::syntax::Kind;
 
 use super::inputs::Inputs;
 use super::sharing::Sharing;
-use crate::test::existing::{self, Role, SECTION_MARK, STUB};
+use crate::test::existing::{self, Role, SECTION_MARK, STUB, labelled_name};
 use crate::test::note;
 use crate::test::outline::Site;
 use crate::text::comment;
@@ -15,11 +15,11 @@ use crate::{Format, Test};
 
 /// Which hand-written checks under generated prefixes give way to the generated ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum Reach<'a> {
     None,
-    /// Those that look for text which generated checks now take: in a function that gets its first
-    /// block, and in IR the definitions of globals.
-    Superseded,
+    /// Those that look for text which generated checks now take: in the functions named, where the
+    /// two have collided; a function's label outside it; and in IR the definitions of globals.
+    Superseded(&'a [String]),
     /// Those that LLVM's scripts delete: inside functions, and in IR also those about globals.
     Scripts,
     All,
@@ -150,10 +150,14 @@ impl<'a> Fates<'a> {
             test.format == Format::Ir && (text.contains('@') || text.contains("[["));
         match reach {
             Reach::None => false,
-            Reach::Superseded => {
-                let is_new = |site: &Site| test.existing.blocks_of(&site.name).is_empty();
-                line.check(&test.source).kind != Kind::Not
-                    && site().map_or(is_about_globals && text.contains(" = "), is_new)
+            Reach::Superseded(functions) => {
+                let check = line.check(&test.source);
+                let is_labelled = |site: &Site| site.name == labelled_name(check.pattern());
+                match check.kind {
+                    Kind::Label if test.sites().any(is_labelled) => true,
+                    _ if let Some(site) = site() => functions.contains(&site.name),
+                    kind => kind != Kind::Not && is_about_globals && text.contains(" = "),
+                }
             }
             Reach::Scripts => {
                 let follows_dropped = matches!(

@@ -23,6 +23,7 @@ use self::inputs::Inputs;
 use self::new_prefixes::NewPrefix;
 use self::plan::{Care, Checked, Plan};
 use self::splice::Splice;
+use crate::test::existing::labelled_name;
 use crate::text::listed;
 use crate::{Error, Output, Test};
 
@@ -55,30 +56,52 @@ impl Test<'_> {
     /// A generated RUN line with no output goes on expecting exactly what it expects now.
     pub fn regenerate(&self, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
         let inputs = Inputs::new(self, outputs, scope)?;
-        let reaches = match (self.is_new, &self.settings().function) {
-            (false, _) => &[Reach::None, Reach::Superseded][..],
-            (true, None) => &[Reach::Scripts, Reach::All],
-            (true, Some(_)) => &[Reach::Scripts],
+        let first_reach = if self.is_new {
+            Reach::Scripts
+        } else {
+            Reach::None
         };
-        // What is closest to LLVM's scripts and keeps most comes first, and nearly always passes.
-        let mut first_error = None;
-        for &reach in reaches {
-            // A hand-written check that fails now has found something, and must not give way.
-            if reach == Reach::Superseded && verify(&inputs, self.source.bytes(), &[]).is_err() {
-                break;
-            }
-            for care in [Care::None, Care::Sharing, Care::Naming] {
-                match attempt(&inputs, reach, care) {
-                    Ok(update) => return Ok(update),
-                    Err(error) => first_error.get_or_insert(error),
-                };
-            }
-        }
-        Err(first_error.expect("every test gets an attempt"))
+        let refusal = match first_that_passes(&inputs, first_reach) {
+            Ok(update) => return Ok(update),
+            Err(refusal) => refusal,
+        };
+        let wider_reach = if self.is_new {
+            self.settings().function.is_none().then_some(Reach::All)
+        } else {
+            // A hand-written check that fails already has found something, and must not give way.
+            let passes_now = verify(&inputs, self.source.bytes(), &[]).is_ok();
+            passes_now.then_some(Reach::Superseded(&refusal.functions))
+        };
+        let update = wider_reach.and_then(|reach| first_that_passes(&inputs, reach).ok());
+        update.ok_or(refusal.error)
     }
 }
 
-fn attempt(inputs: &Inputs, reach: Reach, care: Care) -> Result<Update, Error> {
+/// Why an attempt was given up.
+struct Refusal {
+    error: Error,
+    /// The functions in which FileCheck failed.
+    functions: Vec<String>,
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let functions = Vec::new();
+        Self { error, functions }
+    }
+}
+
+/// What is closest to LLVM's scripts comes first, and nearly always passes.
+fn first_that_passes(inputs: &Inputs, reach: Reach) -> Result<Update, Refusal> {
+    attempt(inputs, reach, Care::None).or_else(|refusal| {
+        let mut cares = [Care::Sharing, Care::Naming].into_iter();
+        cares
+            .find_map(|care| attempt(inputs, reach, care).ok())
+            .ok_or(refusal)
+    })
+}
+
+fn attempt(inputs: &Inputs, reach: Reach, care: Care) -> Result<Update, Refusal> {
     let plan = Plan::new(inputs, care)?;
     let mut notes = notes::about(inputs, &plan)?;
     let write = |functions: &[Checked], is_whole| {
@@ -111,7 +134,8 @@ fn attempt(inputs: &Inputs, reach: Reach, care: Care) -> Result<Update, Error> {
 }
 
 /// Runs FileCheck for each RUN line that has output.
-fn verify(inputs: &Inputs, text: &[u8], new_prefixes: &[NewPrefix]) -> Result<(), Error> {
+fn verify(inputs: &Inputs, text: &[u8], new_prefixes: &[NewPrefix]) -> Result<(), Refusal> {
+    let mut refusal = None::<Refusal>;
     for &index in &inputs.order {
         let (run, Some(compiled)) = (&inputs.test.runs[index], &inputs.compiled[index]) else {
             continue;
@@ -128,13 +152,18 @@ fn verify(inputs: &Inputs, text: &[u8], new_prefixes: &[NewPrefix]) -> Result<()
             .collect();
         if let Err(error) = rlit_filecheck::check(text, compiled.bytes, &options) {
             let cause = error.failures.first().map(describe).unwrap_or_default();
-            return Err(Error::at(
-                run.line,
-                format!("the regenerated test would fail: {cause}"),
-            ));
+            let message = format!("the regenerated test would fail: {cause}");
+            let refusal = refusal.get_or_insert(Error::at(run.line, message).into());
+            let labels = error
+                .failures
+                .iter()
+                .filter_map(|failure| failure.label.as_deref());
+            refusal
+                .functions
+                .extend(labels.map(|label| labelled_name(label).to_owned()));
         }
     }
-    Ok(())
+    refusal.map_or(Ok(()), Err)
 }
 
 fn describe(failure: &Failure) -> String {

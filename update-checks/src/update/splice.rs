@@ -128,7 +128,7 @@ impl Splice<'_> {
             .filter(|p| self.needs_stub(p))
             .map(|p| &*p.name)
             .collect();
-        if stubs.is_empty() || test.settings().no_generate_body_for_unused_prefixes {
+        if stubs.is_empty() {
             return;
         }
         if test.format != Format::Mir || test.existing.stubs_note.is_none() {
@@ -158,8 +158,10 @@ impl Splice<'_> {
             // A RUN line that has not run, and fails for lack of checks, must go on failing.
             return false;
         }
-        // LLVM's scripts write no stubs for MIR, so there they are added only to keep a test passing.
-        any_run(&|run| dialects[run].spacing() != Spacing::BetweenMir)
+        // Where LLVM's scripts write no stubs, they are added only to keep a test passing.
+        let is_usual = !test.settings().no_generate_body_for_unused_prefixes
+            && any_run(&|run| dialects[run].spacing() != Spacing::BetweenMir);
+        is_usual
             || (lines().all(|line| self.fates.of(line.index) == Some(Fate::Replace))
                 && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes))
     }

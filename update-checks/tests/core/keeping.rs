@@ -90,6 +90,22 @@ fn a_hand_written_check_that_fails_stops_the_update() {
 }
 
 #[test]
+fn a_hand_written_check_gives_way_only_where_it_collides() {
+    let kept = generated().replace("  ret void\n", "  ret void\n; A-NOT: scratch\n");
+    let thinned = kept.replacen(
+        "; A-NEXT:    s_endpgm\n  ret void\n; A-NOT: scratch\n",
+        "; A: s_endpgm\n  ret void\n",
+        1,
+    );
+    let (text, notes) = update_within(&thinned, &printed("old"), Scope::default());
+    assert_eq!(text, kept.replacen("; A-NOT: scratch\n", "", 1));
+    assert_eq!(
+        notes,
+        "generated checks replace the hand-written ones at line 8"
+    );
+}
+
+#[test]
 fn output_that_is_empty_or_cut_short_stops_the_update() {
     let cases = [
         (" \n".to_owned(), "printed nothing"),
