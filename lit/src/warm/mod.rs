@@ -33,21 +33,11 @@ use crate::config::ToolSet;
 use crate::shell::without_version;
 
 /// LLVM's tests give the same verdicts whether these are warm or cold.
-const VERIFIED_TOOLS: [&str; 14] = [
-    "llc",
-    "opt",
-    "llvm-as",
-    "llvm-dis",
-    "llvm-dwarfdump",
-    "llvm-link",
-    "llvm-mc",
-    "llvm-mca",
-    "llvm-nm",
-    "llvm-objdump",
-    "llvm-readelf",
-    "llvm-readobj",
-    "obj2yaml",
-    "yaml2obj",
+#[rustfmt::skip]
+const VERIFIED_TOOLS: [&str; 20] = [
+    "llc", "opt", "llvm-as", "llvm-bcanalyzer", "llvm-dis", "llvm-dwarfdump", "llvm-link",
+    "llvm-lto", "llvm-lto2", "llvm-mc", "llvm-mca", "llvm-nm", "llvm-objcopy", "llvm-objdump",
+    "llvm-profdata", "llvm-readelf", "llvm-readobj", "llvm-tblgen", "obj2yaml", "yaml2obj",
 ];
 
 /// Whether a config lets `program` be kept warm.
