@@ -6,6 +6,15 @@ use crate::target::{Generation, Opcode, Source, Subtarget, is_inline_constant};
 
 pub fn run(function: &mut Function, context: &Context) {
     let target = context.target;
+    let is_pseudo = |inst: &Inst| {
+        matches!(
+            inst.opcode,
+            Opcode::Copy | Opcode::SMovB64Imm | Opcode::VMovB64Pseudo
+        )
+    };
+    if !function.insts.iter().any(is_pseudo) {
+        return;
+    }
     let old = std::mem::take(&mut function.insts);
     let insts = &mut function.insts;
     insts.reserve(old.len());

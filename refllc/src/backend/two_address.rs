@@ -8,9 +8,15 @@ use crate::mir::{Function, Inst, Reg};
 use crate::target::Opcode;
 
 pub fn run(function: &mut Function, _: &Context) {
-    lower(function);
-    drop_undefined(function);
-    drop_unused(function);
+    let has = |wanted: fn(Opcode) -> bool| function.insts.iter().any(|inst| wanted(inst.opcode));
+    let has_undefined = has(|opcode| opcode == Opcode::ImplicitDef);
+    if has_undefined || has(|opcode| opcode == Opcode::RegSequence || opcode.accumulates()) {
+        lower(function);
+        if has_undefined {
+            drop_undefined(function);
+        }
+        drop_unused(function);
+    }
 }
 
 fn lower(function: &mut Function) {

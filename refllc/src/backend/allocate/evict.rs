@@ -204,12 +204,7 @@ impl Allocator<'_> {
                 .inspect(|&cost| limit = cost)
                 .is_some()
         };
-        let reg = hinted.or_else(|| {
-            self.registers
-                .all(self.class(vreg), |_| true)
-                .filter(cheaper)
-                .last()
-        })?;
+        let reg = hinted.or_else(|| self.registers.all(self.class(vreg)).filter(cheaper).last())?;
         self.evict(vreg, reg);
         Some(reg)
     }

@@ -19,7 +19,7 @@ use order::Registers;
 
 use super::flow::{Flow, TIMES_PER_INST, lanes_of, reg_of, time_of, virtual_in};
 use super::{Context, propagate};
-use crate::mir::{Bank, Class, Function, Reg, VReg};
+use crate::mir::{Bank, Base, Class, Function, Reg, VReg};
 use crate::target::Feature;
 
 /// The bank that ran out.
@@ -212,6 +212,30 @@ impl<'a> Allocator<'a> {
         self.assigned.is_free(reg, shape) && self.fixed.is_free(reg, shape)
     }
 
+    fn lowest_free(&self, vreg: VReg) -> Option<Reg> {
+        let (class, patch) = (self.class(vreg), self.shape(vreg)[0]);
+        let step = self.registers.0.target.alignment(class);
+        // Most candidates fail on the first patch, so a tight loop passes over those.
+        let next = |start: u16| Some(self.assigned.skip_taken(class.bank, start, step, patch));
+        let starts = std::iter::successors(next(0), |&start| next(start + step));
+        let regs = starts.map(|start| Reg {
+            base: Base::Physical(class.bank),
+            start,
+            halves: class.halves,
+        });
+        let budget = &self.registers.0.budget;
+        let mut in_range =
+            regs.take_while(|reg| i32::from(reg.number()) < budget.limit[class.bank]);
+        let unsaved = in_range.find(|&reg| {
+            self.is_free(vreg, reg) && budget.is_free(reg) && self.registers.contains(class, reg)
+        });
+        unsaved.or_else(|| {
+            self.registers
+                .all(class)
+                .find(|&reg| self.is_free(vreg, reg))
+        })
+    }
+
     fn choose(&mut self, vreg: VReg) -> Option<Reg> {
         if let Some(hint) = self.hinted(vreg).find(|&reg| self.is_free(vreg, reg)) {
             return Some(hint);
@@ -219,10 +243,7 @@ impl<'a> Allocator<'a> {
         let class = self.class(vreg);
         let first_hint = self.intervals[vreg.index()].hints.first().copied();
         let wish = first_hint.filter(|&hint| self.registers.contains(class, hint));
-        let free = self
-            .registers
-            .all(class, |reg| self.is_free(vreg, reg))
-            .next();
+        let free = self.lowest_free(vreg);
         let home = match free {
             Some(free) => wish
                 .filter(|&wish| self.evict_for_hint(vreg, wish))

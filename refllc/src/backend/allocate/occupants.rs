@@ -68,6 +68,20 @@ impl Occupants {
         })
     }
 
+    /// The first start from `start` on, in steps of `step` halves, at which `patch` is free.
+    pub fn skip_taken(&self, bank: Bank, mut start: u16, step: u16, patch: Patch) -> u16 {
+        let rows = &self.rows[usize::from(bank == Bank::Vgpr)];
+        let (mut index, stride) = (
+            self.unit(start) * self.words_per_row + patch.offset,
+            self.unit(step).max(1) * self.words_per_row,
+        );
+        while rows.get(index).is_some_and(|word| word & patch.bits != 0) {
+            index += stride;
+            start += step;
+        }
+        start
+    }
+
     pub fn set(&mut self, reg: Reg, shape: &[Patch], taken: bool) {
         let (bank, start) = self.start_of(reg);
         let end = (self.unit(reg.range().end - 1) + 1) * self.words_per_row;

@@ -40,23 +40,13 @@ impl Registers<'_> {
         ordinary || self.vcc_for(class) == Some(reg)
     }
 
-    /// Those that are `wanted`: the lowest first, but those that must be saved last.
-    pub fn all(
-        &self,
-        class: Class,
-        wanted: impl Fn(Reg) -> bool + Copy,
-    ) -> impl Iterator<Item = Reg> {
+    /// The lowest first, but those that must be saved last.
+    pub fn all(&self, class: Class) -> impl Iterator<Item = Reg> {
         let those = move |free: bool| {
-            let fits = move |&reg: &Reg| {
-                wanted(reg) && self.is_usable(reg) && self.0.budget.is_free(reg) == free
-            };
-            self.aligned(class).filter(fits)
+            self.aligned(class)
+                .filter(move |&reg| self.is_usable(reg) && self.0.budget.is_free(reg) == free)
         };
-        let vcc = self
-            .vcc_for(class)
-            .into_iter()
-            .filter(move |&vcc| wanted(vcc));
-        those(true).chain(vcc).chain(those(false))
+        those(true).chain(self.vcc_for(class)).chain(those(false))
     }
 
     /// All that the ABI allows, usable or not.

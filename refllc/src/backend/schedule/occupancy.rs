@@ -4,6 +4,8 @@
 //! If the first attempt falls short of the best occupancy, a second without clusters tries for one
 //! wave more. If it is still short, a third makes use of the registers that are then free.
 
+use std::cell::OnceCell;
+
 use super::cluster;
 use super::dependences::{self, write_latency};
 use super::early::{self, Limits};
@@ -28,6 +30,9 @@ struct Attempts<'a> {
     /// What the function can still hope for.
     occupancy: i32,
     out_of_registers: bool,
+    /// Both hold until the order changes.
+    pressure: OnceCell<RegisterCount>,
+    incidence: OnceCell<Incidence>,
 }
 
 pub fn run(function: &mut Function, context: &Context) {
@@ -40,6 +45,8 @@ pub fn run(function: &mut Function, context: &Context) {
         context,
         occupancy: best,
         out_of_registers: false,
+        pressure: OnceCell::new(),
+        incidence: OnceCell::new(),
     };
     if context.frugal {
         return attempts.frugal();
@@ -86,7 +93,14 @@ impl Attempts<'_> {
     }
 
     fn pressure(&self) -> RegisterCount {
-        pressure::peak(self.function, 0..self.function.insts.len())
+        *self
+            .pressure
+            .get_or_init(|| pressure::peak(self.function, 0..self.function.insts.len()))
+    }
+
+    fn incidence(&self) -> &Incidence {
+        self.incidence
+            .get_or_init(|| Incidence::new(self.function, &self.context.budget))
     }
 
     fn attempt(&mut self, clustered: bool) {
@@ -94,17 +108,19 @@ impl Attempts<'_> {
         let graph = self.graph(clustered);
         let total = pressure::total(self.function);
         let is_small = total.sgprs < limits.critical.sgprs && total.vgprs < limits.critical.vgprs;
-        let incidence = (!is_small).then(|| Incidence::new(self.function, &self.context.budget));
+        let incidence = (!is_small).then(|| self.incidence());
         let (mut layout, neared_limit) =
-            early::schedule(&self.function.insts, &graph, incidence.as_ref(), limits);
-        if neared_limit {
-            let order = layout.order();
-            let after = pressure::peak(self.function, order.iter().copied());
-            if !after.fits_in(limits.critical)
-                && !self.accepts(after, (!clustered).then_some((&graph, &order)))
-            {
-                layout.restore();
-            }
+            early::schedule(&self.function.insts, &graph, incidence, limits);
+        let order = layout.order();
+        let after = neared_limit.then(|| pressure::peak(self.function, order.iter().copied()));
+        let too_high = after.filter(|after| !after.fits_in(limits.critical));
+        if too_high
+            .is_none_or(|after| self.accepts(after, (!clustered).then_some((&graph, &order))))
+        {
+            self.pressure = after.map_or_else(OnceCell::new, OnceCell::from);
+            self.incidence.take();
+        } else {
+            layout.restore();
         }
         layout.apply(&mut self.function.insts);
     }
@@ -121,8 +137,8 @@ impl Attempts<'_> {
             excess: RegisterCount::from_fn(|_| i32::MAX),
             critical: RegisterCount::from_fn(|bank| usable[bank] - WIDE_MARGIN),
         };
-        let incidence = Incidence::new(self.function, budget);
-        let (layout, _) = early::schedule(insts, &self.graph(true), Some(&incidence), limits);
+
+        let (layout, _) = early::schedule(insts, &self.graph(true), Some(self.incidence()), limits);
         layout.apply(&mut self.function.insts);
     }
 
