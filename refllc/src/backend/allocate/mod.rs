@@ -122,7 +122,7 @@ impl<'a> Allocator<'a> {
             fixed,
             assigned: empty(),
             homes: vec![None; count],
-            queue: BinaryHeap::new(),
+            queue: BinaryHeap::with_capacity(count),
             class_sizes: Vec::new(),
             evictions: evict::Evictions::new(count),
             disappointed: Vec::new(),

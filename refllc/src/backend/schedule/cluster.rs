@@ -1,6 +1,8 @@
 //! Asks for instructions to be adjacent: accesses to one place, a carry and its reader, and the
 //! two halves of a dual issue.
 
+use smallvec::SmallVec;
+
 use super::graph::{CLUSTER, DATA, End, Graph, ORDER};
 use crate::backend::{dual, memory};
 use crate::mir::{Encoding, Inst};
@@ -21,7 +23,7 @@ fn singles<'a>(groups: &[&'a [Inst]]) -> impl Iterator<Item = (usize, &'a Inst)>
 }
 
 /// The nodes next to `node` by an edge of one of `kinds`.
-fn neighbours(graph: &Graph, node: usize, towards: End, kinds: u8) -> Vec<usize> {
+fn neighbours(graph: &Graph, node: usize, towards: End, kinds: u8) -> SmallVec<[usize; 8]> {
     let edges = graph.nodes[node].edges(towards).iter();
     edges
         .filter(|edge| edge.is(kinds))

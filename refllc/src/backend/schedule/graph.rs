@@ -1,6 +1,6 @@
 //! The dependence graph. Its nodes are numbered in the order of the code.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::backend::defaults;
 
@@ -130,11 +130,11 @@ impl Graph {
 
     /// Which nodes can be reached from `from`, among those ranked from it up to `last`. The
     /// search ends if it reaches that one.
-    fn reachable(&self, from: usize, last: usize) -> Vec<bool> {
+    fn reachable(&self, from: usize, last: usize) -> SmallVec<[bool; 256]> {
         let first = self.rank[from];
-        let mut seen = vec![false; last + 1 - first];
+        let mut seen: SmallVec<[bool; 256]> = smallvec![false; last + 1 - first];
         seen[0] = true;
-        let mut stack = vec![from];
+        let mut stack: SmallVec<[usize; 32]> = smallvec![from];
         while let Some(node) = stack.pop().filter(|_| !seen[last - first]) {
             for edge in self.nodes[node].edges(End::Bottom) {
                 if let Some(seen @ false) = seen.get_mut(self.rank[edge.node()] - first) {
@@ -158,11 +158,16 @@ impl Graph {
             if follows[last - first] {
                 return false;
             }
-            let span = &mut self.order[first..=last];
-            let (after, before): (Vec<_>, Vec<_>) = span
-                .iter()
-                .partition(|&&node| follows[self.rank[node] - first]);
-            span.copy_from_slice(&[before, after].concat());
+            let (mut after, mut place) = (SmallVec::<[usize; 32]>::new(), first);
+            for rank in first..=last {
+                if follows[rank - first] {
+                    after.push(self.order[rank]);
+                } else {
+                    self.order[place] = self.order[rank];
+                    place += 1;
+                }
+            }
+            self.order[place..=last].copy_from_slice(&after);
             (first..=last).for_each(|rank| self.rank[self.order[rank]] = rank);
         }
         if !self.update_edge(from, to, |edge| edge.kinds |= kind & CLUSTER) {

@@ -83,8 +83,12 @@ impl Layout {
     }
 
     pub fn order(&self) -> Vec<usize> {
-        let ring = std::iter::successors(Some(self.links.len() - 1), |&inst| Some(self.next(inst)));
-        ring.skip(1).take(self.links.len()).collect()
+        let mut inst = self.links.len() - 1;
+        let step = |_| {
+            inst = self.next(inst);
+            inst
+        };
+        self.links.iter().map(step).collect()
     }
 
     pub fn apply(&self, insts: &mut [Inst]) {

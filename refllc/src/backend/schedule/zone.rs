@@ -53,7 +53,7 @@ impl<'a> Zone<'a> {
             end,
             graph,
             progress: progress.collect(),
-            choices: Vec::new(),
+            choices: Vec::with_capacity(graph.nodes.len().min(MOST_CHOICES)),
             overflow: Vec::new(),
             cycle: 0,
             busy_cycles: 0,
