@@ -122,9 +122,11 @@ fn update_all(
     if host.terminal {
         report.show_progress(jobs.iter().map(|job| job.file.size).sum());
     }
-    let threads = options
-        .jobs
-        .map_or_else(|| lit_options.workers(), usize::from);
+    // With many files, one more thread keeps the processors busy while another waits for the disk or
+    // for its compiler to start.
+    let processors = lit_options.workers();
+    let usual = processors + usize::from(jobs.len() > processors);
+    let threads = options.jobs.map_or(usual, usize::from);
     session.run(
         &jobs,
         threads.min(jobs.len().max(1) * MAX_THREADS_PER_TEST),

@@ -46,7 +46,7 @@ pub(super) struct Options {
     /// Leave hand-written tests alone, even those that are named
     #[arg(short, long)]
     pub update_only: bool,
-    /// How many compilers to run at once [default: the number of processors]
+    /// How many compilers to run at once [default: the number of processors, or one more]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZero<usize>>,
     /// Name the tests that are up to date, too
