@@ -1,6 +1,4 @@
 //! Times rlit's programs against LLVM's on any suite, as whole processes and in turns.
-//!
-//! The programs under test are the ones beside this executable. The peers come from PATH.
 
 mod race;
 mod workloads;
@@ -30,6 +28,9 @@ struct Options {
     /// How often each side runs; the median counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
+    /// The folder of the programs under test
+    #[arg(long, value_name = "FOLDER", default_value = "target/release")]
+    programs: PathBuf,
     /// LLVM's `llvm/utils` folder, which has the update scripts
     #[arg(long, value_name = "FOLDER")]
     llvm_utils: Option<PathBuf>,
@@ -59,7 +60,8 @@ fn main() -> Result<ExitCode> {
     let tests = discovery::discover(&search, &host)?.tests;
     let scratch = tempfile::tempdir()?;
     let workloads = Workloads {
-        host: &host,
+        cwd: &host.cwd,
+        programs: &host.absolute(&options.programs),
         tests: &tests,
         scratch: scratch.path(),
     };

@@ -7,7 +7,6 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use rayon::prelude::*;
-use rlit_lit::Host;
 use rlit_lit::exec::{self, Executor};
 use rlit_lit::script::Script;
 use rlit_lit::shell::{Command, Stop, without_version};
@@ -32,7 +31,8 @@ const SCRIPTS: [&str; 4] = [
 ];
 
 pub struct Workloads<'a> {
-    pub host: &'a Host,
+    pub cwd: &'a Path,
+    pub programs: &'a Path,
     pub tests: &'a [Test],
     pub scratch: &'a Path,
 }
@@ -48,7 +48,7 @@ impl Workloads<'_> {
             sides: [peer("lit")].into_iter().chain(ours).collect(),
             calls: vec![Call {
                 args,
-                cwd: self.host.cwd.clone(),
+                cwd: self.cwd.into(),
                 stdin: None,
             }],
             report: Some(report),
@@ -161,7 +161,7 @@ impl Workloads<'_> {
     }
 
     fn ours(&self, program: &str, options: &str) -> Side {
-        let file = self.host.executable.with_file_name(program).into();
+        let file = self.programs.join(program).into();
         let arguments = options.split_whitespace().map(OsString::from);
         Side {
             name: format!("our {program} {options}").trim_end().to_owned(),
