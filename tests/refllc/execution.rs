@@ -72,6 +72,32 @@ fn refllc_computes_the_right_products() {
     }
 }
 
+/// gfx8 sums each address by halves, which hides that both come from one parameter.
+#[test]
+fn a_load_stays_behind_a_store_through_the_same_noalias_pointer() {
+    let source = "define i32 @f(ptr addrspace(1) noalias %p, i32 %i, i32 %j, i32 %x) {
+       %square = mul i32 %x, %x
+       %power = mul i32 %square, %square
+       %to = getelementptr i32, ptr addrspace(1) %p, i32 %i
+       store i32 %power, ptr addrspace(1) %to
+       %from = getelementptr i32, ptr addrspace(1) %p, i32 %j
+       %r = load i32, ptr addrspace(1) %from
+       ret i32 %r
+     }";
+    let cases = [Case::new(source.to_owned()).unwrap()];
+    for target in Target::all() {
+        let code = refllc(false)
+            .compile_each(target, &cases)
+            .remove(0)
+            .unwrap();
+        let position = |part| code.iter().position(|line| line.contains(part)).unwrap();
+        assert!(
+            position("_store_") < position("_load_"),
+            "{target}: {code:#?}"
+        );
+    }
+}
+
 fn assert_generated_right(global_isel: bool) {
     let assembler = rlit_testkit::llvm_tool("llvm-mc");
     for (batch, target) in (0..).zip(Target::all()) {

@@ -57,7 +57,11 @@ impl Selector<'_> {
     pub(super) fn add_by_halves(&mut self, value: Value, def: Reg) {
         let (subtracts, is_scalar) = (self.f[value].op == Op::Sub, self.is_scalar(value));
         let word = Class::new(self.out.bank(def), 1);
-        let wholes = [0, 1].map(|index| self.reg(self.f.operand(value, index)));
+        let wholes = [0, 1].map(|index| match self.f.operand(value, index) {
+            whole if self.options.global_isel => self.reg(whole),
+            // A half that is copied by itself can be folded into its addition.
+            whole => self.reg(self.f.behind_copies(whole)),
+        });
         let [lows, highs] = [0, 1].map(|half| {
             wholes.map(|whole| {
                 self.emit_new(word, Opcode::Copy, &[whole.dword(half).into()])

@@ -98,6 +98,11 @@ impl Selector<'_> {
                 .and_then(|(sum, step)| sum.checked_add(step));
             object = self.f.behind_copies(base);
         }
+        // An address that was summed by halves no longer tells which parameter it came from.
+        let is_parameter = |word: &Value| matches!(self.f[*word].op, Op::Input(_));
+        let is_traced = self.options.global_isel
+            || self.f[object].op != Op::Merge
+            || self.f[object].operands.iter().all(is_parameter);
         Encoding::Memory(mir::Access {
             bytes: access.bytes as u8,
             signed: access.bytes < 4 && access.extension == Some(Extension::Sign),
@@ -107,7 +112,7 @@ impl Selector<'_> {
             origin: Some(Origin {
                 object: object.index() as u32,
                 offset: distance,
-                noalias: access.noalias,
+                noalias: access.noalias && is_traced,
             }),
         })
     }
@@ -177,12 +182,18 @@ impl Selector<'_> {
         if !self.is_scalar(uniform) || self.f[uniform].op.is_constant() {
             return Address::new(smallvec![self.reg(pointer).into()], offset);
         }
-        let zero = self.emit_new(
+        // The vector offset can take a constant that is too large for the instruction.
+        let is_signed = self.target.since(Generation::Gfx1250);
+        let distances = 0..1 << (32 - u32::from(is_signed));
+        let (uniform, distance) = self.split_offset(uniform, |distance| {
+            !self.options.global_isel && distances.contains(&distance)
+        });
+        let index = self.emit_new(
             Class::new(Bank::Vgpr, 1),
             Opcode::VMovB32,
-            &[Operand::Imm(0)],
+            &[Operand::Imm((distance as i32).into())],
         );
-        Address::new(smallvec![zero.into(), self.reg(uniform).into()], offset)
+        Address::new(smallvec![index.into(), self.reg(uniform).into()], offset)
     }
 
     /// gfx1250 multiplies an index by the size of the access itself, and without overflow.

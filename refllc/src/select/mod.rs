@@ -50,10 +50,11 @@ const GENERIC_PASSES: &[(&str, GenericPass)] = &[
     ("idioms-legal", generic::idioms::find_legal),
     ("banks", generic::banks::assign_banks),
     ("combine-banked", generic::combine::combine),
+    ("idioms-banked", generic::idioms::share_pieces),
 ];
 
 /// The passes that stand for what llc finds only without `-global-isel`.
-const GRAPH_ONLY: [&str; 3] = ["idioms-early", "idioms", "idioms-legal"];
+const GRAPH_ONLY: [&str; 4] = ["idioms-early", "idioms", "idioms-legal", "idioms-banked"];
 
 pub fn compile(
     source: &ir::Function,

@@ -58,6 +58,11 @@ fn from_graph(m: &Match<'_>) -> bool {
     !m.options.global_isel
 }
 
+/// A 24-bit product on the left goes into a multiply-add, and not into a sum of three.
+fn sums_before_products(m: &Match<'_>) -> bool {
+    from_graph(m) && (in_order(m) || !matches!(m.f[m.value(2)].op, Mul24(_)))
+}
+
 fn true16(m: &Match<'_>) -> bool {
     m.options.target.has(Feature::RealTrue16)
 }
@@ -108,7 +113,7 @@ const ADD: &[Rule] = &[
     scalar(32, op(Add, &[A, B]), Inst(SAddI32, &[a, b])),
     scalar(64, op(Add, &[A, B]), Inst(SAddU64, &[a, b])),
     vector(32, op(Add, &[Only(&op(Mul, &[A, B])), C]), Inst(VMadU32, &[a, b, c])),
-    vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(from_graph),
+    vector(32, op(Add, &[Only(&op(Add, &[A, B])), C]), Inst(VAdd3U32, &[a, b, c])).when(sums_before_products),
     vector(32, op(Add, &[C, Only(&op(Mul, &[A, B]))]),
         Low(&Inst(VMadU64U32, &[a, b, Inst(RegSequence, &[c, Undef(32)])]))).when(since_gfx9),
     vector(32, op(Add, &[op(Mul24(Zero), &[A, B]), C]), Inst(VMadU32U24, &[a, b, c])),

@@ -95,7 +95,9 @@ impl Folder<'_> {
         if folds.is_empty() {
             return self.drop_needless_mask(position);
         }
-        folds.sort_by_key(|&(_, def, _)| def);
+        // Permutes tend to share a selector, which then needs one register for all of them.
+        let constants_last = self.f.insts[position].opcode == Opcode::VPermB32;
+        folds.sort_by_key(|&(origin, def, _)| (constants_last && origin.imm().is_some(), def));
         for (origin, _, reg) in folds {
             let srcs = &self.f.insts[position].srcs;
             if let Some(index) = srcs.iter().position(|&src| src == reg.into()) {

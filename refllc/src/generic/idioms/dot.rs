@@ -130,9 +130,35 @@ fn groups(mut products: Vec<Product>) -> Vec<Vec<Product>> {
     }
     let gathered = bytes
         .chunk_by(|a: &Product, b| a.opcode == b.opcode)
-        .flat_map(|run| run.chunks(4));
+        .flat_map(|run| run.chunks(4))
+        .flat_map(|group| group.chunks(if is_scattered(group) { 2 } else { 4 }));
     groups.extend(gathered.filter(|group| group.len() > 1).map(<[_]>::to_vec));
     groups
+}
+
+/// Whether four products take two permutes a side. A second dot product then beats joining those.
+fn is_scattered(group: &[Product]) -> bool {
+    group.len() == 4
+        && [0, 1]
+            .iter()
+            .all(|&side| words(&side_of(group, side)).len() > 2)
+}
+
+fn side_of(group: &[Product], side: usize) -> Vec<Field> {
+    group.iter().map(|product| product.factors[side]).collect()
+}
+
+/// The first of `bytes` in each word.
+fn words(bytes: &[Field]) -> Vec<Field> {
+    let is_first = |lane: &usize| {
+        bytes[..*lane]
+            .iter()
+            .all(|earlier| earlier.word() != bytes[*lane].word())
+    };
+    (0..bytes.len())
+        .filter(is_first)
+        .map(|lane| bytes[lane])
+        .collect()
 }
 
 /// Whether the products pair off lanes of the same two words, each lane at most once.
@@ -161,16 +187,8 @@ fn operands(f: &mut Function, group: &[Product]) -> [Value; 2] {
 
 /// The word that holds the bytes on one side in order, and then zeros.
 fn gather(f: &mut Function, group: &[Product], side: usize) -> Value {
-    let bytes: Vec<Field> = group.iter().map(|product| product.factors[side]).collect();
-    let is_first = |lane: &usize| {
-        bytes[..*lane]
-            .iter()
-            .all(|earlier| earlier.word() != bytes[*lane].word())
-    };
-    let words: Vec<Field> = (0..bytes.len())
-        .filter(is_first)
-        .map(|lane| bytes[lane])
-        .collect();
+    let bytes = side_of(group, side);
+    let words = words(&bytes);
     if words.len() == 1 && bytes.iter().map(|byte| byte.offset % 32).eq([0, 8, 16, 24]) {
         return words[0].push_word(f);
     }

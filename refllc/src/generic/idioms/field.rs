@@ -56,6 +56,10 @@ impl Field {
 
     /// Adds the field, which must be in one word, as shifts and masks of that word.
     pub fn push(self, f: &mut Function) -> Value {
+        // A plain extension can become part of a load.
+        if matches!(f[self.source].op, Op::Load(_)) && self.width == f[self.source].bits {
+            return f.resize(Op::extend(self.extension), self.source, 32);
+        }
         let (word, start) = (self.push_word(f), self.offset % 32);
         let shift = |f: &mut Function, op, value, amount| {
             if amount == 0 {

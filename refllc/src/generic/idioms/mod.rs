@@ -4,11 +4,16 @@
 //! choice of instruction in no longer code, not its text, so these passes are slotted in among the
 //! usual stages, which do the rest.
 
+mod choice;
 mod dot;
 mod field;
+mod long;
+mod memory;
 mod multiply;
 mod operands;
 mod rotate;
+
+use std::collections::HashMap;
 
 use super::prepare::divergence;
 use super::{Function, Op, Value};
@@ -41,7 +46,9 @@ pub fn find_early(f: &mut Function, target: &Subtarget) {
     });
     let rules: &[Rule] = &[
         operands::sign_known,
+        multiply::truncated_product,
         multiply::by_constant,
+        long::scalar_product,
         multiply::multiply_add,
     ];
     apply(rules, f, target);
@@ -58,6 +65,7 @@ pub fn find_wide(f: &mut Function, target: &Subtarget) {
         operands::constant_pair,
         multiply::wide_product,
         multiply::bare_mul24,
+        operands::extended_pair,
         operands::extended_element,
     ];
     apply(rules, f, target);
@@ -68,15 +76,39 @@ pub fn find_legal(f: &mut Function, target: &Subtarget) {
     let rules: &[Rule] = &[
         multiply::half_wanted,
         multiply::packed_by_constant,
+        multiply::packed_difference,
+        multiply::partial_product,
+        multiply::uniform_half_product,
+        memory::three_arguments,
+        memory::stored_pair,
+        memory::stored_half,
+        memory::loaded_field,
+        memory::high_addend,
+        choice::wide_choice,
         operands::top_field,
         operands::bare_amount,
+        operands::bare_summands,
         operands::bare_shifted,
+        multiply::shifted_product,
         operands::scalar_half_shift,
         operands::packed_on_vector_unit,
         operands::unaligned_pair,
-        operands::flat_address,
+        memory::flat_address,
     ];
     apply(rules, f, target);
+}
+
+/// Reads each piece of a value once, so that a pattern that names it twice can match.
+pub fn share_pieces(f: &mut Function, _: &Subtarget) {
+    let mut pieces = HashMap::new();
+    f.rewrite(|f, value| {
+        let Op::Extract(offset) = f[value].op else {
+            return None;
+        };
+        let key = (f.operand(value, 0), offset, f[value].bits);
+        let first = *pieces.entry(key).or_insert(value);
+        (first != value && f.is_used(first) && f[first].bank == f[value].bank).then_some(first)
+    });
 }
 
 /// Gives each rule a pass to itself, since a later one takes apart what an earlier one looks for.

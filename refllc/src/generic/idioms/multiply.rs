@@ -5,12 +5,12 @@ use num_bigint::BigUint;
 use super::Site;
 use super::field::low_bits;
 use crate::generic::legalize::is_legal;
-use crate::generic::{Extension, Function, Op, Value};
+use crate::generic::{Extension, Function, Op, Value, sign_extend};
 use crate::ir::BinaryOp;
 use crate::target::{Generation, Opcode};
 
 /// The extension under which both factors fit in `bits` bits.
-fn fitting(f: &Function, factors: [Value; 2], bits: u32) -> Option<Extension> {
+pub fn fitting(f: &Function, factors: [Value; 2], bits: u32) -> Option<Extension> {
     let fits = |how: &Extension| factors.iter().all(|&factor| f.fits(factor, *how, bits));
     [Extension::Zero, Extension::Sign].into_iter().find(fits)
 }
@@ -27,11 +27,11 @@ fn low_word(f: &mut Function, value: Value) -> Value {
 
 impl Site<'_> {
     /// Before gfx9 only the vector unit has the upper half of a product.
-    fn on_vector_unit(&self) -> bool {
+    pub(super) fn on_vector_unit(&self) -> bool {
         self.divergent || !self.target.since(Generation::Gfx9)
     }
 
-    fn has_wide_multiply(&self) -> bool {
+    pub(super) fn has_wide_multiply(&self) -> bool {
         is_legal(Op::Mul, 64, self.target)
             && (!self.divergent || self.target.since(Generation::Gfx1250))
     }
@@ -50,10 +50,30 @@ pub fn high_word(s: &mut Site<'_>, value: Value) -> Option<Value> {
     if s.on_vector_unit() && fitting(s.f, factors, 24).is_some() {
         return None;
     }
+    // With a 64-bit multiply, llc looks for the upper word only behind plain extensions.
+    let is_word = |&factor: &Value| {
+        let word = s.f.as_unary(factor, Op::extend(Some(how)));
+        word.is_some_and(|word| s.f[word].bits == 32)
+    };
+    let is_plain =
+        is_word(&factors[0]) && (is_word(&factors[1]) || s.f.small(factors[1]).is_some());
+    if s.has_wide_multiply() && !is_plain {
+        return None;
+    }
     let words = factors.map(|factor| low_word(s.f, factor));
     let high = s.f.push(Op::MulHigh(how), 32, &words);
     let high = s.f.shift(op, high, rest);
     Some(s.f.push(op.widening(), 64, &[high]))
+}
+
+/// A wide product of which at most the low word is kept.
+pub fn truncated_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let product = s.f.as_unary(value, Op::Trunc)?;
+    let bits = s.f[value].bits;
+    let factors = wide_factors(s.f, product).filter(|_| bits <= 32 && s.f.has_one_use(product))?;
+    let words = factors.map(|factor| low_word(s.f, factor));
+    let low = s.f.push(Op::Mul, 32, &words);
+    Some(s.f.resize(Op::AnyExt, low, bits))
 }
 
 /// A sum with a wide product in it.
@@ -67,8 +87,10 @@ pub fn multiply_add(s: &mut Site<'_>, value: Value) -> Option<Value> {
             addend,
         ))
     })?;
-    // Before gfx9 the multiply-add is slower than two 24-bit multiplies and a sum.
-    if s.divergent && !s.target.since(Generation::Gfx9) && fitting(s.f, factors, 24).is_some() {
+    // Before gfx9 the multiply-add is slower than two 24-bit multiplies and a sum. Later, llc
+    // still keeps those for signed factors.
+    let stays_apart = |how| how == Extension::Sign || !s.target.since(Generation::Gfx9);
+    if s.divergent && fitting(s.f, factors, 24).is_some_and(stays_apart) {
         return None;
     }
     let words = factors.map(|factor| low_word(s.f, factor));
@@ -77,7 +99,13 @@ pub fn multiply_add(s: &mut Site<'_>, value: Value) -> Option<Value> {
 }
 
 pub fn wide_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
-    let factors = wide_factors(s.f, value).filter(|_| !s.has_wide_multiply())?;
+    let factors = wide_factors(s.f, value)?;
+    if s.has_wide_multiply() {
+        // The combiner would make a multiply-add of a product of extended words.
+        let is_extended =
+            s.divergent && s.f[value].bits == 64 && fitting(s.f, factors, 32).is_some();
+        return is_extended.then(|| s.f.push(Op::Machine(Opcode::VMulU64), 64, &factors));
+    }
     let words = factors.map(|factor| low_word(s.f, factor));
     if let Some(how) = fitting(s.f, factors, 24).filter(|_| s.on_vector_unit()) {
         let product = s.f.push(Op::Mul24(how), 64, &words);
@@ -88,6 +116,7 @@ pub fn wide_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
 }
 
 /// `addend` plus the product of the factors' low `words`, plus the cross terms that can matter.
+/// Only the vector unit takes an addend other than zero.
 fn from_words(s: &mut Site<'_>, factors: [Value; 2], words: [Value; 2], addend: Value) -> Value {
     let exact = fitting(s.f, factors, 32);
     // These come first, so that the multiply-add can overwrite the factors.
@@ -95,27 +124,37 @@ fn from_words(s: &mut Site<'_>, factors: [Value; 2], words: [Value; 2], addend: 
         if exact.is_some() || s.f.fits(other, Extension::Zero, 32) {
             return None;
         }
-        let other = s.f.resize(Op::AnyExt, other, 64);
+        // A small negative constant stays one.
+        let extend = Op::extend(s.f.small(other).map(|_| Extension::Sign));
+        let other = s.f.resize(extend, other, 64);
         let pair = [word, s.f.push(Op::Extract(32), 32, &[other])];
         let narrow = fitting(s.f, pair, 24).filter(|_| s.divergent);
         Some(s.f.push(narrow.map_or(Op::Mul, Op::Mul24), 32, &pair))
     });
-    // The copy keeps a product of two uniform values on the vector unit too.
-    let second = if s.on_vector_unit() {
-        s.f.push(Op::Copy, 32, &[words[1]])
-    } else {
-        words[1]
+    let how = exact.unwrap_or(Extension::Zero);
+    let add_cross_terms = |f: &mut Function, high| {
+        let terms = cross_terms.into_iter().flatten();
+        terms.fold(high, |high, term| f.binary(Op::Add, high, term))
     };
-    let op = Op::Mad(exact.unwrap_or(Extension::Zero));
-    let mut sum = s.f.push_with_carry(op, 64, &[words[0], second, addend]);
-    if exact.is_none() {
-        let [low, high] = s.f.halves(sum);
-        let high = cross_terms
-            .into_iter()
-            .flatten()
-            .fold(high, |high, term| s.f.binary(Op::Add, high, term));
-        sum = s.f.merge(&[low, high]);
-    }
+    let sum = if s.on_vector_unit() {
+        // The copy keeps a product of two uniform values on the vector unit too.
+        let second = s.f.push(Op::Copy, 32, &[words[1]]);
+        let sum =
+            s.f.push_with_carry(Op::Mad(how), 64, &[words[0], second, addend]);
+        if exact.is_some() {
+            sum
+        } else {
+            let [low, high] = s.f.halves(sum);
+            let high = add_cross_terms(s.f, high);
+            s.f.merge(&[low, high])
+        }
+    } else {
+        // The low word comes last, so that it can overwrite a factor.
+        let high = s.f.push(Op::MulHigh(how), 32, &words);
+        let high = add_cross_terms(s.f, high);
+        let low = s.f.push(Op::Mul, 32, &words);
+        s.f.merge(&[low, high])
+    };
     s.f.resize(Op::AnyExt, sum, s.f[factors[0]].bits)
 }
 
@@ -184,15 +223,19 @@ pub fn half_wanted(s: &mut Site<'_>, value: Value) -> Option<Value> {
         return None;
     };
     let [a, b, addend] = [0, 1, 2].map(|index| s.f.operand(product, index));
-    let is_plain = s.divergent && s.f.has_one_use(product) && s.f.small(addend) == Some(0);
+    let is_plain = s.on_vector_unit() && s.f.has_one_use(product) && s.f.small(addend) == Some(0);
     is_plain.then(|| s.f.binary(Op::MulHigh(how), a, b))
 }
 
 /// Both halves times the same power of two is a shift, and times minus one a negation.
+/// Times zero they are zero.
 pub fn packed_by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (halves, factors) = s.f.as_binary(value, Op::Packed(BinaryOp::Mul))?;
     let factors = s.f.small(factors)?;
     let factor = Some(factors as u16).filter(|&factor| u64::from(factor) == factors >> 16)?;
+    if factor == 0 {
+        return Some(s.f.constant(32, 0));
+    }
     if factor == u16::MAX {
         let zero = s.f.constant(32, 0);
         return Some(s.f.binary(Op::Packed(BinaryOp::Sub), zero, halves));
@@ -201,4 +244,52 @@ pub fn packed_by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
         let amounts = s.f.constant(32, u64::from(factor.ilog2()) * 0x1_0001);
         s.f.binary(Op::Packed(BinaryOp::Shl), halves, amounts)
     })
+}
+
+/// Adding a negated pair of halves is subtracting it.
+pub fn packed_difference(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let subtract = Op::Packed(BinaryOp::Sub);
+    let (a, b) = s.f.as_binary(value, Op::Packed(BinaryOp::Add))?;
+    let (from, taken) = [(a, b), (b, a)].into_iter().find_map(|(from, negated)| {
+        let (zero, taken) = s.f.as_binary(negated, subtract)?;
+        (s.f.small(zero) == Some(0)).then_some((from, taken))
+    })?;
+    Some(s.f.binary(subtract, from, taken))
+}
+
+/// Where only the vector unit has the upper half of a product, it takes the whole multiply-add.
+pub fn partial_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    if matches!(s.f[value].op, Op::Mad(_)) && !s.divergent && s.on_vector_unit() {
+        let factor = s.f.operand(value, 1);
+        if s.f[factor].op != Op::Copy {
+            let copy = s.f.push(Op::Copy, 32, &[factor]);
+            s.f.set_operand(value, 1, copy);
+        }
+    }
+    None
+}
+
+/// A uniform product of halves is one of words, whichever unit it ends up on.
+pub fn uniform_half_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (a, b) =
+        s.f.as_binary(value, Op::Mul)
+            .filter(|_| s.f[value].bits == 16 && !s.divergent)?;
+    let words = [a, b].map(|half| match s.f.small(half) {
+        Some(number) => s.f.constant(32, sign_extend(number, 16) as u64),
+        None => s.f.push(Op::AnyExt, 32, &[half]),
+    });
+    let product = s.f.push(Op::Mul, 32, &words);
+    Some(s.f.push(Op::Trunc, 16, &[product]))
+}
+
+/// A constant factor takes in a shift of the product.
+pub fn shifted_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (product, amount) =
+        s.f.as_shift(value, Op::Shl)
+            .filter(|_| s.f[value].bits == 32)?;
+    let (other, factor) =
+        s.f.as_binary(product, Op::Mul)
+            .filter(|_| s.f.has_one_use(product))?;
+    let factor = s.f.constant(32, s.f.small(factor)? << amount);
+    Some(s.f.binary(Op::Mul, other, factor))
 }

@@ -5,6 +5,7 @@
 use super::Site;
 use super::field::Field;
 use crate::generic::{Extension, Op, Value};
+use crate::ir::BinaryOp;
 use crate::mir::Bank;
 use crate::target::Generation;
 
@@ -39,6 +40,38 @@ pub fn constant_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     (s.f[low].bits == 32 && s.f[high].bits == 32).then(|| s.f.constant(64, number))
 }
 
+/// Two elements that are taken out of words are extended on the way, and not once they are packed.
+pub fn extended_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let f = &mut *s.f;
+    let (pair, extend, both) = match f.as_binary(value, Op::Packed(BinaryOp::AShr)) {
+        Some((raised, down)) => {
+            let (pair, up) = f.as_binary(raised, Op::Packed(BinaryOp::Shl))?;
+            (up == down).then_some((pair, Op::SExt, down))?
+        }
+        None => f
+            .as_binary(value, Op::And)
+            .map(|(pair, mask)| (pair, Op::ZExt, mask))?,
+    };
+    let (Op::Merge, &[low, high]) = (f[pair].op, &f[pair].operands[..]) else {
+        return None;
+    };
+    let element = |half: Value| {
+        let lane = f
+            .as_unary(half, Op::AnyExt)
+            .filter(|_| f[half].bits == 16)?;
+        let bits = f[lane].bits;
+        let each = if extend == Op::SExt {
+            16 - bits
+        } else {
+            (1 << bits) - 1
+        };
+        let is_extended = f.small(both)? == u64::from(each) * 0x1_0001;
+        (is_extended && matches!(f[lane].op, Op::Extract(_))).then_some(lane)
+    };
+    let halves = [element(low)?, element(high)?].map(|lane| f.push(extend, 16, &[lane]));
+    Some(f.merge(&halves))
+}
+
 /// An element that is taken out of a word and extended never needs its own width.
 pub fn extended_element(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (op, bits) = (s.f[value].op, s.f[value].bits);
@@ -49,19 +82,6 @@ pub fn extended_element(s: &mut Site<'_>, value: Value) -> Option<Value> {
         .filter(|field| field.is_in_one_word())?;
     let word = field.push(s.f);
     Some(s.f.resize(Op::AnyExt, word, bits))
-}
-
-/// On gfx8 an address is summed in vector registers, and the low half can read a scalar base.
-pub fn flat_address(s: &mut Site<'_>, value: Value) -> Option<Value> {
-    let (base, offset) = s.f.as_binary(value, Op::PtrAdd)?;
-    if !s.divergent || s.target.generation != Generation::Gfx8 || s.f.small(offset).is_some() {
-        return None;
-    }
-    let [base, offset] = [base, offset].map(|whole| s.f.halves(whole));
-    let low = s.f.push_with_carry(Op::AddCarry, 32, &[base[0], offset[0]]);
-    let high =
-        s.f.push_with_carry(Op::AddCarry, 32, &[base[1], offset[1], low.carry()]);
-    Some(s.f.merge(&[low, high]))
 }
 
 /// A field at the top of a word needs only a shift, which its user may be able to absorb.
@@ -130,6 +150,28 @@ pub fn unaligned_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
             let words = [low, high].map(|word| s.f.push(Op::Copy, 32, &[word]));
             let pair = s.f.merge(&words);
             s.f.set_operand(value, index, pair);
+        }
+    }
+    None
+}
+
+/// The low bits of a sum or a difference need only the low bits of its operands.
+pub fn bare_summands(s: &mut Site<'_>, value: Value) -> Option<Value> {
+    let (sum, bits) = match s.f[value].op {
+        Op::FunnelRight => (s.f.operand(value, 2), 5),
+        Op::And => {
+            let mask = s.f.small(s.f.operand(value, 1))?;
+            (s.f.operand(value, 0), mask.checked_ilog2()? + 1)
+        }
+        _ => return None,
+    };
+    if matches!(s.f[sum].op, Op::Add | Op::Sub) && s.f[sum].bits == 32 && s.f.has_one_use(sum) {
+        for index in 0..2 {
+            let field = Field::of(s.f, s.f.operand(sum, index), bits);
+            let is_bare = |field: &Field| field.is_low_bits() && s.f[field.source].bits == 32;
+            if let Some(field) = field.filter(is_bare) {
+                s.f.set_operand(sum, index, field.source);
+            }
         }
     }
     None
