@@ -28,6 +28,10 @@ use super::{Request, vetting};
 const PLACEHOLDER: &str = "--rlit-warm-process-placeholder";
 const PLACEHOLDERS: usize = 128;
 
+/// A compiler frees small blocks by the thousand, and glibc keeps only seven of a size for quick
+/// reuse. The suite's own setting of the variable replaces this.
+const MALLOC_SETTINGS: &str = "glibc.malloc.tcache_count=65535";
+
 /// A tool that takes longer than this to reach `main` is spawned instead.
 const START_LIMIT: Duration = Duration::from_secs(5);
 
@@ -53,6 +57,7 @@ impl WarmProcess {
             .arg0(&request.args[0])
             .args([PLACEHOLDER; PLACEHOLDERS])
             .env_clear()
+            .env("GLIBC_TUNABLES", MALLOC_SETTINGS)
             .envs(request.shared_variables())
             .env("LD_PRELOAD", server)
             // Symbols are then looked up once, not in every fork.
