@@ -1,5 +1,6 @@
 //! The warm processes of one run, and the choice of which requests they serve.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -16,7 +17,11 @@ use super::sources::{Moment, Sources};
 
 const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/warm_server.so"));
 
-/// Past this many, the process that was used longest ago ends.
+/// A process makes its forks one at a time, and a short run is about twelve forks long. So each
+/// team of this many threads has processes of its own.
+const TEAM_SIZE: usize = 8;
+
+/// Past this many in a team, the process that was used longest ago ends.
 const MOST_PROCESSES: usize = 16;
 
 /// Starts warm processes as they are needed, and ends them when it is dropped.
@@ -24,8 +29,8 @@ const MOST_PROCESSES: usize = 16;
 pub struct Pool {
     created: Moment,
     server: OnceLock<Option<ServerFile>>,
-    /// Most recently used first.
-    slots: Mutex<Vec<Arc<Slot>>>,
+    /// By team, most recently used first.
+    slots: Mutex<BTreeMap<usize, Vec<Arc<Slot>>>>,
 }
 
 /// Everything that can reach a tool before `main`, apart from its files.
@@ -72,7 +77,9 @@ impl Pool {
     }
 
     fn slot_for(&self, request: &Request) -> Arc<Slot> {
-        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let team = rayon::current_thread_index().unwrap_or(0) / TEAM_SIZE;
+        let mut teams = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let slots = teams.entry(team).or_default();
         let slot = match slots.iter().position(|slot| slot.identity.matches(request)) {
             Some(index) => slots.remove(index),
             None => Arc::new(Slot {
