@@ -167,7 +167,7 @@ fn a_rebuilt_or_shadowed_library_is_noticed() {
 
 #[test]
 fn a_tool_is_whole_after_its_move_to_huge_pages() {
-    passes_at_once(&suite(&[]), &"RUN: llc table\n".repeat(260));
+    passes_at_once(&suite(&[]), &"RUN: llc table\n".repeat(2050));
 }
 
 #[test]
