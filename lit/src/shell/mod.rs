@@ -30,6 +30,8 @@ mod syntax;
 
 pub(crate) use builtins::changes_shell;
 pub use capture::Capture;
+#[cfg(warm_tools)]
+pub(crate) use environment::TEST_NAME_VARIABLE;
 pub(crate) use files::{real_path, split_readfile};
 pub(crate) use interpreter::{Context, Shell};
 pub use parse::{SyntaxError, parse};

@@ -14,6 +14,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use super::Request;
 use super::process::{Fork, WarmProcess};
 use super::sources::{Moment, Sources};
+use crate::shell::TEST_NAME_VARIABLE;
 
 const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/warm_server.so"));
 
@@ -112,7 +113,7 @@ impl Request<'_> {
         self.env
             .iter()
             .copied()
-            .filter(|(name, _)| *name != "LIT_CURRENT_TESTCASE")
+            .filter(|(name, _)| *name != TEST_NAME_VARIABLE)
     }
 }
 
