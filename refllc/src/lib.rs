@@ -3,9 +3,7 @@
 mod backend;
 mod compile;
 mod driver;
-pub mod error;
 pub mod generic;
-pub mod ir;
 pub mod mir;
 mod parallel;
 mod print;
@@ -15,3 +13,4 @@ pub mod target;
 
 pub use compile::{Config, compile};
 pub use driver::{Options, run};
+pub use rlit_ir::{self as ir, error};

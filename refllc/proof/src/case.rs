@@ -1,16 +1,9 @@
 //! One function, and the trials that compare its code with its meaning.
 
-use anyhow::{Context, Result, ensure};
-use fastrand::Rng;
-use rlit_refllc::ir::{self, Function};
+use anyhow::{Context, Result};
+use rlit_ir::{self as ir, Function};
 
-use crate::emulator::Program;
-use crate::inputs::Inputs;
-use crate::interpret::interpret;
-use crate::target::Target;
-
-/// Calls of each function, with different operands and different garbage in the registers.
-const TRIALS: u32 = 24;
+use rlit_emulator::amdgpu::Target;
 
 /// One function, as text and parsed.
 pub struct Case {
@@ -47,23 +40,6 @@ impl Case {
     /// Checks the instructions in `body` against the interpreter.
     pub fn emulate(&self, target: Target, body: &[impl AsRef<str>]) -> Result<()> {
         let lines: Vec<&str> = body.iter().map(AsRef::as_ref).collect();
-        let program = Program::decode(&lines)?;
-        // The name is the seed, so a failure repeats when its function is run alone.
-        let name = self.function.name.bytes();
-        let mut rng =
-            Rng::with_seed(name.fold(0, |seed, byte| seed.rotate_left(7) ^ u64::from(byte)));
-        let mut compared = false;
-        for trial in 0..TRIALS {
-            let inputs = Inputs::for_trial(&self.function, trial, &mut rng);
-            let Some(expected) = interpret(&self.function, &inputs) else {
-                continue;
-            };
-            compared |= expected.result.is_empty() || expected.result.iter().any(Option::is_some);
-            program
-                .check(&self.function, target, &inputs, &expected, &mut rng)
-                .with_context(|| format!("with arguments {:x?}", inputs.arguments))?;
-        }
-        ensure!(compared, "the result was poison in every trial");
-        Ok(())
+        rlit_emulator::check(&self.function, target, &lines)
     }
 }

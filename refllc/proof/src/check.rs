@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 
 use crate::case::Case;
 use crate::programs::{self, Compiler};
-use crate::target::Target;
+use rlit_emulator::amdgpu::Target;
 
 pub struct Failure {
     pub target: Target,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::emulator::{mnemonic, without_encoding};
+use rlit_emulator::amdgpu::{mnemonic, without_encoding};
 
 /// The parts of mnemonics that mark what the selection patterns choose between.
 const CHOICES: &[&str] = &["_mul", "_mad", "_dot", "_bfi", "_alignbit", "_bitop"];

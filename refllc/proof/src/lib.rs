@@ -4,21 +4,15 @@
 //! compiler made of it; [`check`] requires that they agree. The compiler is any program with llc's
 //! command line, so the same routine that checks refllc is itself checked on llc.
 
-mod bits;
 mod case;
 mod check;
 mod compare;
-mod emulator;
 mod generate;
-mod inputs;
-mod interpret;
-mod memory;
 mod programs;
-mod target;
 
 pub use case::Case;
 pub use check::{Failure, check};
 pub use compare::Agreement;
 pub use generate::{FAMILIES, Family};
 pub use programs::Compiler;
-pub use target::Target;
+pub use rlit_emulator::amdgpu::Target;

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::case::Case;
-use crate::target::Target;
+use rlit_emulator::amdgpu::Target;
 
 /// A program with llc's command line, and the mode to run it in.
 #[derive(Clone, Debug)]

@@ -1,10 +1,10 @@
 //! A random walk through every operation and type, for the combinations that nobody thought of.
 
-use rlit_refllc::ir::Type;
+use rlit_ir::Type;
 
 use super::builder::{Builder, Term};
 use super::general::{any_type, element_address};
-use crate::inputs::POINTER;
+use rlit_emulator::inputs::POINTER;
 
 /// Takes the latest value and the function's one pointer, and gives the next value.
 type Step = fn(&mut Builder, &Term, &Term) -> Term;

@@ -4,10 +4,10 @@ use std::fmt::{self, Write};
 
 use fastrand::Rng;
 use num_bigint::BigUint;
-use rlit_refllc::ir::Type;
+use rlit_ir::Type;
 
-use crate::bits::{ones, signed};
-use crate::inputs::{POINTER, edgy_number};
+use rlit_emulator::bits::{ones, signed};
+use rlit_emulator::inputs::{POINTER, edgy_number};
 
 /// A value or a constant. Displays with its type.
 #[derive(Clone)]

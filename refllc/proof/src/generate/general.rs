@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use rlit_refllc::ir::{CONSTANT_SPACE, Type};
+use rlit_ir::{CONSTANT_SPACE, Type};
 
 use super::builder::{Builder, Style, Term};
-use crate::inputs::POINTER;
+use rlit_emulator::inputs::POINTER;
 
 fn integer(b: &mut Builder, most_bits: u32) -> Type {
     let bits = if b.one_in(3) {

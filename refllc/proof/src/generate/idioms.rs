@@ -1,9 +1,9 @@
 //! Families that spell, in many ways, what one instruction does, and near misses of it.
 
-use rlit_refllc::ir::Type;
+use rlit_ir::Type;
 
 use super::builder::{Builder, Term};
-use crate::bits::ones;
+use rlit_emulator::bits::ones;
 
 const I32: Type = Type::Int(32);
 

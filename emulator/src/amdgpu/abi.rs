@@ -3,14 +3,14 @@
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use num_bigint::BigUint;
-use rlit_refllc::ir::{Convention, Extension, Function, Op, Parameter};
+use rlit_ir::{Convention, Extension, Function, Op, Parameter};
 
+use super::Target;
 use super::machine::{Counter, Machine, WHOLE, Write};
 use super::syntax::Register;
 use crate::bits::{field, signed, word, wrap};
 use crate::inputs::Inputs;
 use crate::interpret::Lanes;
-use crate::target::Target;
 
 const KERNEL_ARGUMENTS: u64 = 0x7f00_0000_1000;
 /// Nine words that describe the grid come first.

@@ -6,7 +6,7 @@
 use super::lexer::{Kind, Lexer, Token};
 use super::types::starts_type;
 use crate::error::Result;
-use crate::ir::{Extension, Parameter, Type};
+use crate::{Extension, Parameter, Type};
 
 #[rustfmt::skip]
 const PARAMETER_PROMISES: &[&str] = &[

@@ -1,6 +1,6 @@
 //! The IR parser: what it reads, what it refuses, and where it says the fault is.
 
-use rlit_refllc::ir::{self, BinaryOp, Convention, Extension, Function, Op, Type};
+use rlit_ir::{self as ir, BinaryOp, Convention, Extension, Function, Op, Type};
 
 fn function(source: &str) -> Function {
     ir::parse(source.as_bytes()).unwrap().functions.remove(0)

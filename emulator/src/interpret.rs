@@ -4,11 +4,11 @@
 //! LLVM does, and refllc gives it.
 
 use num_bigint::BigUint;
-use rlit_refllc::ir::{BinaryOp, CastOp, Function, Instruction, Intrinsic, Op, Type};
+use rlit_ir::{BinaryOp, CastOp, Function, Instruction, Intrinsic, Op, Type};
 
 use crate::bits::{field, join, low_u64, signed, wrap};
+use crate::byte_memory::Memory;
 use crate::inputs::Inputs;
-use crate::memory::Memory;
 
 /// One number an element. `None` is poison or undef, for which any result is right.
 pub type Lanes = Vec<Option<BigUint>>;

@@ -11,19 +11,20 @@ mod arithmetic;
 mod machine;
 mod operations;
 mod syntax;
+mod target;
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
-use rlit_refllc::ir::{Convention, Function};
+use rlit_ir::{Convention, Function};
 
 use crate::inputs::Inputs;
 use crate::interpret::Outcome;
-use crate::target::Target;
 use access::Access;
 use arithmetic::Arithmetic;
 use machine::{Counter, Machine};
 pub use syntax::without_encoding;
 use syntax::{Operand, Register, Statement};
+pub use target::Target;
 
 #[rustfmt::skip]
 const WITHOUT_EFFECT: &[&str] = &[

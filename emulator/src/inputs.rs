@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use num_bigint::BigUint;
-use rlit_refllc::ir::{Function, GLOBAL_SPACE, Type};
+use rlit_ir::{Function, GLOBAL_SPACE, Type};
 
 use crate::bits::{join, ones};
-use crate::memory::Memory;
+use crate::byte_memory::Memory;
 
 #[rustfmt::skip]
 const EDGE_WORDS: &[u32] = &[

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Kind, Lexer, Token, decimal};
 use crate::error::{Error, Location, Result};
-use crate::ir::{Instruction, MAX_BITS, MAX_VALUES, Op, Type, Value};
+use crate::{Instruction, MAX_BITS, MAX_VALUES, Op, Type, Value};
 
 pub type Operands = SmallVec<[Value; 3]>;
 

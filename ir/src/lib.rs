@@ -1,9 +1,10 @@
-//! The subset of LLVM IR that the compiler accepts: straight-line functions over integers.
+//! Reads LLVM IR: straight-line functions over integers.
 //!
 //! A function is one list of [`Instruction`]s, and a [`Value`] is an index into it. Arguments come
 //! first. Each distinct constant is an entry too, just ahead of its first user, so every operand
 //! is an earlier entry and one forward loop visits a function in dependency order.
 
+pub mod error;
 mod parse;
 mod types;
 mod verify;

@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 use super::machine::{Counter, Machine, WHOLE, Write};
 use super::syntax::{Operand, Register, Statement};
 use crate::bits::{signed, word, wrap};
-use crate::memory::Memory;
+use crate::byte_memory::Memory;
 
 /// Addressing, and then cache policies, which change no result here.
 const MODIFIERS: &[&str] = &[

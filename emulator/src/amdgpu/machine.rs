@@ -7,9 +7,9 @@
 use anyhow::{Result, bail, ensure};
 use fastrand::Rng;
 
+use super::Target;
 use super::syntax::{Operand, Register};
-use crate::memory::Memory;
-use crate::target::Target;
+use crate::byte_memory::Memory;
 
 pub const WHOLE: u32 = u32::MAX;
 

@@ -2,7 +2,7 @@
 
 use super::lexer::{Kind, Lexer, Token, decimal};
 use crate::error::Result;
-use crate::ir::{CONSTANT_SPACE, GLOBAL_SPACE, MAX_BITS, Type};
+use crate::{CONSTANT_SPACE, GLOBAL_SPACE, MAX_BITS, Type};
 
 const FLOATING_POINT: &[&str] = &[
     "half",

@@ -5,8 +5,8 @@ use smallvec::smallvec;
 use super::lexer::{Kind, Lexer, Token};
 use super::scope::{Operands, Scope};
 use crate::error::Result;
-use crate::ir::verify::verify;
-use crate::ir::{Access, BinaryOp, CastOp, Instruction, Intrinsic, Op, Type, Value};
+use crate::verify::verify;
+use crate::{Access, BinaryOp, CastOp, Instruction, Intrinsic, Op, Type, Value};
 
 #[derive(Clone, Copy)]
 enum Syntax {
