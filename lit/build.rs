@@ -13,7 +13,6 @@ fn main() {
     if !["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"].contains(&target.as_str()) {
         return;
     }
-    println!("cargo::rustc-cfg=warm_tools");
 
     let rustc = env::var_os("RUSTC").expect("cargo sets RUSTC");
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -35,6 +34,9 @@ fn main() {
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         compile.arg(format!("-Clinker={linker}"));
     }
-    let status = compile.status().expect("rustc starts");
-    assert!(status.success(), "the warm server did not compile");
+    if compile.status().is_ok_and(|status| status.success()) {
+        println!("cargo::rustc-cfg=warm_tools");
+    } else {
+        println!("cargo::warning=the warm server did not compile, so no tool will be kept warm");
+    }
 }

@@ -22,15 +22,20 @@ fn a_signal_kills_the_tests_writes_partial_reports_and_fails() {
 
 #[test]
 fn nothing_outlives_a_kill_that_cannot_be_caught() {
-    // `sh` itself stands for a warm compiler. Its parent is then the warm process.
-    let hangs = "RUN: sh -c 'sleep 600 & echo $! > %S/pid; echo $PPID > %S/parent; wait'\n";
-    for config in ["", "warm-tools = ['sh']"] {
+    // `sh` itself stands for a warm compiler.
+    let hangs = "RUN: sh -c 'sleep 600 & echo $! > %S/pid; wait'\n";
+    for (config, children) in [("", 2), ("warm-tools = ['sh']", 3)] {
         let suite = Suite::new(config, &[("a.t", hangs)]);
         let mut rlit = suite.spawn(".");
-        let processes = ["pid", "parent"].map(|name| suite.await_line(name));
-        let can_be_warm = cfg!(all(target_os = "linux", target_env = "gnu"));
-        let is_forked = processes[1] != rlit.id().to_string();
-        assert_eq!(is_forked, can_be_warm && !config.is_empty());
+        let mut processes = vec![suite.await_line("pid")];
+        if cfg!(all(target_os = "linux", target_env = "gnu")) {
+            // The command, the guard that kills it, and the warm process.
+            for thread in std::fs::read_dir(format!("/proc/{}/task", rlit.id())).unwrap() {
+                let list = std::fs::read_to_string(thread.unwrap().path().join("children"));
+                processes.extend(list.unwrap().split_whitespace().map(String::from));
+            }
+            assert_eq!(processes.len(), 1 + children);
+        }
         signal(&rlit, "KILL");
         rlit.wait().unwrap();
         processes.iter().for_each(|process| assert_ends(process));

@@ -81,11 +81,7 @@ impl<'a> Attempt<'a> {
                 keep_going: self.options.keep_going && attempts == max_attempts,
                 ..*self.options
             };
-            let record = if attempts == 1 && self.executor.settings.warm {
-                self.run_warm_then_cold(&options, &mut warnings, &mut earlier)
-            } else {
-                self.run_once(&Launcher::default(), &options)
-            };
+            let record = self.run_once(&options);
             warnings.extend(record.leaks(self.lines));
             let code = self.verdict(&record);
             if code != ResultCode::Fail || attempts == max_attempts {
@@ -112,42 +108,16 @@ impl<'a> Attempt<'a> {
         (result, record.into_traces())
     }
 
-    /// A failure with warm tools counts only if it happens with cold ones too.
-    fn run_warm_then_cold(
-        &self,
-        options: &Options,
-        warnings: &mut Vec<String>,
-        log: &mut String,
-    ) -> Record {
-        let start = Instant::now();
-        let launcher = Launcher::warm(&self.executor.warm, &self.test.config.warm);
-        let warm = self.run_once(&launcher, options);
-        if !launcher.used_warm() || self.verdict(&warm) != ResultCode::Fail || self.stop.is_fired()
-        {
-            return warm;
-        }
-        self.stop.add_wait(start.elapsed());
-        let in_order = Options {
-            keep_going: false,
-            ..*options
-        };
-        let cold = self.run_once(&Launcher::default(), &in_order);
-        if self.verdict(&cold) == ResultCode::Pass {
-            warnings.push(
-                "failed with warm tools but passed with cold ones, whose verdict stands".into(),
-            );
-            *log += "\nFailed attempt with warm tools:\n";
-            *log += &self.log(&warm, Detail::Brief);
-        }
-        cold.with_later_lines_of(warm)
-    }
-
-    fn run_once(&self, launcher: &Launcher, options: &Options) -> Record {
+    fn run_once(&self, options: &Options) -> Record {
         let (config, settings) = (&*self.test.config, &self.executor.settings);
         let context = Context {
             config,
             programs: self.executor.programs(config),
-            launcher,
+            launcher: &Launcher {
+                pool: settings.warm.then_some(&self.executor.warm),
+                warm_tools: &config.warm,
+                other_layout: options.other_layout,
+            },
             stop: self.stop,
             // A character has at most four bytes.
             log_bytes: if config.external_shell {
@@ -200,12 +170,16 @@ impl<'a> Attempt<'a> {
             Record::External(trace) => external::output(trace),
         };
         let stopped_by = failure.and_then(|failed| self.stopped_by(failed));
-        log::whole(
+        let log = log::whole(
             failure.map_or(0, |failed| failed.status),
             stopped_by,
             &stdout,
             &stderr,
-        )
+        );
+        match record {
+            Record::Internal(traces) => log + &log::notes(self.lines, traces),
+            Record::External(_) => log,
+        }
     }
 }
 

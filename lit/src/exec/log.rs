@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::script::{self, RunLine};
-use crate::shell::{Capture, CommandResult, Reason, SyntaxError, Trace};
+use crate::shell::{Capture, CommandResult, Launch, Reason, SyntaxError, Trace};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
@@ -69,6 +69,21 @@ pub fn trace(lines: &[RunLine], traces: &[Option<Trace>], style: Style) -> Strin
         }
     }
     log
+}
+
+/// What follows lit's log: if the test failed, the commands that ran warm.
+pub fn notes(lines: &[RunLine], traces: &[Option<Trace>]) -> String {
+    let mut warm = Vec::new();
+    for (line, trace) in lines.iter().zip(traces.iter().flatten()) {
+        let forks = trace.commands.iter().filter(|c| c.launch == Launch::Warm);
+        let names = forks.filter_map(|result| result.program.as_ref()?.file_name());
+        warm.extend(names.map(|name| format!("{} at line {}", name.display(), line.number)));
+        if trace.has_failed() && !warm.is_empty() {
+            let list = warm.join(", ");
+            return format!("Ran warm (--no-warm starts each afresh): {list}\n");
+        }
+    }
+    String::new()
 }
 
 fn command(log: &mut String, result: &CommandResult, style: Style) {

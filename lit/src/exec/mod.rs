@@ -72,6 +72,9 @@ pub struct Options<'a> {
     /// With `keep_going` and `keep_checks`: run the other lines too, as long as nothing but
     /// FileCheck fails. It writes no file, so they find what they would have found.
     pub past_failed_checks: bool,
+    /// Give each process other addresses than it has without this: none is forked from a warm tool,
+    /// and glibc lays the heap out differently. Output that then changes depends on addresses.
+    pub other_layout: bool,
     /// What [`Outcome::slow_lines`] gave when the test last ran.
     pub slow_lines: &'a [usize],
     /// Run only the lines that this accepts. A test with none is excluded.

@@ -36,15 +36,6 @@ impl Record {
         culprits.into_iter().map(warning).collect()
     }
 
-    /// Takes from `other` the lines that it ran and this attempt did not reach.
-    pub fn with_later_lines_of(mut self, other: Self) -> Self {
-        if let (Self::Internal(traces), Self::Internal(others)) = (&mut self, other) {
-            traces.truncate(traces.iter().take_while(|trace| trace.is_some()).count());
-            traces.extend(others.into_iter().skip(traces.len()));
-        }
-        self
-    }
-
     /// Each line's trace. The external shell leaves none.
     pub fn into_traces(self) -> Vec<Option<Trace>> {
         match self {

@@ -28,6 +28,7 @@ mod stop;
 mod supervisor;
 mod syntax;
 
+pub use crate::warm::Cold;
 pub(crate) use builtins::changes_shell;
 pub use capture::Capture;
 #[cfg(warm_tools)]
@@ -38,7 +39,7 @@ pub use parse::{SyntaxError, parse};
 pub(crate) use process::Launcher;
 pub use programs::Program;
 pub(crate) use programs::{Programs, which};
-pub use results::{Check, CommandResult, Trace};
+pub use results::{Check, CommandResult, Launch, Trace};
 pub(crate) use stop::KILLED;
 pub use stop::{Reason, Stop};
 pub use syntax::{

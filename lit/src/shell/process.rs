@@ -6,21 +6,27 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, waitid, waitpid};
 
 use super::environment::Environment;
+use super::{Launch, Stop};
 use crate::config::ToolSet;
-use crate::warm;
+use crate::warm::{self, Cold};
 
 /// Linux's program for setting limits, which unlike `sh` can limit a file's size to the byte.
 const PRLIMIT: &str = "/usr/bin/prlimit";
+
+const TUNABLES: &str = "GLIBC_TUNABLES";
+
+/// Without its caches of freed blocks, glibc's allocator hands out other addresses, in another
+/// order. Address randomisation alone moves the heap as a whole, and may be turned off.
+const OTHER_HEAP_LAYOUT: &str = "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0";
 
 /// Everything that a process is started with.
 pub struct Request<'a> {
@@ -33,6 +39,7 @@ pub struct Request<'a> {
     /// Standard input, output and error.
     pub stdio: [OwnedFd; 3],
     pub limits: &'a Limits,
+    pub stop: &'a Stop,
 }
 
 /// What `ulimit` and `umask` have changed.
@@ -68,45 +75,48 @@ impl Limits {
 }
 
 /// Starts the processes of one attempt at a test.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Launcher<'a> {
-    /// `None` for a cold attempt.
-    warm: Option<(&'a warm::Pool, &'a ToolSet)>,
-    used_warm: AtomicBool,
+    /// `None` if warm tools are turned off.
+    pub pool: Option<&'a warm::Pool>,
+    pub warm_tools: &'a ToolSet,
+    /// See [`crate::exec::Options::other_layout`].
+    pub other_layout: bool,
 }
 
-impl<'a> Launcher<'a> {
-    /// A launcher that forks `tools` from the pool's warm processes where it can.
-    pub fn warm(pool: &'a warm::Pool, tools: &'a ToolSet) -> Self {
-        Self {
-            warm: Some((pool, tools)),
-            used_warm: AtomicBool::new(false),
-        }
+impl Launcher<'_> {
+    /// Starts the program, as a fork of a warm process if it can.
+    pub fn start(&self, request: Request) -> io::Result<(Child, Launch)> {
+        let (pid, launch) = match self.fork(&request) {
+            Ok(pid) => (pid, Launch::Warm),
+            Err(reason) => (self.spawn(request)?, Launch::Spawned(reason)),
+        };
+        let exit = exit_descriptor(pid);
+        Ok((Child { pid, exit }, launch))
     }
 
-    pub fn used_warm(&self) -> bool {
-        self.used_warm.load(Ordering::Relaxed)
-    }
-
-    fn fork(&self, request: &Request) -> Option<warm::Fork> {
-        let (pool, tools) = self.warm?;
-        if !request.limits.is_empty() || !warm::is_allowed(request.program, tools) {
-            return None;
+    fn fork(&self, request: &Request) -> Result<Pid, Cold> {
+        let pool = self.pool.ok_or(Cold::TurnedOff)?;
+        warm::check_listed(request.program, self.warm_tools)?;
+        if self.other_layout {
+            return Err(Cold::because("another address layout was wanted"));
+        } else if !request.limits.is_empty() {
+            return Err(Cold::because("it follows ulimit or umask"));
         }
+        // In the order in which a spawned process has them.
+        let mut env: Vec<_> = request.env.iter().collect();
+        env.sort_by_key(|(name, _)| *name);
         pool.fork(&warm::Request {
             program: request.program,
             args: request.args,
-            env: &request.env.iter().collect::<Vec<_>>(),
+            env: &env,
             cwd: request.cwd,
             stdio: request.stdio.each_ref().map(AsFd::as_fd),
+            stop: request.stop,
         })
     }
 
-    pub fn spawn(&self, request: Request) -> io::Result<Child> {
-        if let Some(fork) = self.fork(&request) {
-            self.used_warm.store(true, Ordering::Relaxed);
-            return Ok(Child::Forked(fork));
-        }
+    fn spawn(&self, request: Request) -> io::Result<Pid> {
         let mut command = if request.limits.is_empty() {
             let mut command = Command::new(request.program);
             command.arg0(&request.args[0]);
@@ -126,9 +136,12 @@ impl<'a> Launcher<'a> {
             .envs(request.env.iter());
         command.current_dir(request.cwd).process_group(0);
         command.stdin(stdin).stdout(stdout).stderr(stderr);
-        let process = spawn_when_not_busy(&mut command)?;
-        let exit = exit_descriptor(Pid::from_child(&process));
-        Ok(Child::Spawned { process, exit })
+        if self.other_layout {
+            let own = request.env.get(TUNABLES).into_iter();
+            let settings: Vec<_> = own.chain([OTHER_HEAP_LAYOUT.as_ref()]).collect();
+            command.env(TUNABLES, settings.join(":".as_ref()));
+        }
+        Ok(Pid::from_child(&spawn_when_not_busy(&mut command)?))
     }
 }
 
@@ -156,53 +169,25 @@ fn exit_descriptor(_: Pid) -> Option<OwnedFd> {
     None
 }
 
-/// A running process. To kill it, signal the group with its [`Child::pid`].
-pub enum Child {
-    Spawned {
-        process: process::Child,
-        exit: Option<OwnedFd>,
-    },
-    Forked(warm::Fork),
+/// A running process, spawned or forked. To kill it, signal the group with its `pid`.
+pub struct Child {
+    pub pid: Pid,
+    /// Becomes readable when the process ends. Not every system has such a thing.
+    pub exit: Option<OwnedFd>,
 }
 
 impl Child {
-    pub fn pid(&self) -> Pid {
-        match self {
-            Self::Spawned { process, .. } => Pid::from_child(process),
-            Self::Forked(fork) => fork.pid(),
-        }
-    }
-
-    /// Becomes readable when the process ends. Not every system has such a thing.
-    pub fn exit_descriptor(&self) -> Option<BorrowedFd<'_>> {
-        match self {
-            Self::Spawned { exit, .. } => exit.as_ref().map(AsFd::as_fd),
-            Self::Forked(fork) => Some(fork.as_fd()),
-        }
-    }
-
     /// Whether it has ended, and has no exit descriptor to say so.
-    pub fn has_ended_unseen(&mut self) -> io::Result<bool> {
-        match self {
-            Self::Spawned {
-                process,
-                exit: None,
-            } => Ok(process.try_wait()?.is_some()),
-            _ => Ok(false),
-        }
+    pub fn has_ended_unseen(&self) -> io::Result<bool> {
+        let look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        Ok(self.exit.is_none() && waitid(WaitId::Pid(self.pid), look)?.is_some())
     }
 
-    pub fn wait(&mut self) -> io::Result<process::ExitStatus> {
-        match self {
-            Self::Spawned { process, .. } => process.wait(),
-            Self::Forked(fork) => fork.wait(),
-        }
+    /// Waits for its end. Returns the exit code, or minus the number of the signal.
+    pub fn wait(self) -> io::Result<i32> {
+        let ended = rustix::io::retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()))?;
+        let (_, status) = ended.ok_or(io::ErrorKind::NotFound)?;
+        let signal = status.terminating_signal().unwrap_or_default();
+        Ok(status.exit_status().unwrap_or(-signal))
     }
-}
-
-/// The exit code, or minus the number of the signal.
-pub fn status_code(status: process::ExitStatus) -> i32 {
-    status
-        .code()
-        .unwrap_or_else(|| -status.signal().unwrap_or_default())
 }

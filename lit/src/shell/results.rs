@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Capture;
+use crate::warm::Cold;
 
 /// One run of one line.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +48,9 @@ pub struct CommandResult {
     pub command: String,
     /// The program's file, if a process was started.
     pub program: Option<PathBuf>,
+    pub launch: Launch,
+    /// From its start to its end. Zero for the shell's own commands.
+    pub elapsed: Duration,
     /// With `not` applied.
     pub status: i32,
     /// What went neither to a file nor to a command that read it.
@@ -56,6 +60,17 @@ pub struct CommandResult {
     pub redirected: Vec<(String, Capture)>,
     /// The test was stopped before the command's pipeline ended.
     pub stopped: bool,
+}
+
+/// How a command was run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Launch {
+    /// By the shell itself, or not at all.
+    #[default]
+    Builtin,
+    /// As a fork of a warm process.
+    Warm,
+    Spawned(Cold),
 }
 
 /// One call of FileCheck.

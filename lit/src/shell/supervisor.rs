@@ -15,7 +15,7 @@ use super::capture::Spool;
 use super::negation::{Negations, crash_message};
 use super::pipe::{Pipe, Sink};
 use super::pipeline::{Failure, Links, plumbing};
-use super::process::{Child, Request, status_code};
+use super::process::{Child, Request};
 use super::redirect::Output;
 use super::results::Abort;
 use super::stage::Stage;
@@ -46,6 +46,7 @@ struct Running<'a> {
     command: usize,
     negations: &'a Negations,
     child: Child,
+    started: Instant,
     /// Its standard error, if a crash is to be announced there.
     crash_report: Option<OwnedFd>,
 }
@@ -135,20 +136,24 @@ impl<'a> Supervisor<'a> {
     ) -> io::Result<()> {
         let expects_crash = stage.negations.expects_crash();
         let crash_report = expects_crash.then(|| stdio[2].try_clone()).transpose()?;
-        let child = self.shell.context.launcher.spawn(Request {
+        let started = Instant::now();
+        let (child, launch) = self.shell.context.launcher.start(Request {
             program,
             args: &stage.args,
             env: &stage.env,
             cwd: &self.shell.cwd,
             stdio,
             limits: &stage.limits,
+            stop: self.shell.context.stop,
         })?;
-        self.shell.context.stop.watch(child.pid());
+        self.shell.context.stop.watch(child.pid);
         self.links.results[command].program = Some(program.to_owned());
+        self.links.results[command].launch = launch;
         self.running.push(Running {
             command,
             negations: &stage.negations,
             child,
+            started,
             crash_report,
         });
         Ok(())
@@ -177,7 +182,10 @@ impl<'a> Supervisor<'a> {
 
     /// What has happened to each pipe, then to each process.
     fn wait_for_events(&self) -> io::Result<Vec<PollFlags>> {
-        let exits = self.running.iter().map(|r| r.child.exit_descriptor());
+        let exits = self
+            .running
+            .iter()
+            .map(|r| r.child.exit.as_ref().map(AsFd::as_fd));
         let needs_tick = exits.clone().any(|exit| exit.is_none())
             || self.pipes.iter().any(|pipe| pipe.deadline().is_some());
         let feed = self.feed.as_ref().map(|(_, writer)| writer.as_fd());
@@ -227,11 +235,12 @@ impl<'a> Supervisor<'a> {
     }
 
     fn reap(&mut self, index: usize) -> io::Result<()> {
-        let mut ended = self.running.remove(index);
-        let (context, group) = (&self.shell.context, ended.child.pid());
-        let status = ended.child.wait().map(status_code);
+        let ended = self.running.remove(index);
+        let (context, group) = (&self.shell.context, ended.child.pid);
+        let status = ended.child.wait();
         context.stop.leader_ended(group);
         let status = status?;
+        self.links.results[ended.command].elapsed = ended.started.elapsed();
         self.links.results[ended.command].status = ended.negations.apply(status);
         if let Some(stderr) = ended.crash_report.filter(|_| status < 0) {
             // The message is dropped rather than wait on a full pipe, which only this loop empties.
@@ -262,9 +271,9 @@ impl<'a> Supervisor<'a> {
 /// After an error, no process is left behind.
 impl Drop for Supervisor<'_> {
     fn drop(&mut self) {
-        for Running { child, .. } in &mut self.running {
-            kill::family(child.pid());
-            self.shell.context.stop.forget(child.pid());
+        for Running { child, .. } in self.running.drain(..) {
+            kill::family(child.pid);
+            self.shell.context.stop.forget(child.pid);
             let _ = child.wait();
         }
     }

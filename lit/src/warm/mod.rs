@@ -3,7 +3,7 @@
 //! Loading LLVM and running its static initialisers is a third of the time of a typical RUN line.
 //! The `server` library is preloaded into the tool and does the forking; all `unsafe` code is there.
 //! This side starts it, vets it and matches requests to it. Whenever anything is in doubt the answer
-//! is `None`, and the caller spawns the tool in the ordinary way.
+//! is a [`Cold`], and the caller spawns the tool in the ordinary way.
 
 // Compiled by `build.rs`. It is named here so that rustfmt finds it.
 #[cfg(false)]
@@ -17,20 +17,27 @@ cfg_select! {
         mod sources;
         mod vetting;
         pub use pool::Pool;
-        pub use process::Fork;
     }
     _ => {
-        mod unsupported;
-        pub use unsupported::{Fork, Pool};
+        /// Where tools can't be kept warm, every request is spawned.
+        #[derive(Debug, Default)]
+        pub struct Pool {}
+
+        impl Pool {
+            pub fn fork(&self, _: &Request) -> Result<rustix::process::Pid, Cold> {
+                Err(Cold::because("this build of rlit can't keep tools warm"))
+            }
+        }
     }
 }
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::os::fd::BorrowedFd;
 use std::path::Path;
 
 use crate::config::ToolSet;
-use crate::shell::without_version;
+use crate::shell::{Stop, without_version};
 
 /// LLVM's tests give the same verdicts whether these are warm or cold.
 #[rustfmt::skip]
@@ -40,14 +47,49 @@ const VERIFIED_TOOLS: [&str; 20] = [
     "llvm-profdata", "llvm-readelf", "llvm-readobj", "llvm-tblgen", "obj2yaml", "yaml2obj",
 ];
 
-/// Whether a config lets `program` be kept warm.
-pub fn is_allowed(program: &Path, tools: &ToolSet) -> bool {
+/// Why a tool was spawned, and not forked from a warm process.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Cold {
+    #[error("warm tools are turned off")]
+    TurnedOff,
+    #[error("it is not listed as a warm tool")]
+    NotListed,
+    #[error("{0}")]
+    Other(Cow<'static, str>),
+}
+
+impl Cold {
+    pub(crate) fn because(reason: impl Into<Cow<'static, str>>) -> Self {
+        Self::Other(reason.into())
+    }
+}
+
+impl From<std::io::Error> for Cold {
+    fn from(error: std::io::Error) -> Self {
+        Self::because(format!("its warm process failed: {error}"))
+    }
+}
+
+impl From<rustix::io::Errno> for Cold {
+    fn from(error: rustix::io::Errno) -> Self {
+        std::io::Error::from(error).into()
+    }
+}
+
+/// Fails unless a config lets `program` be kept warm.
+pub fn check_listed(program: &Path, tools: &ToolSet) -> Result<(), Cold> {
     let name = program.file_name().unwrap_or_default();
-    let is_listed = |name: &str| VERIFIED_TOOLS.contains(&name) || tools.extra.contains(name);
-    tools.enabled
-        && [name, without_version(name)]
-            .iter()
-            .any(|name| name.to_str().is_some_and(is_listed))
+    let is_listed = |name: &OsStr| {
+        name.to_str()
+            .is_some_and(|name| VERIFIED_TOOLS.contains(&name) || tools.extra.contains(name))
+    };
+    if !tools.enabled {
+        Err(Cold::TurnedOff)
+    } else if is_listed(name) || is_listed(without_version(name)) {
+        Ok(())
+    } else {
+        Err(Cold::NotListed)
+    }
 }
 
 /// One run of a tool, in a new process group, with the limits and umask of this process.
@@ -59,4 +101,6 @@ pub struct Request<'a> {
     pub env: &'a [(&'a OsStr, &'a OsStr)],
     pub cwd: &'a Path,
     pub stdio: [BorrowedFd<'a>; 3],
+    /// Ends the wait for a warm process that is slow to answer.
+    pub stop: &'a Stop,
 }

@@ -5,14 +5,14 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::Pid;
 
-use super::Request;
-use super::process::{Fork, WarmProcess};
+use super::process::WarmProcess;
+use super::{Cold, Request, vetting};
 use super::sources::{Moment, Sources};
 use crate::shell::TEST_NAME_VARIABLE;
 
@@ -25,11 +25,13 @@ const TEAM_SIZE: usize = 8;
 /// Past this many in a team, the process that was used longest ago ends.
 const MOST_PROCESSES: usize = 16;
 
+const CHANGED: &str = "it or a library of it has changed since the run began";
+
 /// Starts warm processes as they are needed, and ends them when it is dropped.
 #[derive(Debug)]
 pub struct Pool {
     created: Moment,
-    server: OnceLock<Option<ServerFile>>,
+    server: OnceLock<Result<ServerFile, Cold>>,
     /// By team, most recently used first.
     slots: Mutex<BTreeMap<usize, Vec<Arc<Slot>>>>,
 }
@@ -45,8 +47,7 @@ struct Identity {
 #[derive(Debug)]
 struct Slot {
     identity: Identity,
-    /// `None` when the tool can't be kept warm.
-    warm: OnceLock<Option<(Arc<WarmProcess>, Sources)>>,
+    warm: OnceLock<Result<(WarmProcess, Sources), Cold>>,
 }
 
 impl Default for Pool {
@@ -60,21 +61,17 @@ impl Default for Pool {
 }
 
 impl Pool {
-    /// Runs the request in a fork of a warm process. `None` means that it must be spawned.
-    pub fn fork(&self, request: &Request) -> Option<Fork> {
-        if request
-            .env
-            .iter()
-            .any(|(name, _)| needs_fresh_process(name.as_bytes()))
-        {
-            return None;
-        }
+    /// Starts the request in a fork, which is a child of this process. After an error the command
+    /// has not run.
+    pub fn fork(&self, request: &Request) -> Result<Pid, Cold> {
+        vetting::check_environment(request.env)?;
         let slot = self.slot_for(request);
-        let (process, sources) = slot.warm.get_or_init(|| self.start(request)).as_ref()?;
+        let warm = slot.warm.get_or_init(|| self.start(request));
+        let (process, sources) = warm.as_ref().map_err(Cold::clone)?;
         if !sources.are_unchanged(request.cwd) {
-            return None;
+            return Err(Cold::because(CHANGED));
         }
-        Arc::clone(process).fork(request)
+        process.fork(request)
     }
 
     fn slot_for(&self, request: &Request) -> Arc<Slot> {
@@ -94,16 +91,17 @@ impl Pool {
     }
 
     /// Only files from before the run are kept warm: a test may make a copy and then overwrite it.
-    fn start(&self, request: &Request) -> Option<(Arc<WarmProcess>, Sources)> {
-        let server = self
-            .server
-            .get_or_init(|| ServerFile::new().ok())
-            .as_ref()?;
-        let (process, libraries) = WarmProcess::start(request, &server.path).ok()?;
+    fn start(&self, request: &Request) -> Result<(WarmProcess, Sources), Cold> {
+        vetting::check_limits()?;
+        vetting::check_file(request.program)?;
+        let server = self.server.get_or_init(|| Ok(ServerFile::new()?));
+        let server = server.as_ref().map_err(Cold::clone)?;
+        let (process, libraries) = WarmProcess::start(request, &server.path)?;
         let sources = Sources::of(request, libraries);
-        sources
-            .predate(self.created)
-            .then(|| (Arc::new(process), sources))
+        if !sources.predate(self.created) {
+            return Err(Cold::because(CHANGED));
+        }
+        Ok((process, sources))
     }
 }
 
@@ -138,12 +136,6 @@ impl Identity {
             && self.name == request.args[0]
             && variables.eq(request.shared_variables())
     }
-}
-
-/// Loader settings would clash with ours, and a coverage runtime names its file before `main`.
-fn needs_fresh_process(variable: &[u8]) -> bool {
-    (variable.starts_with(b"LD_") && variable != b"LD_LIBRARY_PATH")
-        || variable == b"LLVM_PROFILE_FILE"
 }
 
 /// The server library as a file in memory, which only this user's processes can open.

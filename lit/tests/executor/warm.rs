@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rlit_lit::exec::Options;
 use rlit_lit::result::ResultCode;
+use rustix::process::Signal;
 
 use crate::fixture::Fixture;
 
@@ -30,12 +31,6 @@ fn compile(suite: &Fixture, output: &str, source: &str, flags: &[&str]) {
 
 fn set_variable(suite: &mut Fixture, name: &str, value: &str) {
     Arc::make_mut(&mut suite.config.environment).insert(name.into(), value.into());
-}
-
-/// The test must pass at the first try: a second, cold one would hide a fault.
-#[track_caller]
-fn passes_at_once(suite: &Fixture, source: &str) {
-    assert_eq!(suite.passes(source).warnings, [""; 0]);
 }
 
 #[test]
@@ -77,18 +72,14 @@ fn a_fork_has_the_surroundings_of_a_new_process() {
 #[test]
 fn statuses_and_crashes_come_through() {
     let suite = suite(&[]);
-    passes_at_once(
-        &suite,
-        "RUN: not llc exit 3\nRUN: not --crash llc abort\nRUN: llc how | grep warm",
-    );
+    suite.passes("RUN: not llc exit 3\nRUN: not --crash llc abort\nRUN: llc how | grep warm");
     suite.fails("RUN: llc exit 7", "Exit Code: 7");
     suite.fails("RUN: llc abort", "Exit Code: -6");
 }
 
 #[test]
 fn each_environment_has_its_own_process() {
-    passes_at_once(
-        &suite(&[]),
+    suite(&[]).passes(
         "RUN: env COLOUR=red llc colour | grep red\nRUN: env COLOUR=blue llc colour | grep blue",
     );
 }
@@ -111,8 +102,7 @@ fn limits_loader_settings_and_long_commands_mean_a_spawn() {
 #[test]
 fn a_tool_that_is_unsafe_to_fork_is_spawned() {
     for flags in [
-        &["-static"][..],
-        &["-DBEFORE_MAIN=pthread_t t; pthread_create(&t, 0, sleep_forever, 0)"],
+        &["-DBEFORE_MAIN=pthread_t t; pthread_create(&t, 0, sleep_forever, 0)"][..],
         &[r#"-DBEFORE_MAIN=open("/dev/zero", O_RDONLY)"#],
         &["-DBEFORE_MAIN=mmap(0, 1, PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)"],
         &[r#"-DBEFORE_MAIN=fputs("early", stderr)"#],
@@ -120,6 +110,16 @@ fn a_tool_that_is_unsafe_to_fork_is_spawned() {
     ] {
         assert_eq!(suite(flags).stdout("llc how"), "cold\n", "{flags:?}");
     }
+}
+
+#[test]
+fn a_static_tool_runs_only_when_asked() {
+    let suite = suite(&[
+        "-static",
+        r#"-DBEFORE_MAIN=fputs("ran", fopen("runs", "a"))"#,
+    ]);
+    suite.passes("RUN: llc how");
+    assert_eq!(suite.read("runs"), "ran");
 }
 
 #[test]
@@ -140,10 +140,7 @@ fn a_rebuilt_tool_is_not_served_from_the_old_one() {
         include_str!("warm_tool.c"),
         &[r#"-DVERSION="two""#],
     );
-    passes_at_once(
-        &suite,
-        "RUN: llc how | grep warm\nRUN: mv new bin/llc\nRUN: llc version | grep two",
-    );
+    suite.passes("RUN: llc how | grep warm\nRUN: mv new bin/llc\nRUN: llc version | grep two");
 }
 
 #[test]
@@ -161,46 +158,79 @@ fn a_rebuilt_or_shadowed_library_is_noticed() {
         let source = format!(
             "RUN: llc how | grep warm\nRUN: llc version | grep old\nRUN: mv early/new {place}\nRUN: llc version | grep new"
         );
-        passes_at_once(&suite, &source);
+        suite.passes(&source);
     }
 }
 
 #[test]
 fn a_tool_is_whole_after_its_move_to_huge_pages() {
-    passes_at_once(&suite(&[]), &"RUN: llc table\n".repeat(2050));
+    suite(&[]).passes(&"RUN: llc table\n".repeat(2050));
 }
 
 #[test]
-fn the_cold_verdict_stands_and_the_difference_is_reported() {
+fn the_first_verdict_stands_and_the_log_names_what_ran_warm() {
     let suite = suite(&[]);
-    let result = suite.expect(
-        "RUN: llc cold-only",
-        ResultCode::Pass,
-        &["Failed attempt with warm tools"],
+    let source = "RUN: llc how | grep warm\nRUN: llc how >> runs\nRUN: llc cold-only";
+    suite.fails(
+        source,
+        "afresh): llc at line 1, llc at line 2, llc at line 3\n",
     );
-    assert!(result.warnings[0].contains("failed with warm tools"));
-    suite.expect("XFAIL: *\nRUN: llc cold-only", ResultCode::XPass, &[]);
-    assert!(
-        suite
-            .fails("RUN: llc exit 1", "Exit Code: 1")
-            .warnings
-            .is_empty()
-    );
+    assert_eq!(suite.read("runs"), "warm\n");
+    assert!(!suite.passes("RUN: llc how").output.contains("Ran warm"));
 }
 
 #[test]
-fn lines_after_a_failure_keep_their_warm_results() {
+fn a_fork_has_the_heap_of_a_new_process() {
+    let mut suite = suite(&["-DBEFORE_MAIN=free(malloc(100))"]);
+    suite.fails("RUN: llc use-after-free", "Exit Code: -11");
+    let warm = suite.stdout("llc heap");
+    suite.settings.warm = false;
+    assert_eq!(warm, suite.stdout("llc heap"));
+}
+
+#[test]
+fn another_layout_moves_blocks_within_the_heap() {
+    let suite = suite(&[]);
     let options = Options {
-        keep_going: true,
+        other_layout: true,
         ..Options::default()
     };
-    let outcome = suite(&[]).run_with("RUN: llc how\nRUN: llc exit 1\nRUN: llc how", &options);
-    let printed = |line: usize| {
-        outcome.lines[line].trace.as_ref().unwrap().commands[0]
-            .stdout
-            .text()
-    };
-    assert_eq!([printed(0), printed(2)], ["cold\n", "warm\n"]);
+    let outcome = suite.run_with("RUN: llc how && llc heap", &options);
+    let commands = &outcome.lines[0].trace.as_ref().unwrap().commands;
+    assert_eq!(commands[0].stdout.text(), "cold\n");
+    assert_ne!(commands[1].stdout.text(), suite.stdout("llc heap"));
+}
+
+#[test]
+fn a_signal_does_not_end_the_warm_process() {
+    let handler = "-DBEFORE_MAIN=sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore}, 0)";
+    let line = format!("llc signal {} && llc how", Signal::USR1.as_raw());
+    assert_eq!(suite(&[handler]).stdout(&line), "warm\n");
+}
+
+#[test]
+fn without_its_warm_process_a_command_runs_once_and_cold() {
+    for signal in [Signal::STOP, Signal::KILL] {
+        let suite = suite(&[]);
+        let signal = signal.as_raw();
+        suite.passes(&format!(
+            "RUN: llc signal {signal} && llc how | cat >> runs"
+        ));
+        assert_eq!(suite.read("runs"), "cold\n");
+    }
+}
+
+#[test]
+fn a_plugin_may_have_a_symbol_that_is_never_bound() {
+    let suite = suite(&[]);
+    let source = "void absent(void); void unused(void) { absent(); }";
+    compile(
+        &suite,
+        "plugin.so",
+        source,
+        &["-shared", "-fPIC", "-Wl,-z,lazy"],
+    );
+    suite.passes("RUN: llc how | grep warm\nRUN: llc load ./plugin.so");
 }
 
 #[test]

@@ -2,12 +2,17 @@
 //!
 //! The server is compiled on its own, without Cargo, so it can't use the `libc` crate.
 
-use core::ffi::{c_char, c_int, c_ulong, c_void};
+use core::ffi::{c_char, c_int, c_long, c_void};
 
-pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_NEXT: *mut c_void = -1isize as *mut c_void;
-pub const SIGKILL: c_int = 9;
-pub const PR_SET_PDEATHSIG: c_int = 1;
+pub const EINTR: c_int = 4;
+pub const PR_GET_TID_ADDRESS: c_int = 40;
+pub const CLONE_PARENT: c_long = 0x8000;
+pub const CLONE_CHILD_CLEARTID: c_long = 0x20_0000;
+pub const CLONE_CHILD_SETTID: c_long = 0x100_0000;
+pub const SYS_CLONE: c_long = by_target(56, 220);
+pub const SYS_SET_ROBUST_LIST: c_long = by_target(273, 99);
+pub const SYS_GET_ROBUST_LIST: c_long = by_target(274, 100);
 pub const MSG_NOSIGNAL: c_int = 0x4000;
 pub const PROT_READ: c_int = 1;
 pub const PROT_WRITE: c_int = 2;
@@ -16,12 +21,17 @@ pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 pub const MAP_FAILED: *mut c_void = -1isize as *mut c_void;
 pub const MREMAP_TO_ADDRESS: c_int = 3;
 pub const MADV_HUGEPAGE: c_int = 14;
-pub const M_TRIM_THRESHOLD: c_int = -1;
-pub const M_TOP_PAD: c_int = -2;
-pub const M_MMAP_THRESHOLD: c_int = -3;
 pub const PT_LOAD: u32 = 1;
 pub const PF_X: u32 = 1;
 pub const PF_R: u32 = 4;
+
+const fn by_target(x86_64: c_long, aarch64: c_long) -> c_long {
+    if cfg!(target_arch = "x86_64") {
+        x86_64
+    } else {
+        aarch64
+    }
+}
 
 /// `struct iovec`
 #[repr(C)]
@@ -83,24 +93,18 @@ unsafe extern "C" {
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn abort() -> !;
     pub safe fn getpid() -> c_int;
-    pub safe fn getppid() -> c_int;
-    pub safe fn kill(process: c_int, signal: c_int) -> c_int;
     pub safe fn setpgid(process: c_int, group: c_int) -> c_int;
     pub safe fn fchdir(directory: c_int) -> c_int;
     pub safe fn dup2(from: c_int, to: c_int) -> c_int;
     pub safe fn close(descriptor: c_int) -> c_int;
-    pub safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
-    pub safe fn waitpid(process: c_int, status: &mut c_int, options: c_int) -> c_int;
     pub safe fn __errno_location() -> *mut c_int;
 
-    pub fn fork() -> c_int;
+    pub fn syscall(number: c_long, ...) -> c_long;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn send(socket: c_int, bytes: *const u8, length: usize, flags: c_int) -> isize;
     pub fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;
     pub fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_void;
     fn dl_iterate_phdr(visitor: Visitor, data: *mut c_void) -> c_int;
-    pub fn malloc(size: usize) -> *mut c_void;
-    pub fn sbrk(increment: isize) -> *mut c_void;
     pub fn madvise(start: *mut c_void, length: usize, advice: c_int) -> c_int;
     pub fn mprotect(start: *mut c_void, length: usize, protection: c_int) -> c_int;
     pub fn munmap(start: *mut c_void, length: usize) -> c_int;
@@ -114,12 +118,6 @@ unsafe extern "C" {
         descriptor: c_int,
         offset: i64,
     ) -> *mut c_void;
-}
-
-/// Has the kernel kill this process when its parent ends.
-pub fn die_with_parent() {
-    // SAFETY: this option takes one integer.
-    unsafe { prctl(PR_SET_PDEATHSIG, SIGKILL as c_ulong) };
 }
 
 /// Visits the program and each library that the loader has mapped.

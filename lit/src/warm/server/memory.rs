@@ -1,48 +1,14 @@
 //! Spares each fork most of its page faults, which are a large part of a short compiler run.
 //!
-//! Every step here is only a speed-up: where the kernel declines one, the tool runs without it.
+//! Every step here is only a speed-up: where the kernel declines one, the tool runs without it. The
+//! heap is left alone: any change to how it grows would hide some of the tool's memory bugs.
 
 use core::ffi::c_void;
-use core::hint::black_box;
 use core::ptr::null_mut;
 
 use crate::glibc::{self, Segment};
 
 const HUGE_PAGE: usize = 2 << 20;
-
-/// Address space set aside for the heap. It takes no memory until it is used.
-const HEAP_RESERVE: i32 = 256 << 20;
-
-/// glibc's own upper limit. Smaller blocks then come from the heap, not from fresh mappings.
-const LARGEST_HEAP_BLOCK: i32 = 32 << 20;
-
-/// A tool with an allocator of its own never grows glibc's heap, so the search for its end is bounded.
-const MOST_SCRAPS: usize = 1 << 16;
-
-/// Room for the allocator's own headers.
-const HEADROOM: usize = 128;
-
-/// Lets a fork's heap grow by huge pages, with no system calls. The allocator stays glibc's, so its
-/// checks for corruption stay too.
-pub fn prepare_heap() {
-    glibc::mallopt(glibc::M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
-    glibc::mallopt(glibc::M_TRIM_THRESHOLD, i32::MAX);
-    glibc::mallopt(glibc::M_TOP_PAD, HEAP_RESERVE);
-    // SAFETY: plain calls to the allocator, and advice about memory that it has just obtained.
-    unsafe {
-        // Use up the scraps of free memory, whose pages every fork would otherwise copy.
-        let old_end = glibc::sbrk(0);
-        let mut blocks = (0..MOST_SCRAPS).map(|_| black_box(glibc::malloc(1)).addr());
-        let Some(unused) = blocks.find(|_| glibc::sbrk(0) != old_end) else {
-            return;
-        };
-        // Go on to just before a huge page. If the allocator wrote to it, it would be split.
-        let aligned = (unused + 2 * HEADROOM).next_multiple_of(HUGE_PAGE);
-        black_box(glibc::malloc(aligned - unused - HEADROOM));
-        let length = glibc::sbrk(0).addr().saturating_sub(aligned);
-        glibc::madvise(aligned as *mut c_void, length, glibc::MADV_HUGEPAGE);
-    }
-}
 
 /// After how many forks each kind of segment moves to huge pages: about as many as repay the copy.
 /// A run touches much of the code but little of the constant data.

@@ -3,11 +3,13 @@
 //! It takes the place of `__libc_start_main` and gives glibc [`serve`] as the program's `main`. By
 //! then the loader and every static initialiser have run. `serve` answers rlit on the socket that
 //! is its standard input, and only its forks go on to the real `main`.
+//!
+//! Nothing here may allocate: a fork must find the heap exactly as a spawned process would.
 
 #![no_std]
 
 mod arguments;
-mod forks;
+mod fork;
 mod glibc;
 mod memory;
 #[path = "../protocol.rs"]
@@ -19,8 +21,7 @@ use core::mem::transmute;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
 use arguments::Arguments;
-use forks::{Forked, Forks};
-use socket::Request;
+use fork::Thread;
 
 type Strings = *mut *mut c_char;
 type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
@@ -51,46 +52,52 @@ pub unsafe extern "C" fn __libc_start_main(
 }
 
 unsafe extern "C" fn serve(argc: c_int, argv: Strings, _environment: Strings) -> c_int {
-    if is_sanitized() {
-        glibc::_exit(1);
+    if has_sanitizer() {
+        socket::refuse("it has a sanitizer");
     }
+    let Some(thread) = Thread::current() else {
+        socket::refuse("the kernel lacks PR_GET_TID_ADDRESS");
+    };
     // SAFETY: these are the arguments of `main`.
     let arguments = unsafe { Arguments::new(argc, argv) };
-    let mut forks = Forks::new();
     let mut served = 0;
-    memory::prepare_heap();
     socket::greet();
     loop {
         // SAFETY: the previous request is no longer in use, and there is one thread.
-        match unsafe { socket::receive() } {
-            Some(Request::Fork(run)) => match forks.fork(&run) {
-                Forked::Parent(answer) => {
-                    socket::answer(answer);
-                    served += 1;
-                    memory::adapt_to_use(served);
-                }
-                // SAFETY: `REAL_MAIN` holds `main`, and it gets what a new process would give it.
-                Forked::Child => unsafe {
-                    let argc = arguments.install(run.argument_count, run.strings);
-                    let main = transmute::<Hook, Main>(REAL_MAIN.load(Ordering::Relaxed));
-                    *glibc::__errno_location() = 0;
-                    return main(argc, argv, glibc::environ);
-                },
-            },
-            Some(Request::Reap(fork)) => socket::answer(forks.reap(fork)),
-            None => {
-                forks.kill_all();
-                glibc::_exit(0);
+        let Some(run) = (unsafe { socket::receive() }) else {
+            continue;
+        };
+        if thread.fork(&run) {
+            // SAFETY: `REAL_MAIN` holds `main`, and it gets what a new process would give it.
+            unsafe {
+                let argc = arguments.install(run.argument_count, run.strings);
+                let main = transmute::<Hook, Main>(REAL_MAIN.load(Ordering::Relaxed));
+                *glibc::__errno_location() = 0;
+                return main(argc, argv, glibc::environ);
             }
         }
+        served += 1;
+        memory::adapt_to_use(served);
     }
 }
 
+// A weak reference, which is null without a sanitizer. A `dlsym` that fails would allocate.
+core::arch::global_asm!(
+    ".weak __sanitizer_set_report_path",
+    ".pushsection .data.rel.ro, \"aw\"",
+    ".balign 8",
+    ".globl RLIT_SANITIZER",
+    ".hidden RLIT_SANITIZER",
+    "RLIT_SANITIZER: .quad __sanitizer_set_report_path",
+    ".popsection",
+);
+
 /// A sanitizer's runtime keeps state of its own that is set up for one process.
-fn is_sanitized() -> bool {
-    let symbol = c"__sanitizer_set_report_path";
-    // SAFETY: the name is NUL-terminated.
-    !unsafe { glibc::dlsym(glibc::RTLD_DEFAULT, symbol.as_ptr()) }.is_null()
+fn has_sanitizer() -> bool {
+    unsafe extern "C" {
+        safe static RLIT_SANITIZER: usize;
+    }
+    RLIT_SANITIZER != 0
 }
 
 #[panic_handler]

@@ -4,17 +4,12 @@ use core::ffi::{CStr, c_int};
 use core::ptr::null_mut;
 
 use crate::glibc::{self, Buffer, Message, Rights};
-use crate::protocol::{DESCRIPTORS, FORK, GREETING, Header, MESSAGE_LIMIT, REAP};
+use crate::protocol::{DESCRIPTORS, GREETING, Header, MESSAGE_LIMIT, REFUSAL};
 
 const SOCKET: c_int = 0;
 
 /// Holds the latest message. A fork's environment stays here for as long as it runs.
 static mut MESSAGE: [u8; MESSAGE_LIMIT] = [0; MESSAGE_LIMIT];
-
-pub enum Request {
-    Fork(Run),
-    Reap(c_int),
-}
 
 /// What one fork is to run with.
 pub struct Run {
@@ -23,36 +18,50 @@ pub struct Run {
     pub descriptors: [c_int; DESCRIPTORS],
 }
 
+/// Tells rlit that the tool is ready, and which files it has loaded.
 pub fn greet() {
+    announce(|append| {
+        append(GREETING);
+        // SAFETY: the loader's paths are NUL-terminated.
+        glibc::for_each_object(|object| {
+            append(unsafe { CStr::from_ptr(object.path) }.to_bytes_with_nul())
+        });
+    });
+}
+
+/// Tells rlit why the tool must be spawned, and exits.
+pub fn refuse(reason: &str) -> ! {
+    announce(|append| {
+        append(REFUSAL);
+        append(reason.as_bytes());
+    });
+    glibc::_exit(1)
+}
+
+/// Sends the first message, which `write` puts together.
+fn announce(write: impl FnOnce(&mut dyn FnMut(&[u8]))) {
     // SAFETY: no request has been received yet, so nothing else refers to the buffer.
     let message = unsafe { core::slice::from_raw_parts_mut(message_start(), MESSAGE_LIMIT) };
     let mut length = 0;
-    let mut append = |bytes: &[u8]| {
+    write(&mut |bytes| {
         message[length..length + bytes.len()].copy_from_slice(bytes);
         length += bytes.len();
-    };
-    append(GREETING);
-    // SAFETY: the loader's paths are NUL-terminated.
-    glibc::for_each_object(|object| {
-        append(unsafe { CStr::from_ptr(object.path) }.to_bytes_with_nul())
     });
-    send(&message[..length]);
+    // A failure means that rlit has gone, which `receive` finds out.
+    send(SOCKET, &message[..length]);
 }
 
-pub fn answer(value: c_int) {
-    send(&value.to_ne_bytes());
-}
-
-/// The next request, or `None` when rlit has gone.
+/// Waits for a request, and exits if rlit has gone. `None` after a signal, or if the request's
+/// descriptors did not all fit: rlit then gets no reply, and spawns the command.
 ///
 /// # Safety
 ///
 /// The strings of the previous request are overwritten, so they must be out of use.
-pub unsafe fn receive() -> Option<Request> {
+pub unsafe fn receive() -> Option<Run> {
     let mut header = Header::default();
     let mut buffers = [
         Buffer {
-            start: header.as_mut_ptr().cast(),
+            start: (&raw mut header).cast(),
             length: size_of_val(&header),
         },
         Buffer {
@@ -77,20 +86,29 @@ pub unsafe fn receive() -> Option<Request> {
     };
     // SAFETY: each pointer in `message` is valid for the length beside it.
     let received = unsafe { glibc::recvmsg(SOCKET, &mut message, 0) };
-    let length = usize::try_from(received)
-        .ok()?
-        .checked_sub(size_of_val(&header))?;
-    match header {
-        [FORK, argument_count] if !rights.descriptors.contains(&-1) => {
-            Some(Request::Fork(Run {
-                argument_count: usize::try_from(argument_count).ok()?,
-                // SAFETY: the caller has let go of the previous request.
-                strings: unsafe { core::slice::from_raw_parts_mut(message_start(), length) },
-                descriptors: rights.descriptors,
-            }))
-        }
-        [REAP, fork] => Some(Request::Reap(fork)),
-        _ => None,
+    // SAFETY: glibc gives the address of this thread's `errno`.
+    if received < 0 && unsafe { *glibc::__errno_location() } == glibc::EINTR {
+        return None;
+    }
+    if received <= 0 {
+        glibc::_exit(0);
+    }
+    if rights.descriptors.contains(&-1) {
+        close_all(rights.descriptors);
+        return None;
+    }
+    let length = received as usize - size_of_val(&header);
+    Some(Run {
+        argument_count: header as usize,
+        // SAFETY: the caller has let go of the previous request.
+        strings: unsafe { core::slice::from_raw_parts_mut(message_start(), length) },
+        descriptors: rights.descriptors,
+    })
+}
+
+pub fn close_all(descriptors: [c_int; DESCRIPTORS]) {
+    for descriptor in descriptors {
+        glibc::close(descriptor);
     }
 }
 
@@ -98,8 +116,8 @@ fn message_start() -> *mut u8 {
     (&raw mut MESSAGE).cast()
 }
 
-/// A failure means that rlit has gone, which the next `receive` finds out.
-fn send(bytes: &[u8]) {
+/// Sends one message, and returns whether that worked.
+pub fn send(socket: c_int, bytes: &[u8]) -> bool {
     // SAFETY: the pointer and length are those of a slice.
-    unsafe { glibc::send(SOCKET, bytes.as_ptr(), bytes.len(), glibc::MSG_NOSIGNAL) };
+    unsafe { glibc::send(socket, bytes.as_ptr(), bytes.len(), glibc::MSG_NOSIGNAL) > 0 }
 }
