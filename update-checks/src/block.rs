@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use rlit_filecheck::syntax::Kind;
 
+use crate::Format;
+
 /// One check line.
 #[derive(Clone, Debug)]
 pub struct Check<'a> {
@@ -53,8 +55,8 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
-    pub(crate) fn indented(indent: usize) -> Self {
-        let lead = format!("{:indent$}; ", "").into();
+    pub(crate) fn new(format: Format, indent: usize) -> Self {
+        let lead = format!("{:indent$}{} ", "", format.check_leader()).into();
         let checks = Vec::new();
         Self { lead, checks }
     }

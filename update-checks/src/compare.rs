@@ -57,40 +57,48 @@ impl Comparison<'_> {
 impl Test<'_> {
     /// Compares the checks with the output of each generated RUN line that `outputs` has.
     pub fn compare(&self, outputs: &[Output]) -> Result<Vec<RunComparison<'_>>, Error> {
-        let rules = Rules::new(self.settings())?;
-        let functions = self.functions();
-        let sites = self.sites().filter(|_| !self.has_checks_at_end());
-        let sites = sites.map(|site| (site.name.as_str(), site)).collect();
-        let mut comparisons = Vec::new();
-        for run in &self.runs {
-            let Some(bytes) = Output::of(run, outputs) else {
-                continue;
-            };
-            let compiled = Compiled::read(self, run, &rules, bytes)?;
-            let mut comparer = Comparer {
-                test: self,
-                run,
-                rules: &rules,
-                compiled: &compiled,
-                sites: &sites,
-                bindings: Bindings::default(),
-                counters: Counters::default(),
-            };
-            let made = compiled
-                .functions
-                .iter()
-                .filter(|_| self.has_checks_at_end());
-            let made = made.filter(|made| functions.iter().all(|known| known.name != made.name));
-            let known = functions
-                .iter()
-                .map(|function| (function.name, function.line));
-            let all = known.chain(made.map(|function| (function.name.as_str(), 0)));
-            let mut functions: Vec<_> = all.filter_map(|(n, l)| comparer.function(n, l)).collect();
-            functions.extend(comparer.globals());
-            comparisons.push(RunComparison { run, functions });
-        }
-        Ok(comparisons)
+        self.format.compare(self, outputs)
     }
+}
+
+/// Compares each function's block with the function in the output.
+pub(crate) fn by_function<'t>(
+    test: &'t Test,
+    outputs: &[Output],
+) -> Result<Vec<RunComparison<'t>>, Error> {
+    let rules = Rules::new(test.settings())?;
+    let functions = test.functions();
+    let sites = test.sites().filter(|_| !test.has_checks_at_end());
+    let sites = sites.map(|site| (site.name.as_str(), site)).collect();
+    let mut comparisons = Vec::new();
+    for run in &test.runs {
+        let Some(bytes) = Output::of(run, outputs) else {
+            continue;
+        };
+        let compiled = Compiled::read(test, run, &rules, bytes)?;
+        let mut comparer = Comparer {
+            test,
+            run,
+            rules: &rules,
+            compiled: &compiled,
+            sites: &sites,
+            bindings: Bindings::default(),
+            counters: Counters::default(),
+        };
+        let made = compiled
+            .functions
+            .iter()
+            .filter(|_| test.has_checks_at_end());
+        let made = made.filter(|made| functions.iter().all(|known| known.name != made.name));
+        let known = functions
+            .iter()
+            .map(|function| (function.name, function.line));
+        let all = known.chain(made.map(|function| (function.name.as_str(), 0)));
+        let mut functions: Vec<_> = all.filter_map(|(n, l)| comparer.function(n, l)).collect();
+        functions.extend(comparer.globals());
+        comparisons.push(RunComparison { run, functions });
+    }
+    Ok(comparisons)
 }
 
 struct Comparer<'t, 'a> {
@@ -173,7 +181,7 @@ impl<'t> Comparer<'t, '_> {
         let wants_all =
             test.settings().check_globals() == CheckGlobals::All && !self.shares_a_prefix();
         let mut namer = Namer::new(test.settings(), &mut self.counters);
-        let mut block = Block::indented(0);
+        let mut block = Block::new(test.format, 0);
         for global in all
             .iter()
             .filter(|global| self.rules.checks_global(&global.line))
@@ -203,7 +211,7 @@ impl Test<'_> {
     /// The checks of globals that `run` sees, as one block with no label.
     pub fn expected_globals(&self, run: &Run) -> Option<Expected<'_>> {
         let first = self.lines_of(run, Role::Global).next()?;
-        let mut block = Block::indented(0);
+        let mut block = Block::new(self.format, 0);
         block.checks.extend(
             self.lines_of(run, Role::Global)
                 .map(|line| line.check(&self.source)),

@@ -40,7 +40,7 @@ pub use block::{Block, Check};
 pub use cli::command;
 pub use compare::{Actual, Comparison, GLOBALS, RunComparison};
 pub use error::Error;
-pub use format::Format;
+pub use format::{Format, Generator};
 pub use output::Output;
 pub use save::save;
 use settings::Settings;

@@ -4,12 +4,12 @@ use rlit_lit::exec::LineResult;
 use rustc_hash::FxHashMap;
 
 use crate::format::scrub::Rules;
-use crate::format::{self, Dialect, Printed};
+use crate::format::{Dialect, Printed};
 use crate::globals::{self, Global};
 use crate::names::tbaa::{self, TypeNames};
 use crate::settings::CheckGlobals;
 use crate::test::source::lossy;
-use crate::{Error, Format, Run, Test};
+use crate::{Error, Run, Test};
 
 /// What a RUN line piped into FileCheck.
 #[derive(Clone, Copy, Debug)]
@@ -53,16 +53,16 @@ impl<'a> Compiled<'a> {
         }
         let mut compiled = Self {
             bytes,
-            dialect: format::dialect(test, run)?,
+            dialect: test.format.dialect(test, run)?,
             functions: Vec::new(),
             index: FxHashMap::default(),
             globals: Vec::new(),
             type_names: TypeNames::default(),
         };
-        for function in compiled.dialect.functions(&text, rules) {
+        for function in compiled.dialect.functions(&text, test, rules) {
             compiled.add(function);
         }
-        if test.format == Format::Ir {
+        if test.format.checks_globals() {
             if rules.settings.check_globals() != CheckGlobals::None {
                 compiled.globals = globals::read(&text);
             }

@@ -1,9 +1,9 @@
 //! The options of LLVM's scripts that shape the checks, and so are recorded in a test.
 //!
-//! One table serves the command line, `UTC_ARGS:` comments and the writing of the NOTE line. Its
-//! order is the order in which the scripts record options.
+//! One table serves the command line, `UTC_ARGS:` comments and the writing of the NOTE line. A
+//! format lists those of its rows that it records.
 
-use crate::Format::{self, Assembly, Ir, Mir};
+use crate::Format;
 use crate::test::note::quoted;
 
 /// The version that a new test gets.
@@ -89,90 +89,93 @@ pub(crate) enum Takes {
 pub(crate) struct Spec {
     /// The spelling that is recorded comes first.
     pub names: &'static [&'static str],
-    /// The formats that record it.
-    formats: &'static [Format],
     pub takes: Takes,
     /// Empty if the command line has the option from elsewhere.
     pub help: &'static str,
 }
 
-const fn spec(
-    names: &'static [&'static str],
-    formats: &'static [Format],
-    takes: Takes,
-    help: &'static str,
-) -> Spec {
-    Spec {
-        names,
-        formats,
-        takes,
-        help,
+const fn spec(names: &'static [&'static str], takes: Takes, help: &'static str) -> Spec {
+    Spec { names, takes, help }
+}
+
+impl Spec {
+    fn named(name: &str) -> Option<&'static Self> {
+        OPTIONS.iter().find(|spec| spec.names.contains(&name))
     }
 }
 
-const ANY: &[Format] = &Format::ALL;
+/// The options that every script records, after its own. The first stands for all the filters.
+const COMMON_OPTIONS: [&str; 9] = [
+    "--filter",
+    "--include-generated-funcs",
+    "--disable",
+    "--replace-value-regex",
+    "--prefix-filecheck-ir-name",
+    "--global-value-regex",
+    "--global-hex-value-regex",
+    "--no-generate-body-for-unused-prefixes",
+    "--version",
+];
 
 #[rustfmt::skip]
 pub(crate) const OPTIONS: &[Spec] = &[
-    spec(&["--tool"], &[Ir], Takes::Word(|s| &mut s.tool),
+    spec(&["--tool"], Takes::Word(|s| &mut s.tool),
         "The name by which RUN lines call the compiler, if not llc or opt"),
-    spec(&["--function"], ANY, Takes::Word(|s| &mut s.function), ""),
-    spec(&["-p", "--preserve-names"], &[Ir], Takes::On(|s| &mut s.preserve_names),
+    spec(&["--function"], Takes::Word(|s| &mut s.function), ""),
+    spec(&["-p", "--preserve-names"], Takes::On(|s| &mut s.preserve_names),
         "IR: check names as they are, not through variables"),
-    spec(&["--function-signature"], &[Ir], Takes::On(|s| &mut s.function_signature),
+    spec(&["--function-signature"], Takes::On(|s| &mut s.function_signature),
         "IR: check signatures, as version 2 and later always do"),
-    spec(&["--scrub-attributes"], &[Ir], Takes::On(|s| &mut s.scrub_attributes),
+    spec(&["--scrub-attributes"], Takes::On(|s| &mut s.scrub_attributes),
         "IR: drop attribute groups (#0) from the ends of lines"),
-    spec(&["--check-attributes"], &[Ir], Takes::On(|s| &mut s.check_attributes),
+    spec(&["--check-attributes"], Takes::On(|s| &mut s.check_attributes),
         "IR: check each function's attributes"),
-    spec(&["--check-globals"], &[Ir], Takes::CheckGlobals,
+    spec(&["--check-globals"], Takes::CheckGlobals,
         "IR: check global variables, attribute groups and metadata"),
-    spec(&["--check-inst-comments"], &[Ir], Takes::On(|s| &mut s.check_inst_comments),
+    spec(&["--check-inst-comments"], Takes::On(|s| &mut s.check_inst_comments),
         "IR: check the comments on instructions"),
-    spec(&["--reset-variable-names"], &[], Takes::On(|s| &mut s.reset_variable_names),
+    spec(&["--reset-variable-names"], Takes::On(|s| &mut s.reset_variable_names),
         "IR: name variables after today's values, not after the old checks"),
-    spec(&["--extra_scrub"], &[Assembly], Takes::On(|s| &mut s.extra_scrub),
+    spec(&["--extra_scrub"], Takes::On(|s| &mut s.extra_scrub),
         "x86: only recorded; retl and retq always share a check"),
-    spec(&["--x86_scrub_sp"], &[], Takes::Off(|s| &mut s.no_x86_scrub_sp),
+    spec(&["--x86_scrub_sp"], Takes::Off(|s| &mut s.no_x86_scrub_sp),
         "x86: match any offset from the stack pointer (the default)"),
-    spec(&["--no_x86_scrub_sp"], &[Assembly], Takes::On(|s| &mut s.no_x86_scrub_sp),
+    spec(&["--no_x86_scrub_sp"], Takes::On(|s| &mut s.no_x86_scrub_sp),
         "x86: check offsets from the stack pointer"),
-    spec(&["--x86_scrub_rip"], &[Assembly], Takes::On(|s| &mut s.x86_scrub_rip),
+    spec(&["--x86_scrub_rip"], Takes::On(|s| &mut s.x86_scrub_rip),
         "x86: match any symbol relative to %rip"),
-    spec(&["--no_x86_scrub_rip"], &[], Takes::Off(|s| &mut s.x86_scrub_rip),
+    spec(&["--no_x86_scrub_rip"], Takes::Off(|s| &mut s.x86_scrub_rip),
         "x86: check symbols relative to %rip (the default)"),
-    spec(&["--no_x86_scrub_mem_shuffle"], &[Assembly], Takes::On(|s| &mut s.no_x86_scrub_mem_shuffle),
+    spec(&["--no_x86_scrub_mem_shuffle"], Takes::On(|s| &mut s.no_x86_scrub_mem_shuffle),
         "x86: check the operands of shuffles that read memory"),
-    // The two scripts that have this option record it in different places.
-    spec(&["--tool"], &[Assembly], Takes::Word(|s| &mut s.tool), ""),
-    spec(&["--default-march"], &[Assembly], Takes::Word(|s| &mut s.default_march),
+    spec(&["--default-march"], Takes::Word(|s| &mut s.default_march),
         "Assembly: the target, where neither the RUN line nor the IR names one"),
-    spec(&["--print-fixed-stack"], &[Mir], Takes::On(|s| &mut s.print_fixed_stack),
+    spec(&["--print-fixed-stack"], Takes::On(|s| &mut s.print_fixed_stack),
         "MIR: check fixedStack too"),
-    spec(&[Filter::Keep.option()], ANY, Takes::Filter(Filter::Keep),
+    spec(&[Filter::Keep.option()], Takes::Filter(Filter::Keep),
         "Check only the lines that match; the first filter to match a line decides"),
-    spec(&[Filter::Drop.option()], &[], Takes::Filter(Filter::Drop),
+    spec(&[Filter::Drop.option()], Takes::Filter(Filter::Drop),
         "Do not check the lines that match"),
-    spec(&[Filter::DropAfter.option()], &[], Takes::Filter(Filter::DropAfter),
+    spec(&[Filter::DropAfter.option()], Takes::Filter(Filter::DropAfter),
         "Check each function only as far as the first line that matches"),
-    spec(&["--include-generated-funcs"], ANY, Takes::On(|s| &mut s.include_generated_funcs),
+    spec(&["--include-generated-funcs"], Takes::On(|s| &mut s.include_generated_funcs),
         "Check functions that the compiler makes too, and put all checks at the end"),
-    spec(&["--enable"], &[], Takes::Off(|s| &mut s.disable),
+    spec(&["--enable"], Takes::Off(|s| &mut s.disable),
         "Generate checks from here on (the default)"),
-    spec(&["--disable"], ANY, Takes::On(|s| &mut s.disable),
+    spec(&["--disable"], Takes::On(|s| &mut s.disable),
         "Leave the file alone up to a `UTC_ARGS: --enable` comment"),
-    spec(&["--replace-value-regex"], ANY, Takes::Regexes(|s| &mut s.replace_value_regex),
+    spec(&["--replace-value-regex"], Takes::Regexes(|s| &mut s.replace_value_regex),
         "IR: check text that matches one of these by the regex itself"),
-    spec(&["--prefix-filecheck-ir-name"], ANY, Takes::Word(|s| &mut s.prefix_filecheck_ir_name),
+    spec(&["--prefix-filecheck-ir-name"], Takes::Word(|s| &mut s.prefix_filecheck_ir_name),
         "IR: put this before variable names that look like those of unnamed values"),
-    spec(&["--global-value-regex"], ANY, Takes::Regexes(|s| &mut s.global_value_regex),
+    spec(&["--global-value-regex"], Takes::Regexes(|s| &mut s.global_value_regex),
         "IR: check only the globals whose names match"),
-    spec(&["--global-hex-value-regex"], ANY, Takes::Regexes(|s| &mut s.global_hex_value_regex),
+    spec(&["--global-hex-value-regex"], Takes::Regexes(|s| &mut s.global_hex_value_regex),
         "IR: write the integers of the globals whose names match in hexadecimal"),
-    spec(&["--no-generate-body-for-unused-prefixes"], ANY,
+    spec(&["--no-generate-body-for-unused-prefixes"],
         Takes::On(|s| &mut s.no_generate_body_for_unused_prefixes),
         "Add a `{{.*}}` line for a prefix with no checks only if FileCheck needs one"),
-    spec(&["--version"], ANY, Takes::Version,
+    spec(&["--version"], Takes::Version,
         "The version of the format, for a test that records none [new tests: 6]"),
 ];
 
@@ -190,8 +193,7 @@ impl Settings {
             if IGNORED.contains(&name) {
                 continue;
             }
-            let spec = OPTIONS.iter().find(|spec| spec.names.contains(&name));
-            let spec = spec.ok_or_else(|| format!("unknown option {name}"))?;
+            let spec = Spec::named(name).ok_or_else(|| format!("unknown option {name}"))?;
             let mut attached = attached.into_iter();
             let mut next = || {
                 let is_value = |word: &&str| !word.starts_with('-') || word.contains(' ');
@@ -231,6 +233,11 @@ impl Settings {
         Some(())
     }
 
+    /// The names by which RUN lines may call the program that is usually called `tool`.
+    pub fn tools<'s>(&'s self, tool: &'s str) -> impl Iterator<Item = &'s str> {
+        self.tool.as_deref().into_iter().chain([tool])
+    }
+
     pub fn version(&self) -> u32 {
         self.version.unwrap_or(1)
     }
@@ -262,7 +269,8 @@ impl Settings {
         let mut own = self.clone();
         own.function_signature &= self.version() < 2;
         own.tool.take_if(|tool| tool == format.tool());
-        let specs = OPTIONS.iter().filter(|spec| spec.formats.contains(&format));
+        let specs = format.options().iter().chain(&COMMON_OPTIONS);
+        let specs = specs.map(|name| Spec::named(name).expect("a format records known options"));
         specs.flat_map(|spec| own.words_of(spec)).collect()
     }
 
@@ -304,7 +312,8 @@ impl Takes {
 mod tests {
     use super::*;
 
-    fn recorded(format: Format, options: &str) -> Result<String, String> {
+    fn recorded(format: &str, options: &str) -> Result<String, String> {
+        let format = clap::ValueEnum::from_str(format, false)?;
         let mut settings = Settings::default();
         settings.apply(&options.split(' ').map(String::from).collect::<Vec<_>>())?;
         Ok(settings.recorded(format).join(" "))
@@ -314,10 +323,10 @@ mod tests {
     fn options_are_recorded_in_the_scripts_order_and_spelling() {
         let options = "--version=3 --filter-out b --check-globals --filter a --preserve-names";
         let expected = r#"-p --check-globals --filter-out "b" --filter "a" --version 3"#;
-        assert_eq!(recorded(Ir, options).unwrap(), expected);
+        assert_eq!(recorded("ir", options).unwrap(), expected);
         let options = "--check-globals --function-signature --version 4 --tool opt";
         assert_eq!(
-            recorded(Ir, options).unwrap(),
+            recorded("ir", options).unwrap(),
             "--check-globals all --version 4"
         );
     }
@@ -325,17 +334,20 @@ mod tests {
     #[test]
     fn defaults_and_other_formats_options_are_not_recorded() {
         let options = "--x86_scrub_rip --no_x86_scrub_rip --check-attributes --version 1";
-        assert_eq!(recorded(Assembly, options).unwrap(), "");
+        assert_eq!(recorded("asm", options).unwrap(), "");
     }
 
     #[test]
     fn bad_options_are_named() {
-        assert_eq!(recorded(Ir, "--nope").unwrap_err(), "unknown option --nope");
         assert_eq!(
-            recorded(Ir, "--filter").unwrap_err(),
+            recorded("ir", "--nope").unwrap_err(),
+            "unknown option --nope"
+        );
+        assert_eq!(
+            recorded("ir", "--filter").unwrap_err(),
             "--filter needs a value"
         );
-        let error = recorded(Ir, "--version 99").unwrap_err();
+        let error = recorded("ir", "--version 99").unwrap_err();
         assert_eq!(error, "--version needs a number from 1 to 7");
     }
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use rlit_update_checks::{Format, Reading, Run, Test};
+use rlit_update_checks::{Reading, Run, Test};
 
 use super::finding::{Flaw, Rule, line_spans};
 use crate::calls;
@@ -39,8 +39,7 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
             .iter()
             .filter(|run| !test.is_checked(function.name, run))
             .collect();
-        // An analysis prints only the functions that it has something to say about.
-        if gaps.is_empty() || test.format() == Format::Analysis && gaps.len() == runs.len() {
+        if gaps.is_empty() || !test.format().prints_every_function() && gaps.len() == runs.len() {
             return None;
         }
         let span = lines.get(function.line - 1)?.clone();

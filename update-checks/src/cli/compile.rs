@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 
 use super::Session;
 use crate::test::runs::expand_alone;
-use crate::{Error, Format, Output, Run, Test};
+use crate::{Error, Output, Run, Test};
 
 /// The compiler that is built in, as [`rlit_lit::Host::tools`] names it.
 const BUNDLED: &str = "refllc";
@@ -160,11 +160,8 @@ impl<'a> Runner<'a> {
 
     /// The bundled compiler prints exactly what llc does only under `-global-isel`.
     fn fall_back(&mut self, test: &Test, runs: &[&Run]) -> Result<String, Error> {
-        let is_exact = |run: &Run| {
-            test.format == Format::Assembly
-                && run.is_switched_on("global-isel")
-                && !run.stops_early()
-        };
+        let is_exact =
+            |run: &Run| test.format.prints_assembly(run) && run.is_switched_on("global-isel");
         if let Some(run) = runs.iter().find(|run| !is_exact(run)) {
             let message = format!(
                 "llc is not on PATH, and the built-in {BUNDLED} stands in for it only for assembly from \

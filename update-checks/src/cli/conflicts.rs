@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::test::existing::SECTION_MARK;
 use crate::{Error, Reading, Test};
 
 const OPENING: &[u8] = b"<<<<<<<";
@@ -68,7 +67,8 @@ fn side(path: &Path, lines: &[Line], side: Part, reading: Reading) -> Result<Vec
         line: error.line.and_then(|line| Some(lines.get(line - 1)?.0)),
         ..error
     })?;
-    let by_hand = |(index, line): &(usize, &&Line)| line.1 == side && !is_generated(&test, *index);
+    let by_hand =
+        |(index, line): &(usize, &&Line)| line.1 == side && !test.is_generated_line(*index);
     match lines.iter().enumerate().find(by_hand) {
         Some((_, line)) => Err(Error::at(
             line.0,
@@ -76,11 +76,4 @@ fn side(path: &Path, lines: &[Line], side: Part, reading: Reading) -> Result<Vec
         )),
         None => Ok(text),
     }
-}
-
-fn is_generated(test: &Test, index: usize) -> bool {
-    let checks = &test.existing.lines[test.existing.within(&(index..index + 1))];
-    let is_layout = ["", ";", SECTION_MARK].contains(&test.source.line(index).trim_ascii_start());
-    let is_check = checks.iter().any(|check| !check.is_by_hand());
-    !test.is_new && (is_check || is_layout || test.existing.stubs_note == Some(index))
 }

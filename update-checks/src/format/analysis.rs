@@ -3,15 +3,56 @@
 use rlit_filecheck::syntax::Kind;
 
 use super::scrub::{self, Rules};
-use super::{Dialect, Place, Printed, Spacing};
+use super::{Dialect, Generator, Place, Printed, Spacing};
 use crate::block::Block;
 use crate::names::{Namer, Values};
+use crate::output::Compiled;
 use crate::text::regex;
+use crate::{Error, Run, Test};
 
 pub(super) struct Analysis;
 
+impl Generator for Analysis {
+    fn name(&self) -> &'static str {
+        "analyze"
+    }
+
+    fn about(&self) -> &'static str {
+        "opt's printed analyses"
+    }
+
+    fn script(&self) -> &'static str {
+        "update_analyze_test_checks.py"
+    }
+
+    fn tool(&self) -> &'static str {
+        "opt"
+    }
+
+    fn options(&self) -> &'static [&'static str] {
+        &["--function"]
+    }
+
+    fn labelled<'p>(&self, pattern: &'p str) -> &'p str {
+        pattern.rsplit('\'').nth(1).unwrap_or(pattern)
+    }
+
+    fn dialect(&self, _: &Test, _: &Run) -> Result<&'static dyn Dialect, Error> {
+        Ok(&Self)
+    }
+
+    /// An analysis prints only the functions that it has something to say about.
+    fn prints_every_function(&self) -> bool {
+        false
+    }
+
+    fn may_omit_functions(&self, output: &Compiled) -> bool {
+        !output.functions.is_empty()
+    }
+}
+
 impl Dialect for Analysis {
-    fn functions(&self, output: &str, rules: &Rules) -> Vec<Printed> {
+    fn functions(&self, output: &str, _: &Test, rules: &Rules) -> Vec<Printed> {
         // What starts each report, and the rest of its heading with the function's name.
         let (start, heading) = if output.contains("Printing analysis ") {
             let heading = regex!(r"\A'[^']+' for function '([[:word:].$-]+)':[[:space:]]*\n");
@@ -36,7 +77,7 @@ impl Dialect for Analysis {
     }
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
-        let mut block = Block::indented(0);
+        let mut block = place.new_block(0);
         block.push(Kind::Label, " ", &format!("'{}'", function.name));
         let lines = function.text(place.is_loose).lines().map(Into::into);
         for line in namer.generalise(Values::Analysis, lines.collect(), &[]) {

@@ -7,6 +7,7 @@ use rlit_filecheck::syntax::Kind;
 
 use super::scrub::{self, Rules};
 use super::{Dialect, Place, Printed, Spacing, x86};
+use crate::Test;
 use crate::block::{Block, Check};
 use crate::names::{Namer, Values};
 use crate::text::{BLANKS, is_number, regex};
@@ -150,7 +151,7 @@ fn without_loop_comment(line: &str) -> Option<String> {
 }
 
 impl Dialect for Assembly {
-    fn functions(&self, output: &str, rules: &Rules) -> Vec<Printed> {
+    fn functions(&self, output: &str, _: &Test, rules: &Rules) -> Vec<Printed> {
         let [head_regex, _] = self.regexes();
         let mut functions = Vec::new();
         let (mut previous_end, mut from) = (0, 0);
@@ -172,7 +173,7 @@ impl Dialect for Assembly {
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
         // In a MIR file the functions are IR inside an indented YAML string.
-        let mut block = Block::indented(if place.test.leader == "#" { 2 } else { 0 });
+        let mut block = place.new_block(if place.test.leader == "#" { 2 } else { 0 });
         let label = [&*function.name, &function.signature].concat();
         block.push(Kind::Label, " ", &scrub::escape(&label));
         let mut lines = function.text(place.is_loose).lines();
@@ -196,7 +197,7 @@ impl Dialect for Assembly {
 pub(super) struct SpirV(pub Assembly);
 
 impl Dialect for SpirV {
-    fn functions(&self, output: &str, rules: &Rules) -> Vec<Printed> {
+    fn functions(&self, output: &str, _: &Test, rules: &Rules) -> Vec<Printed> {
         const END: &str = "OpFunctionEnd";
         let mut names = regex!(r#"OpName (%[0-9]+) "([^"]+)""#).captures_iter(output);
         let first = names.find_map(|named| {

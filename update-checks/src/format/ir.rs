@@ -1,4 +1,4 @@
-//! IR, as opt prints it.
+//! IR, as opt prints it, and the format of update_test_checks.py.
 
 use std::borrow::Cow;
 
@@ -6,17 +6,119 @@ use rlit_filecheck::syntax::Kind;
 use rustc_hash::FxHashSet;
 
 use super::scrub::{self, Rules};
-use super::{Dialect, Place, Printed, Spacing};
-use crate::Settings;
+use super::{Dialect, Generator, Place, Printed, Spacing};
 use crate::block::{Block, Check};
 use crate::names::{Namer, Values, without_unnameable};
+use crate::output::Compiled;
 use crate::settings::CheckGlobals;
+use crate::test::runs::programs;
 use crate::text::{is_name, is_word, lines_with_offsets, regex, token};
+use crate::update::{Edit, delete_lines};
+use crate::{Error, Run, Settings, Test};
 
 pub(super) struct Ir;
 
+impl Generator for Ir {
+    fn name(&self) -> &'static str {
+        "ir"
+    }
+
+    fn about(&self) -> &'static str {
+        "opt's IR"
+    }
+
+    fn script(&self) -> &'static str {
+        "update_test_checks.py"
+    }
+
+    fn tool(&self) -> &'static str {
+        "opt"
+    }
+
+    fn options(&self) -> &'static [&'static str] {
+        &[
+            "--tool",
+            "--function",
+            "-p",
+            "--function-signature",
+            "--scrub-attributes",
+            "--check-attributes",
+            "--check-globals",
+            "--check-inst-comments",
+        ]
+    }
+
+    /// Here `--tool` names a program in the place of opt, not beside it.
+    fn calls_tool(&self, run: &Run, settings: &Settings) -> bool {
+        run.calls(settings.tool.as_deref().unwrap_or(self.tool()))
+    }
+
+    /// The script reads the first branch of a `%if`.
+    fn is_simple(&self, run: &Run, settings: &Settings) -> bool {
+        let branch = run
+            .text
+            .contains("%if")
+            .then(|| regex!(r"%\{(.*?)%\}").captures(&run.text));
+        let branch = branch.flatten().and_then(|found| found.get(1));
+        let text = branch.map_or(&*run.text, |branch| branch.as_str());
+        matches!(programs(text)[..], [.., program, "FileCheck"]
+            if program == settings.tool.as_deref().unwrap_or(self.tool()))
+    }
+
+    fn suits(&self, runs: &[&Run]) -> bool {
+        runs.iter()
+            .any(|run| run.is_switched_on("S") && !run.is_switched_on("disable-output"))
+    }
+
+    fn labelled<'p>(&self, pattern: &'p str) -> &'p str {
+        let rest = pattern.trim_start_matches("define {{[^@]+}}");
+        match rest.split_once('@').map_or(rest, |(_, rest)| rest) {
+            // `--replace-value-regex` has put a regex in the name's place.
+            rest if rest.starts_with("{{") => {
+                rest.rfind("}}(").map_or(rest, |end| &rest[..end + 2])
+            }
+            rest => rest.split('(').next().unwrap_or(rest),
+        }
+    }
+
+    fn dialect(&self, _: &Test, _: &Run) -> Result<&'static dyn Dialect, Error> {
+        Ok(&Self)
+    }
+
+    fn checks_globals(&self) -> bool {
+        true
+    }
+
+    /// Passes delete functions, but a whole module always names its source.
+    fn may_omit_functions(&self, output: &Compiled) -> bool {
+        memchr::memmem::find(output.bytes, b"source_filename = ").is_some()
+    }
+
+    fn has_checks_at_end(&self, settings: &Settings) -> bool {
+        settings.include_generated_funcs
+    }
+
+    fn tidy_file(&self, test: &Test, edits: &mut [Edit]) {
+        if test.has_checks_at_end() {
+            delete_lines(test, 0..edits.len(), &[self.check_leader()], edits);
+        } else {
+            for (line, edit) in test.source.lines().zip(&mut *edits) {
+                *edit = Edit::Reindent(indent(line.trim_ascii_start(), test.settings()));
+            }
+        }
+        delete_lines(test, 0..edits.len(), &[&test.section_mark()], edits);
+    }
+}
+
+/// The indent that the script gives to a line of the source that has any.
+fn indent(code: &str, settings: &Settings) -> &'static str {
+    let is_case = || regex!(r"^i[0-9]+ [0-9]+, label %").is_match(code);
+    let is_nested = code.starts_with("#dbg_") || (settings.version() >= 7 && is_case());
+    if is_nested { "    " } else { "  " }
+}
+
 impl Dialect for Ir {
-    fn functions(&self, output: &str, rules: &Rules) -> Vec<Printed> {
+    fn functions(&self, output: &str, _: &Test, rules: &Rules) -> Vec<Printed> {
         let mut functions = Vec::new();
         let (mut lines, mut previous) = (lines_with_offsets(output), "");
         while let Some((start, line)) = lines.next() {
@@ -53,7 +155,7 @@ impl Dialect for Ir {
     }
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
-        let mut block = Block::indented(0);
+        let mut block = place.new_block(0);
         if !function.attributes.is_empty() {
             block.push(Kind::Plain, " Function Attrs: ", &function.attributes);
         }

@@ -1,17 +1,21 @@
-//! Machine IR. Each virtual register becomes a variable named after the opcode that defines it.
+//! Machine IR, and the format of update_mir_test_checks.py.
+//!
+//! Each virtual register becomes a variable named after the opcode that defines it.
 
 use std::borrow::Cow;
 
 use rlit_filecheck::syntax::Kind;
 use rustc_hash::FxHashMap;
 
+use super::mir_file::{self, is_mir_name};
 use super::scrub::{self, Rules};
-use super::{Dialect, Format, Place, Printed, Spacing};
-use crate::Settings;
+use super::{Dialect, Generator, Place, Printed, Spacing};
 use crate::block::Block;
 use crate::names::Namer;
-use crate::test::outline::is_mir_name;
+use crate::test::outline::{Outline, Site};
 use crate::text::{is_digit, is_word, lines_with_offsets, span, token, without_trailing_digits};
+use crate::update::{Edit, delete_lines};
+use crate::{Error, Run, Settings, Test};
 
 pub(super) struct Mir;
 
@@ -54,8 +58,83 @@ const SHORT_NAMES: &[(&str, &str)] = &[
     ("UNMERGE_VALUES", "UV"),
 ];
 
+/// Whether `run` stops llc early, so that it prints MIR.
+pub(super) fn is_printed_by(run: &Run) -> bool {
+    let options = ["stop-before", "stop-after", "run-pass"];
+    options.iter().any(|name| run.option(name).is_some())
+}
+
+impl Generator for Mir {
+    fn name(&self) -> &'static str {
+        "mir"
+    }
+
+    fn about(&self) -> &'static str {
+        "llc's machine IR"
+    }
+
+    fn script(&self) -> &'static str {
+        "update_mir_test_checks.py"
+    }
+
+    fn tool(&self) -> &'static str {
+        "llc"
+    }
+
+    fn suffixes(&self) -> &'static [&'static str] {
+        &[".mir"]
+    }
+
+    fn options(&self) -> &'static [&'static str] {
+        &["--function", "--print-fixed-stack"]
+    }
+
+    fn suits(&self, runs: &[&Run]) -> bool {
+        runs.iter().all(|run| is_printed_by(run))
+    }
+
+    fn outline(&self, test: &Test) -> Outline {
+        mir_file::outline(test)
+    }
+
+    fn labelled<'p>(&self, pattern: &'p str) -> &'p str {
+        let name = pattern.strip_prefix("name:").unwrap_or(pattern);
+        name.trim_ascii_start().trim_end_matches("{{$}}")
+    }
+
+    fn pads_checks(&self) -> bool {
+        false
+    }
+
+    fn dialect(&self, _: &Test, _: &Run) -> Result<&'static dyn Dialect, Error> {
+        Ok(&Self)
+    }
+
+    fn prefers_shared_prefixes(&self) -> bool {
+        true
+    }
+
+    fn lists_unused_prefixes(&self) -> bool {
+        false
+    }
+
+    fn tidy_file(&self, test: &Test, edits: &mut [Edit]) {
+        for document in &test.outline.documents {
+            delete_lines(test, document.clone(), &[self.check_leader()], edits);
+        }
+    }
+
+    fn tidy_function(&self, test: &Test, site: &Site, edits: &mut [Edit]) {
+        delete_lines(test, site.lines.clone(), &[self.check_leader()], edits);
+    }
+
+    fn insertion_point(&self, test: &Test, site: &Site, edits: &[Edit]) -> usize {
+        mir_file::insertion_point(test, site, edits)
+    }
+}
+
 impl Dialect for Mir {
-    fn functions(&self, output: &str, _: &Rules) -> Vec<Printed> {
+    fn functions(&self, output: &str, _: &Test, _: &Rules) -> Vec<Printed> {
         let mut functions = Vec::new();
         let mut lines = lines_with_offsets(output);
         while lines.any(|(_, line)| line == "---") {
@@ -92,8 +171,8 @@ impl Dialect for Mir {
         else {
             return Block::default();
         };
-        let is_own_format = place.test.format == Format::Mir;
-        let mut block = Block::indented(if is_own_format { indent } else { 0 });
+        let is_own_format = place.test.format.name() == self.name();
+        let mut block = place.new_block(if is_own_format { indent } else { 0 });
         block.push(Kind::Label, " name: ", &function.name);
         if is_own_format && place.test.settings().print_fixed_stack {
             block.push(Kind::Plain, " ", "fixedStack:");

@@ -1,155 +1,244 @@
 //! The formats of generated checks.
 //!
-//! A [`Format`] is what a NOTE line names: one of LLVM's scripts. A [`Dialect`] is one kind of
-//! compiler output. It splits that output into functions and writes a function as check lines, and
-//! nothing else in the crate knows what the output looks like.
+//! A format is what one of LLVM's update scripts writes. Each is a module that implements
+//! [`Generator`], and has a row in [`Format::ALL`]. It says which RUN lines are its own, where the
+//! units of checking are in a test's source, and where their checks go. The rest of the crate asks
+//! the format, and never which format it is.
+//!
+//! A [`Dialect`] is one kind of compiler output. It splits that output into units and writes a unit
+//! as check lines. A format may read several: llc prints assembly for many targets, and MIR too.
+//!
+//! A unit is usually a function, and is called that throughout. A format that checks something
+//! else, such as single instructions, replaces [`Generator::rewrite`] and [`Generator::compare`].
 
 mod analysis;
 mod assembly;
+mod dialect;
 mod ir;
+mod ir_file;
+mod llc;
 mod mir;
+mod mir_file;
 pub(crate) mod scrub;
 mod targets;
 mod x86;
 
-use rlit_filecheck::syntax::Kind;
+use std::fmt;
+use std::ops::Deref;
+use std::path::Path;
 
-use self::scrub::Rules;
-use crate::block::Block;
-use crate::names::Namer;
-use crate::test::outline::Site;
-use crate::{Error, Run, Settings, Test};
+use clap::builder::PossibleValue;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
-pub enum Format {
-    /// llc's assembly or instruction-selection dumps, as update_llc_test_checks.py writes them
-    #[value(name = "asm")]
-    Assembly,
-    /// opt's IR, as update_test_checks.py writes it
-    Ir,
-    /// llc's machine IR, as update_mir_test_checks.py writes it
-    Mir,
-    /// opt's printed analyses, as update_analyze_test_checks.py writes them
-    #[value(name = "analyze")]
-    Analysis,
-}
+pub(crate) use self::dialect::{Dialect, Place, Printed, Spacing};
+use crate::output::Compiled;
+use crate::test::existing::Existing;
+use crate::test::note;
+use crate::test::outline::{Outline, Site};
+use crate::update::{self, Edit};
+use crate::{Error, Output, Run, RunComparison, Scope, Settings, Test, Update, compare};
+
+/// One of the formats.
+#[derive(Clone, Copy)]
+pub struct Format(&'static dyn Generator);
 
 impl Format {
-    pub(crate) const ALL: [Self; 4] = [Self::Assembly, Self::Ir, Self::Mir, Self::Analysis];
+    /// A test with no NOTE line gets the first that [suits](Generator::suits) its RUN lines.
+    pub const ALL: &[Self] = &[
+        Self(&ir::Ir),
+        Self(&analysis::Analysis),
+        Self(&mir::Mir),
+        Self(&llc::Llc),
+    ];
+}
+
+/// What sets one format apart from the others.
+///
+/// The defaults suit a file of LLVM IR in which each function starts with its blocks of checks.
+#[expect(
+    private_interfaces,
+    reason = "other crates call only the methods that describe a format"
+)]
+pub trait Generator: Sync {
+    /// The value of `--format`.
+    fn name(&self) -> &'static str;
+
+    /// What it checks, for `--help`.
+    fn about(&self) -> &'static str;
 
     /// The LLVM script that writes the same bytes.
-    pub fn script(self) -> &'static str {
-        match self {
-            Self::Assembly => "update_llc_test_checks.py",
-            Self::Ir => "update_test_checks.py",
-            Self::Mir => "update_mir_test_checks.py",
-            Self::Analysis => "update_analyze_test_checks.py",
+    fn script(&self) -> &'static str;
+
+    /// The program whose output is checked.
+    fn tool(&self) -> &'static str;
+
+    /// How the names of its tests usually end.
+    fn suffixes(&self) -> &'static [&'static str] {
+        &[".ll"]
+    }
+
+    /// The script's own options that the NOTE line records, in the order in which it does.
+    fn options(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What starts the NOTE line and the list of unused prefixes in the file at `path`.
+    fn leader(&self, path: &Path) -> &'static str {
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("mir" | "txt") => "#",
+            Some("s") => "//",
+            _ => ";",
         }
     }
 
-    /// The compiler whose output is checked.
-    pub fn tool(self) -> &'static str {
-        match self {
-            Self::Assembly | Self::Mir => "llc",
-            Self::Ir | Self::Analysis => "opt",
+    /// What starts a generated check line.
+    fn check_leader(&self) -> &'static str {
+        ";"
+    }
+
+    /// The first line of the updated test.
+    fn note(&self, test: &Test) -> String {
+        note::write(test)
+    }
+
+    /// Whether `run` checks the output of this format's tool.
+    fn calls_tool(&self, run: &Run, settings: &Settings) -> bool {
+        settings.tools(self.tool()).any(|tool| run.calls(tool))
+    }
+
+    /// Whether LLVM's script would generate checks for `run`, going by how it is written.
+    fn is_simple(&self, run: &Run, settings: &Settings) -> bool {
+        matches!(run.written_programs()[..], [program, "FileCheck"]
+            if settings.tools(self.tool()).any(|tool| tool == program))
+    }
+
+    /// Whether to choose this format for a new test, in which `runs` call its tool.
+    fn suits(&self, _runs: &[&Run]) -> bool {
+        true
+    }
+
+    /// Finds the units in the test's source.
+    fn outline(&self, test: &Test) -> Outline {
+        ir_file::outline(test)
+    }
+
+    /// Says which of the test's check lines are generated, and for which unit.
+    fn sort_checks(&self, test: &Test, existing: &mut Existing) {
+        existing.sort(test);
+    }
+
+    /// The name of the unit that the pattern of a LABEL directive stands for.
+    fn labelled<'p>(&self, pattern: &'p str) -> &'p str;
+
+    /// Whether generated lines have two or more blanks after the colon, as few people write them.
+    fn pads_checks(&self) -> bool {
+        true
+    }
+
+    /// How to read what `run` prints.
+    fn dialect(&self, test: &Test, run: &Run) -> Result<&'static dyn Dialect, Error>;
+
+    /// Whether `run` prints the assembly of the test's IR functions.
+    fn prints_assembly(&self, _: &Run) -> bool {
+        false
+    }
+
+    /// Whether the output is an IR module, whose globals get checks and variables of their own.
+    fn checks_globals(&self) -> bool {
+        false
+    }
+
+    /// Whether a function of the source is in the output unless the compiler deletes it.
+    fn prints_every_function(&self) -> bool {
+        true
+    }
+
+    /// Whether `output` can be whole although it lacks a function of the source.
+    fn may_omit_functions(&self, _output: &Compiled) -> bool {
+        false
+    }
+
+    /// Whether all checks follow the source, so that functions which the compiler makes get some.
+    fn has_checks_at_end(&self, _: &Settings) -> bool {
+        false
+    }
+
+    /// Whether a RUN line tries its most widely shared prefix first, whatever their order.
+    fn prefers_shared_prefixes(&self) -> bool {
+        false
+    }
+
+    /// Whether the script rewrites the list of unused prefixes at the end of the file.
+    fn lists_unused_prefixes(&self) -> bool {
+        true
+    }
+
+    /// Marks what the script tidies throughout the file. `edits` has an entry for each line.
+    fn tidy_file(&self, test: &Test, edits: &mut [Edit]) {
+        if test.has_checks_at_end() {
+            let separators = [self.check_leader(), &test.section_mark()];
+            update::delete_lines(test, 0..edits.len(), &separators, edits);
         }
     }
-}
 
-/// A function in a compiler's output, scrubbed of what the checks leave open.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Printed {
-    pub name: String,
-    /// What follows the name in its label: `:`, or an IR function's parameters.
-    pub signature: String,
-    /// What must agree besides: an IR function's attributes, or a MIR function's fixed stack.
-    pub attributes: String,
-    /// What stands between `define` and an IR function's name.
-    pub result: String,
-    pub body: String,
-    /// The body as it is checked when several RUN lines print it with small differences.
-    pub loose_body: Option<String>,
-}
+    /// Marks what the script tidies in a function, once its old checks are marked.
+    fn tidy_function(&self, test: &Test, site: &Site, edits: &mut [Edit]) {
+        ir_file::tidy_function(test, site, edits);
+    }
 
-impl Printed {
-    pub fn text(&self, is_loose: bool) -> &str {
-        let loose = self.loose_body.as_ref().filter(|_| is_loose);
-        loose.unwrap_or(&self.body)
+    /// The index of the line before which the checks of `site` go.
+    fn insertion_point(&self, _: &Test, site: &Site, edits: &[Edit]) -> usize {
+        site.first_replaced(edits).unwrap_or(site.head.end)
+    }
+
+    /// The index of the line before which the checks of global variables go.
+    fn globals_point(&self, _: &Test, first: &Site, _edits: &[Edit]) -> usize {
+        first.lines.start
+    }
+
+    /// The test's new text, which must have passed [`update::verify`].
+    fn rewrite(&self, test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
+        update::by_function(test, outputs, scope)
+    }
+
+    /// How the checks of each RUN line in `outputs` differ from what it printed.
+    fn compare<'t>(
+        &self,
+        test: &'t Test,
+        outputs: &[Output],
+    ) -> Result<Vec<RunComparison<'t>>, Error> {
+        compare::by_function(test, outputs)
     }
 }
 
-/// Where a lone `;` sets a function's blocks apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spacing {
-    BetweenAssembly,
-    BetweenMir,
-    AfterEach,
-}
+impl Deref for Format {
+    type Target = dyn Generator;
 
-/// What a block depends on besides the function itself.
-#[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
-    pub test: &'a Test<'a>,
-    /// The function's source, unless its checks go at the end of the file.
-    pub site: Option<&'a Site>,
-    /// Whether to write the loose body.
-    pub is_loose: bool,
-}
-
-impl Place<'_> {
-    /// The options in force where the function is.
-    fn settings(&self) -> &Settings {
-        let index = self.site.map(|site| site.head.start);
-        index.map_or(self.test.settings(), |index| self.test.settings_at(index))
-    }
-
-    /// Whether IR values are checked by name, and not through variables.
-    pub fn keeps_names(&self) -> bool {
-        self.test.format == Format::Ir && self.site.is_some() && self.settings().preserve_names
-    }
-
-    /// Adds one line of a body that is checked line by line.
-    fn push_line(&self, block: &mut Block, line: &str) {
-        match line.trim_ascii() {
-            "" => block.push(Kind::Empty, "", ""),
-            _ if self.test.settings().is_filtered() => block.push(Kind::Plain, "  ", line),
-            _ => block.push(Kind::Next, "  ", line),
-        }
+    fn deref(&self) -> &Self::Target {
+        self.0
     }
 }
 
-pub(crate) trait Dialect: Sync {
-    /// The functions in `output`, in order.
-    fn functions(&self, output: &str, rules: &Rules) -> Vec<Printed>;
-
-    /// Whether one block, written from the loose body of either, checks both.
-    fn agree(&self, a: &Printed, b: &Printed, _: &Settings) -> bool {
-        a.signature == b.signature && a.text(true) == b.text(true)
+impl PartialEq for Format {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
     }
-
-    fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static>;
-
-    fn spacing(&self) -> Spacing;
 }
 
-/// The dialect that `run` prints.
-pub(crate) fn dialect(test: &Test, run: &Run) -> Result<&'static dyn Dialect, Error> {
-    Ok(match (test.format, run.option("debug-only")) {
-        (Format::Ir, _) => &ir::Ir,
-        (Format::Analysis, _) => &analysis::Analysis,
-        (Format::Mir, _) => &mir::Mir,
-        (Format::Assembly, Some("isel")) => &targets::SELECTION_DAG,
-        (Format::Assembly, None) if run.stops_early() => &mir::Mir,
-        (Format::Assembly, _) => {
-            let triple = run
-                .option("mtriple")
-                .or(run.option("triple"))
-                .or_else(|| test.triple());
-            let march = run
-                .option("march")
-                .or(test.settings().default_march.as_deref());
-            let unknown = |name| format!("update-checks cannot read assembly for {name}");
-            targets::find(triple, march).map_err(|name| Error::at(run.line, unknown(name)))?
-        }
-    })
+impl Eq for Format {}
+
+impl fmt::Debug for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl clap::ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Self] {
+        Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let help = format!("{}, as {} writes", self.about(), self.script());
+        Some(PossibleValue::new(self.name()).help(help))
+    }
 }

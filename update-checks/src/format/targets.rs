@@ -303,16 +303,21 @@ fn by_name(name: &str) -> Option<&'static dyn Dialect> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Settings;
     use crate::format::scrub::Rules;
+    use crate::{Reading, Test};
 
     #[test]
     fn every_rows_regexes_compile_and_find_nothing_in_prose() {
-        let settings = Settings::default();
-        let rules = Rules::new(&settings).unwrap();
+        let text = b"; RUN: llc | FileCheck %s";
+        let test = Test::read("t.ll".as_ref(), text, Reading::default()).unwrap();
+        let rules = Rules::new(test.settings()).unwrap();
         let dialects = TRIPLES.iter().map(|row| row.1);
         for dialect in dialects.chain([&SELECTION_DAG as &dyn Dialect]) {
-            assert!(dialect.functions("no: assembly\nhere\n", &rules).is_empty());
+            assert!(
+                dialect
+                    .functions("no: assembly\nhere\n", &test, &rules)
+                    .is_empty()
+            );
         }
     }
 }

@@ -12,12 +12,10 @@ use rustc_hash::FxHashMap;
 use super::note::UNUSED_PREFIXES;
 use super::outline::Site;
 use super::source::Source;
-use crate::Error;
 use crate::block::{Block, Check};
 use crate::text::comment;
+use crate::{Error, Test};
 
-/// The line that opens and closes a section of checks of globals.
-pub(crate) const SECTION_MARK: &str = ";.";
 /// The pattern of a check that only keeps FileCheck from calling its prefix unused.
 pub(crate) const STUB: &str = "{{.*}}";
 
@@ -38,7 +36,7 @@ pub(crate) struct Line {
     pub role: Role,
     /// For a line of a block, its function's place among the sites, if it has one.
     pub site: Option<usize>,
-    kind: Kind,
+    pub kind: Kind,
     /// Where the prefix stands in the source's text.
     prefix_span: Range<usize>,
 }
@@ -128,9 +126,13 @@ impl Existing {
         })
     }
 
-    /// Gives each line its role. With `all_labels`, a block may stand anywhere and name any
-    /// function; otherwise one outside the functions must name one of `sites`.
-    pub(super) fn sort(&mut self, source: &Source, sites: &[Site], all_labels: bool) {
+    /// Gives each line its role. Where all checks go at the end, a block may stand anywhere and name
+    /// any function; otherwise one outside the functions must name one of them.
+    pub fn sort(&mut self, test: &Test) {
+        let (source, sites) = (&test.source, &test.outline.sites);
+        if test.format.checks_globals() {
+            self.find_sections(source, &test.section_mark());
+        }
         let after_note = self.stubs_note.map_or(0..0, |note| note..source.len());
         for at in self.within(&after_note) {
             if self.lines[at].check(source).pattern() == STUB {
@@ -148,9 +150,10 @@ impl Existing {
         outside.extend(next..self.lines.len());
         outside.retain(|&at| self.lines[at].role == Role::HandWritten);
         let is_wanted = |name: &str, block: &Block| {
-            all_labels || (block.checks.len() > 1 && sites.iter().any(|site| site.name == name))
+            test.has_checks_at_end()
+                || (block.checks.len() > 1 && sites.iter().any(|site| site.name == name))
         };
-        self.find_blocks_by_label(source, &outside, is_wanted);
+        self.find_blocks_by_label(test, &outside, is_wanted);
         for (index, site) in sites.iter().enumerate() {
             let blocks = self.blocks.get(&site.name).into_iter().flatten();
             blocks
@@ -166,10 +169,10 @@ impl Existing {
     }
 
     /// Marks the plain checks that directly follow a section mark, if they define something.
-    pub(super) fn find_sections(&mut self, source: &Source) {
+    fn find_sections(&mut self, source: &Source, mark: &str) {
         let mut next = None;
         for line in &mut self.lines {
-            let follows_mark = || line.index > 0 && source.line(line.index - 1) == SECTION_MARK;
+            let follows_mark = || line.index > 0 && source.line(line.index - 1) == mark;
             if line.kind == Kind::Plain
                 && (next == Some(line.index) || follows_mark())
                 && line.check(source).pattern().contains(" = ")
@@ -205,10 +208,11 @@ impl Existing {
 
     fn find_blocks_by_label(
         &mut self,
-        source: &Source,
+        test: &Test,
         outside: &[usize],
         is_wanted: impl Fn(&str, &Block) -> bool,
     ) {
+        let source = &test.source;
         let same_block = |&a: &usize, &b: &usize| {
             let (a, b) = (&self.lines[a], &self.lines[b]);
             let starts_anew = b.opens(source) && (a.kind == Kind::Label || !a.opens(source));
@@ -222,7 +226,7 @@ impl Existing {
             let (prefix, lines) = (self.lines[chain[0]].prefix, chain[extent].to_vec());
             let block = OldBlock { prefix, lines };
             let checks = self.read(source, &block);
-            if let Some(name) = checks.label().map(labelled_name)
+            if let Some(name) = checks.label().map(|label| test.format.labelled(label))
                 && is_wanted(name, &checks)
             {
                 self.add(name, block);
@@ -264,7 +268,8 @@ impl Existing {
         )
     }
 
-    fn add(&mut self, function: &str, block: OldBlock) {
+    /// Takes `block` as the generated checks of `function`.
+    pub fn add(&mut self, function: &str, block: OldBlock) {
         for &at in &block.lines {
             self.lines[at].role = Role::InBlock;
         }
@@ -291,22 +296,5 @@ impl Existing {
             lead: lead.into(),
             checks: checks.collect(),
         }
-    }
-}
-
-/// The function that a label's pattern names, in any format.
-pub(crate) fn labelled_name(pattern: &str) -> &str {
-    if let Some(name) = pattern.strip_prefix("name: ") {
-        return name.trim_ascii_start();
-    }
-    match pattern
-        .trim_start_matches("define {{[^@]+}}")
-        .split_once('@')
-    {
-        Some((_, rest)) if rest.starts_with("{{") => {
-            rest.rfind("}}(").map_or(rest, |end| &rest[..end + 2])
-        }
-        Some((_, rest)) => rest.split('(').next().unwrap_or(rest),
-        None => pattern.trim_matches(['\'', '"', ':', '(']),
     }
 }

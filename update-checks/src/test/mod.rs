@@ -78,18 +78,9 @@ impl<'a> Test<'a> {
         let script = Script::parse(without_bom(text))?;
         let piped = runs::piped(path, &script, reading.run_lines)?;
         let format = recorded.or_else(|| runs::guess_format(&piped, settings));
-        let format = format.ok_or_else(|| no_run_line("llc or opt"))?;
-        let mut test = Self {
-            runs: runs::of_format(piped, &source, format, settings)?,
-            leader: note::comment_leader(path),
-            outline: Outline::default(),
-            existing: Existing::default(),
-            source,
-            format,
-            is_new,
-            regions,
-        };
-        test.outline = test.find_functions();
+        let format = format.ok_or_else(|| no_run_line(&known_tools()))?;
+        let runs = runs::of_format(piped, &source, format, settings)?;
+        let mut test = Self::outlined(path, source, format, regions, runs);
         test.existing = test.find_checks()?;
         let runs = test.runs.iter().filter(|run| !test.has_checks_by_hand(run));
         let runs: Vec<Run> = runs.cloned().collect();
@@ -98,6 +89,47 @@ impl<'a> Test<'a> {
             test.existing = test.find_checks()?;
         }
         Ok(test)
+    }
+
+    /// Finds only the functions of any test, whatever its RUN lines and options are. The NOTE line
+    /// or else the file's name tells what kind of source it is.
+    pub fn read_functions(path: &Path, text: &'a [u8]) -> Result<Self, Error> {
+        let name = path.to_string_lossy();
+        let fits = |format: &&Format| format.suffixes().iter().any(|end| name.ends_with(end));
+        let format = match Origin::of(text) {
+            Origin::Generated(format) => format,
+            _ => *Format::ALL.iter().find(fits).unwrap_or(&Format::ALL[0]),
+        };
+        let regions = vec![(0, Settings::default())];
+        Ok(Self::outlined(
+            path,
+            Source::new(text)?,
+            format,
+            regions,
+            Vec::new(),
+        ))
+    }
+
+    /// A test whose checks are yet to be found.
+    fn outlined(
+        path: &Path,
+        source: Source<'a>,
+        format: Format,
+        regions: Vec<(usize, Settings)>,
+        runs: Vec<Run>,
+    ) -> Self {
+        let mut test = Self {
+            is_new: Origin::of(source.bytes()) == Origin::HandWritten,
+            leader: format.leader(path),
+            outline: Outline::default(),
+            existing: Existing::default(),
+            source,
+            format,
+            regions,
+            runs,
+        };
+        test.outline = format.outline(&test);
+        test
     }
 
     pub fn format(&self) -> Format {
@@ -173,8 +205,7 @@ impl<'a> Test<'a> {
 
     /// Whether all checks follow the source, so that functions which the compiler makes get some.
     pub(crate) fn has_checks_at_end(&self) -> bool {
-        let can = matches!(self.format, Format::Assembly | Format::Ir);
-        can && self.settings().include_generated_funcs
+        self.format.has_checks_at_end(self.settings())
     }
 
     /// The source's functions, less those that a recorded `--function` leaves out.
@@ -198,22 +229,24 @@ impl<'a> Test<'a> {
             .unwrap_or(self.format.tool())
     }
 
-    /// The triple that the IR names.
-    pub(crate) fn triple(&self) -> Option<&str> {
-        self.source.lines_containing("triple").find_map(|index| {
-            let (key, value) = self.source.line(index).split_once('=')?;
-            let is_triple = key.split_whitespace().eq(["target", "triple"]);
-            is_triple.then(|| value.trim().trim_matches('"'))
-        })
+    /// The line that opens and closes a section of checks of globals.
+    pub(crate) fn section_mark(&self) -> String {
+        [self.format.check_leader(), "."].concat()
     }
 
-    fn find_functions(&self) -> Outline {
+    /// The lines that `UTC_ARGS: --disable` does not leave out, with their indices.
+    pub(crate) fn enabled_lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let lines = self.source.lines().enumerate();
-        let lines = lines.filter(|&(index, _)| !self.settings_at(index).disable);
-        match self.format {
-            Format::Mir => Outline::of_mir(lines),
-            _ => Outline::of_ir(lines),
-        }
+        lines.filter(|&(index, _)| !self.settings_at(index).disable)
+    }
+
+    /// Whether regenerating writes the line `index` anew, or would drop it.
+    pub fn is_generated_line(&self, index: usize) -> bool {
+        let checks = &self.existing.lines[self.existing.within(&(index..index + 1))];
+        let separators = ["", self.format.check_leader(), &self.section_mark()];
+        let is_layout = separators.contains(&self.source.line(index).trim_ascii_start());
+        let is_check = checks.iter().any(|check| !check.is_by_hand());
+        !self.is_new && (is_check || is_layout || self.existing.stubs_note == Some(index))
     }
 
     fn find_checks(&self) -> Result<Existing, Error> {
@@ -228,10 +261,7 @@ impl<'a> Test<'a> {
             self.settings().is_filtered(),
             is_enabled,
         )?;
-        if self.format == Format::Ir {
-            existing.find_sections(&self.source);
-        }
-        existing.sort(&self.source, &self.outline.sites, self.has_checks_at_end());
+        self.format.sort_checks(self, &mut existing);
         Ok(existing)
     }
 
@@ -250,7 +280,7 @@ impl<'a> Test<'a> {
         };
         let is_unpadded = |line: &existing::Line| {
             let check = line.check(&self.source);
-            let is_padded = self.format == Format::Mir || check.padded_pattern().starts_with("  ");
+            let is_padded = !self.format.pads_checks() || check.padded_pattern().starts_with("  ");
             match check.kind {
                 Kind::Label | Kind::Same | Kind::Empty => false,
                 Kind::Plain | Kind::Next => !is_padded && !line.opens(&self.source),
@@ -268,6 +298,15 @@ impl<'a> Test<'a> {
 
 pub(crate) fn no_run_line(tool: &str) -> Error {
     Error::new(format!("no RUN line pipes {tool} into FileCheck"))
+}
+
+/// The tools of all formats, as in "llc or opt".
+fn known_tools() -> String {
+    let mut tools: Vec<&str> = Format::ALL.iter().map(|format| format.tool()).collect();
+    tools.sort_unstable();
+    tools.dedup();
+    let last = tools.pop().unwrap_or_default();
+    format!("{} or {last}", tools.join(", "))
 }
 
 fn recorded_format(text: &[u8], reading: Reading) -> Result<Option<Format>, Error> {

@@ -7,7 +7,7 @@ use rlit_lit::script::{Context, Directive, Keyword, RunLine, Script, Substitutio
 use rlit_lit::shell::{Call, Word, Wrapper, without_version};
 
 use super::source::Source;
-use crate::text::{comment, regex};
+use crate::text::comment;
 use crate::{Error, Format, Settings};
 
 /// A RUN line whose checks are generated.
@@ -20,6 +20,8 @@ pub struct Run {
     pub prefixes: Vec<String>,
     /// The compiler and its arguments.
     pub command: Vec<String>,
+    /// The command as it is written, before substitutions.
+    pub(crate) text: String,
     pub(crate) filecheck: rlit_filecheck::Options,
     /// Whether it has the simple form that LLVM's scripts generate checks for. Other lines count
     /// only if their checks are not hand-written.
@@ -59,11 +61,26 @@ impl Run {
         values.any(|value| ["", "=1", "=true"].contains(&value.as_str()))
     }
 
-    /// Whether llc stops early and prints MIR.
-    pub(crate) fn stops_early(&self) -> bool {
-        let options = ["stop-before", "stop-after", "run-pass"];
-        options.iter().any(|name| self.option(name).is_some())
+    /// Whether the compiler is `tool`, by any path or version, or the built-in stand-in for it.
+    pub(crate) fn calls(&self, tool: &str) -> bool {
+        let name = (self.command.first()).and_then(|word| Path::new(word).file_name());
+        name.is_some_and(|name| {
+            without_version(name) == tool || name == format!("ref{tool}").as_str()
+        })
     }
+
+    /// The first word of each stage of the pipeline, as it is written.
+    pub(crate) fn written_programs(&self) -> Vec<&str> {
+        programs(&self.text)
+    }
+}
+
+/// The first word after each `|` of `text`, which is how LLVM's scripts read a RUN line.
+pub(crate) fn programs(text: &str) -> Vec<&str> {
+    let stages = text.split('|');
+    stages
+        .map(|stage| stage.split_whitespace().next().unwrap_or_default())
+        .collect()
 }
 
 /// The RUN lines as they read with no config, where every `%if` holds.
@@ -84,9 +101,8 @@ pub(crate) fn expand_alone(
 }
 
 /// A RUN line that pipes some program into FileCheck.
-pub(super) struct Piped<'s> {
+pub(super) struct Piped {
     run: Run,
-    directive: &'s Directive,
     /// What is wrong with FileCheck's arguments.
     fault: Option<UsageError>,
 }
@@ -95,11 +111,11 @@ pub(super) struct Piped<'s> {
 ///
 /// `in_suite` has the lines as the suite's config expands them. A line that it lacks or empties,
 /// as a false `%if` does, still owns its checks, and is read with no config.
-pub(super) fn piped<'s>(
+pub(super) fn piped(
     path: &Path,
-    script: &'s Script,
+    script: &Script,
     in_suite: &[RunLine],
-) -> Result<Vec<Piped<'s>>, Error> {
+) -> Result<Vec<Piped>, Error> {
     // A test may redefine one of its suite's substitutions, which fails with no config.
     let alone = expand_alone(script, path, path).or_else(|error| match in_suite {
         [] => Err(error),
@@ -128,7 +144,7 @@ fn must_crash(call: &Call) -> bool {
         .any(|wrapper| matches!(wrapper, Wrapper::Not { crash: true, .. }))
 }
 
-fn read<'s>(directive: &'s Directive, compiler: &Call, filecheck: &Call) -> Piped<'s> {
+fn read(directive: &Directive, compiler: &Call, filecheck: &Call) -> Piped {
     let text = |word: &Word| word.text.to_string_lossy().into_owned();
     let arguments = filecheck.arguments().iter().map(|word| &word.text);
     let (filecheck, fault) = match CommandLine::parse(arguments) {
@@ -144,42 +160,22 @@ fn read<'s>(directive: &'s Directive, compiler: &Call, filecheck: &Call) -> Pipe
         last_line: directive.last_line,
         prefixes,
         command: compiler.words.iter().map(text).collect(),
+        text: directive.text.clone(),
         filecheck,
         is_simple: false,
     };
-    Piped {
-        run,
-        directive,
-        fault,
-    }
+    Piped { run, fault }
 }
 
-fn calls(run: &Run, tool: &str) -> bool {
-    let name = run
-        .command
-        .first()
-        .and_then(|word| Path::new(word).file_name());
-    name.is_some_and(|name| without_version(name) == tool || name == format!("ref{tool}").as_str())
-}
-
-/// The format that suits the RUN lines of a test with no NOTE line.
+/// The format that suits the RUN lines of a test with no NOTE line. The first that any format can
+/// read decides on the tool.
 pub(super) fn guess_format(runs: &[Piped], settings: &Settings) -> Option<Format> {
     let runs = || runs.iter().map(|piped| &piped.run);
-    let is_llc = |run: &&Run| calls(run, "llc");
-    let is_opt = |run: &&Run| calls(run, settings.tool.as_deref().unwrap_or("opt"));
-    let prints_ir = |run: &Run| run.is_switched_on("S") && !run.is_switched_on("disable-output");
-    let first = runs().find(|run| is_llc(run) || is_opt(run))?;
-    Some(if is_llc(&first) {
-        let only_mir = runs().filter(is_llc).all(Run::stops_early);
-        if only_mir {
-            Format::Mir
-        } else {
-            Format::Assembly
-        }
-    } else if runs().filter(is_opt).any(prints_ir) {
-        Format::Ir
-    } else {
-        Format::Analysis
+    runs().find_map(|first| {
+        Format::ALL.iter().copied().find(|format| {
+            let is_own = |run: &&Run| format.calls_tool(run, settings);
+            is_own(&first) && format.suits(&Vec::from_iter(runs().filter(is_own)))
+        })
     })
 }
 
@@ -190,45 +186,15 @@ pub(super) fn of_format(
     format: Format,
     settings: &Settings,
 ) -> Result<Vec<Run>, Error> {
-    let mut tools: Vec<&str> = settings.tool.as_deref().into_iter().collect();
-    if format != Format::Ir || tools.is_empty() {
-        tools.push(format.tool());
-    }
-    let ours = |Piped {
-                    mut run,
-                    directive,
-                    fault,
-                }| {
+    let ours = |Piped { mut run, fault }| {
         let is_comment = comment(source.line(run.line - 1)).is_some_and(|c| c.starts_with("RUN:"));
-        run.is_simple = is_comment && is_simple(&directive.text, format, &tools);
+        run.is_simple = is_comment && format.is_simple(&run, settings);
         match fault {
             Some(fault) => run
                 .is_simple
                 .then(|| Err(Error::at(run.line, format!("FileCheck: {fault}")))),
-            None => {
-                (run.is_simple || tools.iter().any(|tool| calls(&run, tool))).then_some(Ok(run))
-            }
+            None => (run.is_simple || format.calls_tool(&run, settings)).then_some(Ok(run)),
         }
     };
     runs.into_iter().filter_map(ours).collect()
-}
-
-/// LLVM's scripts take a line only if, as it is written, it ends in `TOOL ... | FileCheck ...`.
-fn is_simple(mut text: &str, format: Format, tools: &[&str]) -> bool {
-    if format == Format::Ir && text.contains("%if") {
-        let branch = regex!(r"%\{(.*?)%\}").captures(text).and_then(|c| c.get(1));
-        text = branch.map_or(text, |branch| branch.as_str());
-    }
-    let program = |stage: &str| {
-        stage
-            .split_whitespace()
-            .next()
-            .unwrap_or_default()
-            .to_owned()
-    };
-    let programs: Vec<String> = text.split('|').map(program).collect();
-    let may_preprocess = matches!(format, Format::Assembly | Format::Ir);
-    matches!(&programs[..], [before @ .., tool, last]
-        if last == "FileCheck" && tools.contains(&tool.as_str())
-            && (may_preprocess || before.is_empty()))
 }

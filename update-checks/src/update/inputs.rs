@@ -2,7 +2,7 @@
 
 use super::{Scope, sharing};
 use crate::format::scrub::Rules;
-use crate::format::{self, Dialect, Spacing};
+use crate::format::{Dialect, Spacing};
 use crate::output::Compiled;
 use crate::test::existing::Role;
 use crate::test::outline::Site;
@@ -42,7 +42,7 @@ impl<'a> Inputs<'a> {
             {
                 order.push(index);
             }
-            dialects.push(format::dialect(test, run)?);
+            dialects.push(test.format.dialect(test, run)?);
             compiled.push(read);
         }
         let is_empty = |read: &Compiled| read.functions.is_empty() && read.globals.is_empty();
@@ -59,6 +59,15 @@ impl<'a> Inputs<'a> {
             compiled,
             order,
         })
+    }
+
+    /// The outputs of the RUN lines that get checks.
+    pub fn outputs(&self) -> Vec<Output<'a>> {
+        let output = |&run: &usize| {
+            let (line, bytes) = (self.test.runs[run].line, self.compiled[run].as_ref()?.bytes);
+            Some(Output { line, bytes })
+        };
+        self.order.iter().filter_map(output).collect()
     }
 
     /// Whether a RUN line that has not run uses `prefix`.

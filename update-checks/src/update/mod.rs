@@ -1,12 +1,29 @@
 //! Turns a test and the output of its RUN lines into the new text of the test.
 //!
-//! The steps are: split the outputs by function (`inputs`); decide which RUN lines share which
-//! blocks, adding prefixes until no check is lost (`wishes`, `sharing`, `new_prefixes`); write the
-//! blocks (`plan`, `sections`); put them in the file (`fates`, `splice`); and verify the result with
-//! FileCheck.
+//! Take a test with two RUN lines, of which the second now prints `mad` in `f` where both used to
+//! print `mul`:
+//!
+//! ```text
+//! ; RUN: llc -mcpu=gfx900  < %s | FileCheck -check-prefix=GCN %s
+//! ; RUN: llc -mcpu=gfx1010 < %s | FileCheck -check-prefix=GCN %s
+//! define i32 @f(i32 %a) {
+//! ; GCN-LABEL: f:
+//! ; GCN-NEXT:    mul
+//! ```
+//!
+//! 1. `inputs` splits each output by function.
+//! 2. `expectations` notes what each RUN line is to expect of `f`: `mul` and `mad`.
+//! 3. `sharing` looks for prefixes whose RUN lines all expect the same. GCN is no longer one, and
+//!    both lines had checks of `f`, so `new_prefixes` adds GFX900 to one and GFX1010 to the other.
+//! 4. `plan` writes a block under each of the two. For IR, `sections` adds the checks of globals.
+//! 5. `edits` marks the two GCN lines as replaced, and every other line as kept.
+//! 6. `splice` writes the new text: the kept lines, the new prefixes and the blocks.
+//! 7. `verify` runs FileCheck on it with each output. If that fails, the steps are repeated with a
+//!    more careful [`Strategy`].
 
 mod at_end;
-mod fates;
+mod edits;
+mod expectations;
 mod inputs;
 mod new_prefixes;
 mod notes;
@@ -14,16 +31,15 @@ mod plan;
 mod sections;
 mod sharing;
 mod splice;
-mod wishes;
+mod verify;
 
-use rlit_filecheck::Failure;
-
-use self::fates::{Fates, Reach};
+pub(crate) use self::edits::{Edit, delete_lines};
+use self::edits::{Edits, Replaced};
 use self::inputs::Inputs;
-use self::new_prefixes::NewPrefix;
-use self::plan::{Care, Checked, Plan};
+use self::plan::{Checked, Plan, Strategy};
 use self::splice::Splice;
-use crate::test::existing::labelled_name;
+use self::verify::Refusal;
+pub(crate) use self::verify::verify;
 use crate::text::listed;
 use crate::{Error, Output, Test};
 
@@ -55,72 +71,63 @@ impl Test<'_> {
     ///
     /// A generated RUN line with no output goes on expecting exactly what it expects now.
     pub fn regenerate(&self, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
-        let inputs = Inputs::new(self, outputs, scope)?;
-        let first_reach = if self.is_new {
-            Reach::Scripts
-        } else {
-            Reach::None
-        };
-        let refusal = match first_that_passes(&inputs, first_reach) {
-            Ok(update) => return Ok(update),
-            Err(refusal) => refusal,
-        };
-        let wider_reach = if self.is_new {
-            self.settings().function.is_none().then_some(Reach::All)
-        } else {
-            // A hand-written check that fails already has found something, and must not give way.
-            let passes_now = verify(&inputs, self.source.bytes(), &[]).is_ok();
-            passes_now.then_some(Reach::Superseded(&refusal.functions))
-        };
-        let update = wider_reach.and_then(|reach| first_that_passes(&inputs, reach).ok());
-        update.ok_or(refusal.error)
+        self.format.rewrite(self, outputs, scope)
     }
 }
 
-/// Why an attempt was given up.
-struct Refusal {
-    error: Error,
-    /// The functions in which FileCheck failed.
-    functions: Vec<String>,
-}
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        let functions = Vec::new();
-        Self { error, functions }
-    }
+/// Gives each function a block of checks under each RUN line.
+pub(crate) fn by_function(test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
+    let inputs = Inputs::new(test, outputs, scope)?;
+    let first_choice = if test.is_new {
+        Replaced::Scripts
+    } else {
+        Replaced::None
+    };
+    let refusal = match first_that_passes(&inputs, first_choice) {
+        Ok(update) => return Ok(update),
+        Err(refusal) => refusal,
+    };
+    let more = if test.is_new {
+        test.settings().function.is_none().then_some(Replaced::All)
+    } else {
+        // A hand-written check that fails already has found something, and must not give way.
+        let passes_now = verify(test, &inputs.outputs(), test.source.bytes(), &[]).is_ok();
+        passes_now.then_some(Replaced::Superseded(&refusal.functions))
+    };
+    let update = more.and_then(|replaced| first_that_passes(&inputs, replaced).ok());
+    update.ok_or(refusal.error)
 }
 
 /// What is closest to LLVM's scripts comes first, and nearly always passes.
-fn first_that_passes(inputs: &Inputs, reach: Reach) -> Result<Update, Refusal> {
-    attempt(inputs, reach, Care::None).or_else(|refusal| {
-        let mut cares = [Care::Sharing, Care::Naming].into_iter();
-        cares
-            .find_map(|care| attempt(inputs, reach, care).ok())
+fn first_that_passes(inputs: &Inputs, replaced: Replaced) -> Result<Update, Refusal> {
+    attempt(inputs, replaced, Strategy::LikeScripts).or_else(|refusal| {
+        let mut strategies = [Strategy::ShareLess, Strategy::UniqueNames].into_iter();
+        strategies
+            .find_map(|strategy| attempt(inputs, replaced, strategy).ok())
             .ok_or(refusal)
     })
 }
 
-fn attempt(inputs: &Inputs, reach: Reach, care: Care) -> Result<Update, Refusal> {
-    let plan = Plan::new(inputs, care)?;
+fn attempt(inputs: &Inputs, replaced: Replaced, strategy: Strategy) -> Result<Update, Refusal> {
+    let plan = Plan::new(inputs, strategy)?;
     let mut notes = notes::about(inputs, &plan)?;
     let write = |functions: &[Checked], is_whole| {
-        let fates = &Fates::new(inputs, &plan.sharing, is_whole, reach);
+        let edits = &Edits::new(inputs, &plan.sharing, is_whole, replaced);
         let splice = Splice {
             inputs,
             plan: &plan,
             functions,
-            fates,
+            edits,
         };
-        let lost = fates.lost_by_hand().map(|index| (index + 1).to_string());
+        let lost = edits.lost_by_hand().map(|index| (index + 1).to_string());
         splice.write().map(|text| (text, lost.collect::<Vec<_>>()))
     };
     let (mut text, mut lost) = write(&plan.functions, true)?;
     // Functions out of scope may be stale, so the text that has to pass is the whole update.
-    verify(inputs, &text, &plan.new_prefixes)?;
+    verify(inputs.test, &inputs.outputs(), &text, &plan.new_prefixes)?;
     if !inputs.scope.functions.is_empty() {
         (text, lost) = write(&plan.within_scope(inputs), false)?;
-        if verify(inputs, &text, &plan.new_prefixes).is_err() {
+        if verify(inputs.test, &inputs.outputs(), &text, &plan.new_prefixes).is_err() {
             notes.push("the test still fails: other functions' checks are stale".to_owned());
         }
     }
@@ -131,51 +138,4 @@ fn attempt(inputs: &Inputs, reach: Reach, care: Care) -> Result<Update, Refusal>
         ));
     }
     Ok(Update { text, notes })
-}
-
-/// Runs FileCheck for each RUN line that has output.
-fn verify(inputs: &Inputs, text: &[u8], new_prefixes: &[NewPrefix]) -> Result<(), Refusal> {
-    let mut refusal = None::<Refusal>;
-    for &index in &inputs.order {
-        let (run, Some(compiled)) = (&inputs.test.runs[index], &inputs.compiled[index]) else {
-            continue;
-        };
-        let added = new_prefixes
-            .iter()
-            .filter(|prefix| prefix.runs.contains(&index));
-        let mut options = run.filecheck.clone();
-        options.check_prefixes = run
-            .prefixes
-            .iter()
-            .chain(added.map(|p| &p.name))
-            .cloned()
-            .collect();
-        if let Err(error) = rlit_filecheck::check(text, compiled.bytes, &options) {
-            let cause = error.failures.first().map(describe).unwrap_or_default();
-            let message = format!("the regenerated test would fail: {cause}");
-            let refusal = refusal.get_or_insert(Error::at(run.line, message).into());
-            let labels = error
-                .failures
-                .iter()
-                .filter_map(|failure| failure.label.as_deref());
-            refusal
-                .functions
-                .extend(labels.map(|label| labelled_name(label).to_owned()));
-        }
-    }
-    refusal.map_or(Ok(()), Err)
-}
-
-fn describe(failure: &Failure) -> String {
-    let label = failure
-        .label
-        .as_ref()
-        .map(|label| format!(" (after {label})"));
-    let text = format!(
-        "{}{}\n  {}",
-        failure.message,
-        label.unwrap_or_default(),
-        failure.directive
-    );
-    text.trim_end().to_owned()
 }

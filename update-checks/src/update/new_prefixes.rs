@@ -18,7 +18,7 @@ pub(super) struct Need {
 }
 
 #[derive(Clone)]
-pub(super) struct NewPrefix {
+pub(crate) struct NewPrefix {
     pub name: String,
     pub runs: Vec<usize>,
     /// The functions that made it necessary.
@@ -93,18 +93,18 @@ fn names<'a>(
     let base = of_first
         .min_by_key(|prefix| prefix.runs.len())
         .expect("a RUN line has a prefix");
-    let traits_of = |&run: &usize| traits(&test.runs[run]);
+    let features_of = |&run: &usize| features(&test.runs[run]);
     let rivals: Vec<_> = base
         .runs
         .iter()
         .filter(|run| !group.contains(run))
-        .map(traits_of)
+        .map(features_of)
         .collect();
-    let members: Vec<_> = group.iter().map(traits_of).collect();
-    let count = |lists: &[Vec<Trait>], wanted: &Trait| {
+    let members: Vec<_> = group.iter().map(features_of).collect();
+    let count = |lists: &[Vec<Feature>], wanted: &Feature| {
         lists.iter().filter(|list| list.contains(wanted)).count()
     };
-    let mut own: Vec<&Trait> = members[0]
+    let mut own: Vec<&Feature> = members[0]
         .iter()
         .filter(|t| count(&members, t) == members.len())
         .collect();
@@ -132,15 +132,15 @@ fn names<'a>(
 
 /// One option of a compiler, as a word that can be part of a prefix.
 #[derive(PartialEq)]
-struct Trait {
+struct Feature {
     word: String,
     is_processor: bool,
     /// It is one of several choices, not a switch.
     has_value: bool,
 }
 
-fn traits(run: &Run) -> Vec<Trait> {
-    let mut traits = Vec::new();
+fn features(run: &Run) -> Vec<Feature> {
+    let mut features = Vec::new();
     for option in run.command.iter().filter_map(|word| word.strip_prefix('-')) {
         let option = option.trim_start_matches('-');
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
@@ -159,19 +159,19 @@ fn traits(run: &Run) -> Vec<Trait> {
             _ if value.starts_with(char::is_alphabetic) => (vec![value.to_owned()], true),
             _ => (vec![option.to_owned()], true),
         };
-        traits.extend(
+        features.extend(
             words
                 .iter()
                 .map(|word| capitals(word))
                 .filter(|w| !w.is_empty())
-                .map(|word| Trait {
+                .map(|word| Feature {
                     is_processor: name == "mcpu" && word.starts_with(char::is_alphabetic),
                     has_value,
                     word,
                 }),
         );
     }
-    traits
+    features
 }
 
 /// The first few words of `text`, in capitals and joined by hyphens.

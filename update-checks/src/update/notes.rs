@@ -6,7 +6,7 @@ use super::inputs::Inputs;
 use super::plan::Plan;
 use crate::output::Compiled;
 use crate::text::listed;
-use crate::{Error, Format, Run};
+use crate::{Error, Run};
 
 pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> {
     let test = inputs.test;
@@ -78,11 +78,8 @@ fn vanished(
     if gone.is_empty() {
         return Ok(None);
     }
-    let may_go = match test.format {
-        Format::Ir => memchr::memmem::find(compiled.bytes, b"source_filename = ").is_some(),
-        Format::Analysis => !compiled.functions.is_empty(),
-        Format::Assembly | Format::Mir => test.sites().all(|site| !gone.contains(&&*site.name)),
-    };
+    let may_go = test.format.may_omit_functions(compiled)
+        || test.sites().all(|site| !gone.contains(&&*site.name));
     let names = listed(&gone);
     let cause = match gone.iter().find(|name| compiled.is_ambiguous(name)) {
         Some(name) => {

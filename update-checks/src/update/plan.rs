@@ -1,26 +1,26 @@
 //! Works out every check line of the new test, before any is put in its place.
 
+use super::expectations::{self, FunctionExpectations};
 use super::inputs::Inputs;
 use super::new_prefixes::NewPrefix;
 use super::sections::Sections;
-use super::sharing::{Choice, Sharing, Wish};
-use super::wishes::{self, Wanted};
+use super::sharing::{Choice, Expectation, Sharing};
+use crate::Error;
 use crate::block::Block;
 use crate::format::{Place, Spacing};
 use crate::globals::GlobalKind;
 use crate::names::{Counters, Namer, Seen};
 use crate::test::outline::Site;
-use crate::{Error, Format};
 
 /// How far a plan departs from LLVM's scripts. Each step matters only where their checks fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Care {
-    None,
+pub(super) enum Strategy {
+    LikeScripts,
     /// RUN lines share no checks of a function that one of them seems not to print, and none of
     /// globals that differ. In IR, new checks share no global variables with old ones.
-    Sharing,
+    ShareLess,
     /// Besides, no two values get the same variable.
-    Naming,
+    UniqueNames,
 }
 
 /// A block under its prefix.
@@ -79,19 +79,19 @@ impl Naming<'_> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(inputs: &'a Inputs<'a>, care: Care) -> Result<Self, Error> {
+    pub fn new(inputs: &'a Inputs<'a>, strategy: Strategy) -> Result<Self, Error> {
         let test = inputs.test;
-        let wanted = wishes::wanted(inputs, care);
-        let (sharing, new_prefixes) = wishes::enough_prefixes(inputs, &wanted, care);
+        let wanted = expectations::of_functions(inputs, strategy);
+        let (sharing, new_prefixes) = expectations::enough_prefixes(inputs, &wanted, strategy);
         let mut naming = Naming {
             inputs,
             seen: sharing.prefixes.iter().map(|_| Seen::default()).collect(),
             counters: Counters::default(),
-            keeps_apart: care == Care::Naming,
+            keeps_apart: strategy == Strategy::UniqueNames,
         };
-        let sections = |kinds, naming: &mut Naming| match test.format {
-            Format::Ir => Sections::new(inputs, &sharing, care).write(kinds, naming),
-            _ => Ok(Vec::new()),
+        let sections = |kinds, naming: &mut Naming| match test.format.checks_globals() {
+            true => Sections::new(inputs, &sharing, strategy).write(kinds, naming),
+            false => Ok(Vec::new()),
         };
         // They go before the first function, so with none they have no place.
         let mut globals_before = Vec::new();
@@ -99,13 +99,13 @@ impl<'a> Plan<'a> {
             globals_before = sections(GlobalKind::BEFORE_FUNCTIONS, &mut naming)?;
         }
         let (mut functions, mut gaps) = (Vec::new(), vec![Vec::new(); test.runs.len()]);
-        for function @ Wanted {
+        for function @ FunctionExpectations {
             name,
             place,
-            wishes,
+            expectations,
         } in &wanted
         {
-            let (choices, unserved) = sharing.assign(wishes, *place);
+            let (choices, unserved) = sharing.assign(expectations, *place);
             unserved.into_iter().for_each(|run| gaps[run].push(*name));
             let write = |choice| write(inputs, &sharing, &mut naming, function, choice);
             let mut blocks: Vec<Placed> = choices.iter().map(write).collect();
@@ -151,7 +151,7 @@ fn write<'a>(
     inputs: &Inputs,
     sharing: &Sharing,
     naming: &mut Naming,
-    function: &Wanted<'a>,
+    function: &FunctionExpectations<'a>,
     choice: &Choice,
 ) -> Placed<'a> {
     let test = inputs.test;
@@ -162,7 +162,7 @@ fn write<'a>(
     let old = old.map(|old| test.read_block(old).block);
     // Where old checks stay, new ones are written all the same, for the globals that they define.
     let new = choice.common.printed.and_then(|(run, is_loose)| {
-        let Wish::Printed(printed, dialect) = function.wishes[run] else {
+        let Expectation::Printed(printed, dialect) = function.expectations[run] else {
             return None;
         };
         let place = Place {
@@ -183,8 +183,8 @@ fn write<'a>(
     let kept = prefix
         .runs
         .iter()
-        .find_map(|&run| match &function.wishes[run] {
-            Wish::Kept { block, .. } => Some(block.clone()),
+        .find_map(|&run| match &function.expectations[run] {
+            Expectation::Kept { block, .. } => Some(block.clone()),
             _ => None,
         });
     Placed {

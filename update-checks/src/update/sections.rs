@@ -10,12 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::Inputs;
 use super::new_prefixes::Need;
-use super::plan::{Care, Naming};
+use super::plan::{Naming, Strategy};
 use super::sharing::{self, Prefix, Sharing};
 use crate::exact::Bindings;
 use crate::globals::{self, Global, GlobalKind};
 use crate::settings::CheckGlobals;
-use crate::test::existing::{Line, Role, SECTION_MARK};
+use crate::test::existing::{Line, Role};
 use crate::{Error, GLOBALS, Test};
 
 /// Patterns, each with a key by which those of one section are sorted.
@@ -50,7 +50,7 @@ pub(super) fn needs(inputs: &Inputs, sharing: &Sharing) -> Vec<Need> {
 }
 
 pub(super) struct Sections<'a> {
-    care: Care,
+    strategy: Strategy,
     inputs: &'a Inputs<'a>,
     sharing: &'a Sharing,
     /// By prefix, the section that is still open.
@@ -59,9 +59,9 @@ pub(super) struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(inputs: &'a Inputs, sharing: &'a Sharing, care: Care) -> Self {
+    pub fn new(inputs: &'a Inputs, sharing: &'a Sharing, strategy: Strategy) -> Self {
         Self {
-            care,
+            strategy,
             inputs,
             sharing,
             open: BTreeMap::new(),
@@ -94,7 +94,7 @@ impl<'a> Sections<'a> {
             }
         }
         if !self.lines.is_empty() {
-            self.lines.push(SECTION_MARK.to_owned());
+            self.lines.push(self.inputs.test.section_mark());
         }
         Ok(self.lines)
     }
@@ -153,11 +153,12 @@ impl<'a> Sections<'a> {
         if !patterns.is_empty() {
             patterns.sort();
             let name = &self.sharing.prefixes[prefix].name;
-            self.lines.push(SECTION_MARK.to_owned());
+            let leader = self.inputs.test.format.check_leader();
+            self.lines.push(self.inputs.test.section_mark());
             self.lines.extend(
                 patterns
                     .iter()
-                    .map(|(_, pattern)| format!("; {name}: {pattern}")),
+                    .map(|(_, pattern)| format!("{leader} {name}: {pattern}")),
             );
         }
     }
@@ -266,7 +267,7 @@ impl<'a> Sections<'a> {
         outputs.all(|output| {
             let bindings = &mut Bindings::beside_new_checks();
             let pairs = globals::pair_up(&patterns, &output.globals, rules, bindings);
-            self.care == Care::None && pairs.iter().all(Option::is_some)
+            self.strategy == Strategy::LikeScripts && pairs.iter().all(Option::is_some)
         })
     }
 

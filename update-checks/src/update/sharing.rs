@@ -22,11 +22,12 @@ pub(super) struct Sharing {
     pub lists: Vec<(usize, Vec<usize>)>,
 }
 
-/// What one RUN line wants checked of one function.
-pub(super) enum Wish<'a> {
-    Nothing,
+/// What one RUN line is to expect of one function.
+pub(super) enum Expectation<'a> {
+    /// It must see no checks of the function.
+    Absent,
     /// The function was not recognised in its output, and may be there all the same.
-    Indifferent,
+    Unknown,
     /// It has run, and printed this.
     Printed(&'a Printed, &'static dyn Dialect),
     /// It has not run, and goes on expecting this.
@@ -81,8 +82,12 @@ impl Sharing {
     }
 
     /// The blocks of one function, and the RUN lines that want one but are left without.
-    pub fn assign<'a>(&'a self, wishes: &'a [Wish], place: Place) -> (Vec<Choice<'a>>, Vec<usize>) {
-        let mut is_served = vec![false; wishes.len()];
+    pub fn assign<'a>(
+        &'a self,
+        expectations: &'a [Expectation],
+        place: Place,
+    ) -> (Vec<Choice<'a>>, Vec<usize>) {
+        let mut is_served = vec![false; expectations.len()];
         let mut was_tried = vec![false; self.prefixes.len()];
         let mut choices = Vec::new();
         for (run, list) in &self.lists {
@@ -91,7 +96,7 @@ impl Sharing {
                 // A RUN line that saw two blocks would look for the function twice.
                 if !std::mem::replace(&mut was_tried[prefix], true)
                     && runs.iter().all(|&run| !is_served[run])
-                    && let Some(common) = common(wishes, runs, place)
+                    && let Some(common) = common(expectations, runs, place)
                 {
                     runs.iter().for_each(|&run| is_served[run] = true);
                     let (run, prefixes) = (*run, &list[..=position]);
@@ -104,7 +109,11 @@ impl Sharing {
             }
         }
         let is_left = |&run: &usize| {
-            !is_served[run] && matches!(wishes[run], Wish::Printed(..) | Wish::Kept { .. })
+            !is_served[run]
+                && matches!(
+                    expectations[run],
+                    Expectation::Printed(..) | Expectation::Kept { .. }
+                )
         };
         (
             choices,
@@ -118,18 +127,24 @@ impl Sharing {
 }
 
 /// What all of `runs` want, if one block can serve them.
-pub(super) fn common<'a>(wishes: &'a [Wish], runs: &[usize], place: Place) -> Option<Common<'a>> {
+pub(super) fn common<'a>(
+    expectations: &'a [Expectation],
+    runs: &[usize],
+    place: Place,
+) -> Option<Common<'a>> {
     let (mut common, mut all_mix) = (Common::default(), true);
     let mut printed: Vec<(&Printed, &dyn Dialect)> = Vec::new();
     for &run in runs {
-        match &wishes[run] {
-            Wish::Nothing => return None,
-            Wish::Indifferent => {}
-            Wish::Kept { block, may_mix } if common.kept.get_or_insert(block).is_like(block) => {
+        match &expectations[run] {
+            Expectation::Absent => return None,
+            Expectation::Unknown => {}
+            Expectation::Kept { block, may_mix }
+                if common.kept.get_or_insert(block).is_like(block) =>
+            {
                 all_mix &= may_mix
             }
-            Wish::Kept { .. } => return None,
-            Wish::Printed(function, dialect) => {
+            Expectation::Kept { .. } => return None,
+            Expectation::Printed(function, dialect) => {
                 common.printed = match printed.last() {
                     None => Some((run, false)),
                     Some((last, _)) if last == function => common.printed,

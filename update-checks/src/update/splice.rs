@@ -3,24 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::at_end;
-use super::fates::{Fate, Fates};
+use super::edits::{Edit, Edits};
 use super::inputs::Inputs;
 use super::new_prefixes::edit_run_line;
 use super::plan::{Checked, Placed, Plan};
 use super::sharing::Prefix;
+use crate::Error;
 use crate::format::Spacing;
 use crate::test::existing::{Role, STUB};
 use crate::test::note;
 use crate::test::source::Writer;
-use crate::text::regex;
-use crate::{Error, Format};
 
 pub(super) struct Splice<'a> {
     pub inputs: &'a Inputs<'a>,
     pub plan: &'a Plan<'a>,
     /// The plan's functions, or those of them that are in scope and the others as they were.
     pub functions: &'a [Checked<'a>],
-    pub fates: &'a Fates<'a>,
+    pub edits: &'a Edits<'a>,
 }
 
 impl Splice<'_> {
@@ -31,36 +30,39 @@ impl Splice<'_> {
         let inline = self
             .functions
             .iter()
-            .filter_map(|f| Some((f.site.filter(|s| self.fates.rewrites(s))?, f)));
+            .filter_map(|f| Some((f.site.filter(|s| self.edits.rewrites(s))?, f)));
         let mut inline = inline
-            .map(|(site, f)| (self.fates.insertion_point(site), f))
+            .map(|(site, f)| (test.format.insertion_point(test, site, self.edits.all()), f))
             .peekable();
         let first_function = test
             .outline
             .sites
             .first()
             .filter(|_| !test.has_checks_at_end());
-        let globals_at = first_function.map_or(test.source.len(), |site| site.lines.start);
-        writer.push(&[&note::write(test.leader, test.format, test.settings())]);
+        let globals_at = first_function.map_or(test.source.len(), |site| {
+            test.format.globals_point(test, site, self.edits.all())
+        });
+        writer.push(&[&test.format.note(test)]);
         for index in 0..=test.source.len() {
-            while let Some((_, function)) = inline.next_if(|(point, _)| *point <= index) {
-                write_blocks(&mut writer, &function.blocks);
-            }
             if index == globals_at {
                 self.plan
                     .globals_before
                     .iter()
                     .for_each(|line| writer.push(&[line]));
             }
-            if let Some(fate @ (Fate::Copy | Fate::Reindent)) = self.fates.of(index) {
+            while let Some((_, function)) = inline.next_if(|(point, _)| *point <= index) {
+                write_blocks(&mut writer, &function.blocks);
+            }
+            if let Some(edit @ (Edit::Keep | Edit::Reindent(_))) = self.edits.all().get(index) {
                 let line = run_lines
                     .get(&index)
                     .map_or(writer.old(index), Vec::as_slice);
                 let code = line.trim_ascii_start();
-                if fate == Fate::Reindent && code.len() < line.len() {
-                    writer.replace(index, &[self.indent_for(index), code]);
-                } else {
-                    writer.replace(index, &[line]);
+                match edit {
+                    Edit::Reindent(indent) if code.len() < line.len() => {
+                        writer.replace(index, &[indent.as_bytes(), code]);
+                    }
+                    _ => writer.replace(index, &[line]),
                 }
             }
         }
@@ -73,14 +75,6 @@ impl Splice<'_> {
             .for_each(|line| writer.push(&[line]));
         self.write_stubs(&mut writer);
         Ok(writer.finish())
-    }
-
-    fn indent_for(&self, index: usize) -> &'static [u8] {
-        let code = self.inputs.test.source.line(index).trim_ascii_start();
-        let is_case = || regex!(r"^i[0-9]+ [0-9]+, label %").is_match(code);
-        let is_nested =
-            code.starts_with("#dbg_") || (self.inputs.test.settings().version() >= 7 && is_case());
-        if is_nested { b"    " } else { b"  " }
     }
 
     fn edited_run_lines(&self, writer: &Writer) -> Result<BTreeMap<usize, Vec<u8>>, Error> {
@@ -103,7 +97,9 @@ impl Splice<'_> {
             .iter()
             .flatten()
             .next()
-            .map_or(";", |first| first.block.lead.trim_ascii_end());
+            .map_or(self.inputs.test.format.check_leader(), |first| {
+                first.block.lead.trim_ascii_end()
+            });
         for (position, placed) in order.iter().enumerate() {
             if position > 0 {
                 writer.push(&[lead]);
@@ -131,7 +127,7 @@ impl Splice<'_> {
         if stubs.is_empty() {
             return;
         }
-        if test.format != Format::Mir || test.existing.stubs_note.is_none() {
+        if test.format.lists_unused_prefixes() || test.existing.stubs_note.is_none() {
             writer.push(&[test.leader, test.leader, " ", note::UNUSED_PREFIXES]);
         }
         for prefix in stubs {
@@ -162,7 +158,7 @@ impl Splice<'_> {
         let is_usual = !test.settings().no_generate_body_for_unused_prefixes
             && any_run(&|run| dialects[run].spacing() != Spacing::BetweenMir);
         is_usual
-            || (lines().all(|line| self.fates.of(line.index) == Some(Fate::Replace))
+            || (lines().all(|line| self.edits.all()[line.index] == Edit::Replace)
                 && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes))
     }
 }

@@ -1,6 +1,6 @@
 //! The exact text of each format, and of the options that shape it.
 
-use rlit_update_checks::{Format, Reading, Test};
+use rlit_update_checks::{Reading, Test};
 
 use crate::fixture::*;
 
@@ -230,15 +230,17 @@ fn analyses_and_the_debug_output_of_loop_passes() {
 #[test]
 fn a_new_tests_run_lines_choose_its_format() {
     let cases = [
-        ("llc < %s", Format::Assembly),
-        ("sed s/a/b/ %s | llc-22", Format::Assembly),
-        ("llc -stop-after=finalize-isel < %s", Format::Mir),
-        ("opt -S %s", Format::Ir),
-        ("opt -passes=x -disable-output %s 2>&1", Format::Analysis),
+        ("llc < %s", "asm"),
+        ("sed s/a/b/ %s | llc-22", "asm"),
+        ("llc -stop-after=finalize-isel < %s", "mir"),
+        ("opt -S %s", "ir"),
+        ("opt -passes=x -disable-output %s 2>&1", "analyze"),
     ];
     for (command, format) in cases {
         assert_eq!(
-            read(&format!("; RUN: {command} | FileCheck %s\n")).format(),
+            read(&format!("; RUN: {command} | FileCheck %s\n"))
+                .format()
+                .name(),
             format,
             "{command}"
         );

@@ -1,24 +1,27 @@
-//! What each RUN line wants of each function, and the prefixes that it takes to grant that.
+//! What each RUN line is to expect of each function, and the prefixes that this takes.
 
 use super::inputs::Inputs;
 use super::new_prefixes::{self, Need, NewPrefix};
-use super::plan::Care;
-use super::sharing::{self, Sharing, Wish};
+use super::plan::Strategy;
+use super::sharing::{self, Expectation, Sharing};
 use super::{at_end, sections};
+use crate::Expected;
 use crate::format::Place;
 use crate::test::existing::Role;
 use crate::test::outline::Site;
-use crate::{Expected, Format};
 
-/// A function, with what each RUN line wants of it.
-pub(super) struct Wanted<'a> {
+/// A function, with what each RUN line is to expect of it.
+pub(super) struct FunctionExpectations<'a> {
     pub name: &'a str,
     pub place: Place<'a>,
-    pub wishes: Vec<Wish<'a>>,
+    pub expectations: Vec<Expectation<'a>>,
 }
 
 /// The functions that get checks.
-pub(super) fn wanted<'a>(inputs: &'a Inputs<'a>, care: Care) -> Vec<Wanted<'a>> {
+pub(super) fn of_functions<'a>(
+    inputs: &'a Inputs<'a>,
+    strategy: Strategy,
+) -> Vec<FunctionExpectations<'a>> {
     let test = inputs.test;
     let functions: Vec<(&str, Option<&Site>)> = if test.has_checks_at_end() {
         at_end::function_order(inputs)
@@ -29,31 +32,36 @@ pub(super) fn wanted<'a>(inputs: &'a Inputs<'a>, care: Care) -> Vec<Wanted<'a>> 
         let sites = test.sites().filter(|site| !inputs.overlooks(site));
         sites.map(|site| (site.name.as_str(), Some(site))).collect()
     };
-    let wanted = |(name, site)| Wanted {
+    let wanted = |(name, site)| FunctionExpectations {
         name,
         place: Place {
             test,
             site,
             is_loose: false,
         },
-        wishes: (0..test.runs.len())
-            .map(|run| wish(inputs, name, run, care))
+        expectations: (0..test.runs.len())
+            .map(|run| expectation(inputs, name, run, strategy))
             .collect(),
     };
     functions.into_iter().map(wanted).collect()
 }
 
-fn wish<'a>(inputs: &'a Inputs<'a>, function: &str, run: usize, care: Care) -> Wish<'a> {
+fn expectation<'a>(
+    inputs: &'a Inputs<'a>,
+    function: &str,
+    run: usize,
+    strategy: Strategy,
+) -> Expectation<'a> {
     let runs = &inputs.test.runs;
     let Some(compiled) = &inputs.compiled[run] else {
         let kept = |Expected { block, .. }| {
-            let may_mix = care == Care::None || inputs.test.format != Format::Ir;
-            Wish::Kept { block, may_mix }
+            let may_mix = strategy == Strategy::LikeScripts || !inputs.test.format.checks_globals();
+            Expectation::Kept { block, may_mix }
         };
         return inputs
             .test
             .expected(function, &runs[run])
-            .map_or(Wish::Nothing, kept);
+            .map_or(Expectation::Absent, kept);
     };
     let is_printed_earlier = |prefix: &String| {
         let mut earlier = runs[..run]
@@ -67,31 +75,33 @@ fn wish<'a>(inputs: &'a Inputs<'a>, function: &str, run: usize, care: Care) -> W
         })
     };
     match compiled.function(function) {
-        Some(printed) => Wish::Printed(printed, compiled.dialect),
-        None if care == Care::None && runs[run].prefixes.iter().all(is_printed_earlier) => {
-            Wish::Indifferent
+        Some(printed) => Expectation::Printed(printed, compiled.dialect),
+        None if strategy == Strategy::LikeScripts
+            && runs[run].prefixes.iter().all(is_printed_earlier) =>
+        {
+            Expectation::Unknown
         }
-        None => Wish::Nothing,
+        None => Expectation::Absent,
     }
 }
 
 /// The test's prefixes, with as many more as it takes to lose no check.
 pub(super) fn enough_prefixes(
     inputs: &Inputs,
-    wanted: &[Wanted],
-    care: Care,
+    wanted: &[FunctionExpectations],
+    strategy: Strategy,
 ) -> (Sharing, Vec<NewPrefix>) {
-    let (test, owed) = (inputs.test, Owed::new(inputs));
+    let (test, required) = (inputs.test, RequiredChecks::new(inputs));
     let list = |&run: &usize| (run, test.runs[run].prefixes.clone());
     let mut lists: Vec<_> = inputs.order.iter().map(list).collect();
     let mut added = Vec::new();
     // A new prefix can draw a RUN line away from an old one, and so leave another in need. That
     // ends at the latest when each RUN line has a prefix to itself.
     loop {
-        let sharing = Sharing::new(&lists, test.format == Format::Mir);
-        let of_function = |function| needs(&sharing, &owed, function);
+        let sharing = Sharing::new(&lists, test.format.prefers_shared_prefixes());
+        let of_function = |function| needs(&sharing, &required, function);
         let mut needs: Vec<Need> = wanted.iter().flat_map(of_function).collect();
-        if care > Care::None && inputs.compiled.iter().all(Option::is_some) {
+        if strategy > Strategy::LikeScripts && inputs.compiled.iter().all(Option::is_some) {
             needs.extend(sections::needs(inputs, &sharing));
         }
         if needs.is_empty() {
@@ -110,14 +120,14 @@ pub(super) fn enough_prefixes(
 }
 
 /// Tells checks that must not be lost from gaps that the test already had.
-struct Owed<'a> {
+struct RequiredChecks<'a> {
     inputs: &'a Inputs<'a>,
     /// For each RUN line: whether it checks any function, and whether it has a stub instead.
     has_blocks: Vec<bool>,
     is_stubbed: Vec<bool>,
 }
 
-impl<'a> Owed<'a> {
+impl<'a> RequiredChecks<'a> {
     fn new(inputs: &'a Inputs<'a>) -> Self {
         let test = inputs.test;
         let has = |role| {
@@ -147,10 +157,15 @@ impl<'a> Owed<'a> {
     }
 }
 
-fn needs(sharing: &Sharing, owed: &Owed, function: &Wanted) -> Vec<Need> {
-    let (_, mut unserved) = sharing.assign(&function.wishes, function.place);
-    unserved.retain(|&run| owed.includes(function.name, run));
-    let agree = |runs: &[usize]| sharing::common(&function.wishes, runs, function.place).is_some();
+fn needs(
+    sharing: &Sharing,
+    required: &RequiredChecks,
+    function: &FunctionExpectations,
+) -> Vec<Need> {
+    let (_, mut unserved) = sharing.assign(&function.expectations, function.place);
+    unserved.retain(|&run| required.includes(function.name, run));
+    let agree =
+        |runs: &[usize]| sharing::common(&function.expectations, runs, function.place).is_some();
     let need = |runs| Need {
         function: function.name.to_owned(),
         runs,

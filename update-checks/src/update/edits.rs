@@ -3,19 +3,21 @@
 //! Generated checks go, and so do the separators and blank lines that LLVM's scripts tidy away.
 //! Everything else stays.
 
+use std::ops::Range;
+
 use rlit_filecheck::syntax::Kind;
 
 use super::inputs::Inputs;
 use super::sharing::Sharing;
-use crate::test::existing::{self, Role, SECTION_MARK, STUB, labelled_name};
+use crate::Test;
+use crate::test::existing::{self, Role, STUB};
 use crate::test::note;
 use crate::test::outline::Site;
 use crate::text::comment;
-use crate::{Format, Test};
 
 /// Which hand-written checks under generated prefixes give way to the generated ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach<'a> {
+pub(super) enum Replaced<'a> {
     None,
     /// Those that look for text which generated checks now take: in the functions named, where the
     /// two have collided; a function's label outside it; and in IR the definitions of globals.
@@ -25,73 +27,73 @@ pub(super) enum Reach<'a> {
     All,
 }
 
+/// What happens to one line of the old test.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
-    Copy,
-    /// IR gets a uniform indent.
-    Reindent,
-    Drop,
+pub(crate) enum Edit {
+    Keep,
+    /// It stays, with this indent if it has any.
+    Reindent(&'static str),
+    Delete,
     /// An old check, in whose place new ones may go.
     Replace,
 }
 
-pub(super) struct Fates<'a> {
+/// Marks for deletion those of `lines` that hold nothing but one of `texts`.
+pub(crate) fn delete_lines(test: &Test, lines: Range<usize>, texts: &[&str], edits: &mut [Edit]) {
+    for index in lines {
+        if texts.contains(&test.source.line(index).trim_ascii_start()) {
+            edits[index] = Edit::Delete;
+        }
+    }
+}
+
+pub(super) struct Edits<'a> {
     inputs: &'a Inputs<'a>,
     test: &'a Test<'a>,
     sharing: &'a Sharing,
     /// Whether to rewrite functions that are out of scope too.
     is_whole: bool,
-    fates: Vec<Fate>,
+    edits: Vec<Edit>,
 }
 
-impl<'a> Fates<'a> {
-    pub fn new(inputs: &'a Inputs, sharing: &'a Sharing, is_whole: bool, reach: Reach) -> Self {
-        let mut fates = Self {
+impl<'a> Edits<'a> {
+    pub fn new(
+        inputs: &'a Inputs,
+        sharing: &'a Sharing,
+        is_whole: bool,
+        replaced: Replaced,
+    ) -> Self {
+        let mut edits = Self {
             inputs,
             test: inputs.test,
             sharing,
             is_whole,
-            fates: Vec::new(),
+            edits: Vec::new(),
         };
-        fates.decide(reach);
-        fates
+        edits.decide(replaced);
+        edits
     }
 
-    /// `None` past the last line.
-    pub fn of(&self, index: usize) -> Option<Fate> {
-        self.fates.get(index).copied()
+    /// One for each line.
+    pub fn all(&self) -> &[Edit] {
+        &self.edits
     }
 
     /// The indices of the lines that go although no generator wrote them.
     pub fn lost_by_hand(&self) -> impl Iterator<Item = usize> {
         let lines = self.test.existing.lines.iter();
         let lost =
-            lines.filter(|line| line.is_by_hand() && self.fates[line.index] == Fate::Replace);
+            lines.filter(|line| line.is_by_hand() && self.edits[line.index] == Edit::Replace);
         lost.map(|line| line.index)
     }
 
-    fn decide(&mut self, reach: Reach) {
+    fn decide(&mut self, replaced: Replaced) {
         let test = self.test;
-        let is_inline_ir = test.format == Format::Ir && !test.has_checks_at_end();
-        self.fates = vec![
-            if is_inline_ir {
-                Fate::Reindent
-            } else {
-                Fate::Copy
-            };
-            test.source.len()
-        ];
-        if test.has_checks_at_end() {
-            self.drop_separators(0..test.source.len(), &[";", SECTION_MARK]);
-        } else if is_inline_ir {
-            self.drop_separators(0..test.source.len(), &[SECTION_MARK]);
-        }
-        for document in &test.outline.documents {
-            self.drop_separators(document.clone(), &[";"]);
-        }
+        self.edits = vec![Edit::Keep; test.source.len()];
+        test.format.tidy_file(test, &mut self.edits);
         for line in &test.existing.lines {
-            if self.gives_way(line, reach) {
-                self.fates[line.index] = Fate::Replace;
+            if self.gives_way(line, replaced) {
+                self.edits[line.index] = Edit::Replace;
             }
         }
         if !test.has_checks_at_end() {
@@ -105,22 +107,14 @@ impl<'a> Fates<'a> {
             if (index == 0 && !test.is_new)
                 || (line.starts_with(test.leader) && note::is_note(line))
             {
-                self.fates[index] = Fate::Drop;
+                self.edits[index] = Edit::Delete;
             } else if test.settings_at(index).disable {
-                self.fates[index] = Fate::Copy;
+                self.edits[index] = Edit::Keep;
             }
         }
     }
 
-    fn drop_separators(&mut self, lines: std::ops::Range<usize>, separators: &[&str]) {
-        for index in lines {
-            if separators.contains(&self.test.source.line(index).trim_ascii_start()) {
-                self.fates[index] = Fate::Drop;
-            }
-        }
-    }
-
-    fn gives_way(&self, line: &existing::Line, reach: Reach) -> bool {
+    fn gives_way(&self, line: &existing::Line, replaced: Replaced) -> bool {
         let test = self.test;
         let name = &test.existing.prefixes[line.prefix];
         let prefix = self
@@ -131,13 +125,13 @@ impl<'a> Fates<'a> {
         match line.role {
             Role::InBlock => self.is_rewritten(line),
             Role::Global => true,
-            Role::Stub => test.format != Format::Mir,
+            Role::Stub => test.format.lists_unused_prefixes(),
             Role::HandWritten if prefix.is_none_or(|prefix| self.inputs.is_kept(prefix)) => false,
-            Role::HandWritten => self.is_within_reach(line, reach),
+            Role::HandWritten => self.is_replaced_by_hand(line, replaced),
         }
     }
 
-    fn is_within_reach(&self, line: &existing::Line, reach: Reach) -> bool {
+    fn is_replaced_by_hand(&self, line: &existing::Line, replaced: Replaced) -> bool {
         let test = self.test;
         let site = || {
             test.outline
@@ -147,22 +141,22 @@ impl<'a> Fates<'a> {
         };
         let text = test.source.line(line.index);
         let is_about_globals =
-            test.format == Format::Ir && (text.contains('@') || text.contains("[["));
-        match reach {
-            Reach::None => false,
-            Reach::Superseded(functions) => {
+            test.format.checks_globals() && (text.contains('@') || text.contains("[["));
+        match replaced {
+            Replaced::None => false,
+            Replaced::Superseded(functions) => {
                 let check = line.check(&test.source);
-                let is_labelled = |site: &Site| site.name == labelled_name(check.pattern());
+                let is_labelled = |site: &Site| site.name == test.format.labelled(check.pattern());
                 match check.kind {
                     Kind::Label if test.sites().any(is_labelled) => true,
                     _ if let Some(site) = site() => functions.contains(&site.name),
                     kind => kind != Kind::Not && is_about_globals && text.contains(" = "),
                 }
             }
-            Reach::Scripts => {
+            Replaced::Scripts => {
                 let follows_dropped = matches!(
-                    self.fates[..line.index].last(),
-                    Some(Fate::Replace | Fate::Drop)
+                    self.edits[..line.index].last(),
+                    Some(Edit::Replace | Edit::Delete)
                 );
                 test.has_checks_at_end()
                     || site().is_some()
@@ -172,9 +166,9 @@ impl<'a> Fates<'a> {
                         .iter()
                         .any(|lines| lines.contains(&line.index))
                     || is_about_globals
-                    || (test.format == Format::Ir && follows_dropped)
+                    || (test.format.checks_globals() && follows_dropped)
             }
-            Reach::All => true,
+            Replaced::All => true,
         }
     }
 
@@ -190,39 +184,15 @@ impl<'a> Fates<'a> {
     }
 
     fn tidy_function(&mut self, site: &Site) {
-        let is_mir = self.test.format == Format::Mir;
+        let test = self.test;
         if !self.rewrites(site) {
-            self.fates[site.lines.clone()].fill(Fate::Copy);
-        } else if is_mir || self.inputs.overlooks(site) {
-            self.drop_separators(site.lines.clone(), &[";"]);
+            self.edits[site.lines.clone()].fill(Edit::Keep);
+        } else if self.inputs.overlooks(site) {
+            let separator = test.format.check_leader();
+            delete_lines(test, site.lines.clone(), &[separator], &mut self.edits);
         } else {
-            let start = self.insertion_point(site);
-            for index in site.head.start..start {
-                let is_blank = self.test.source.line(index).is_empty();
-                self.fates[index] = if is_blank { Fate::Drop } else { Fate::Copy };
-            }
-            self.drop_separators(start..site.lines.end, &[";", SECTION_MARK]);
+            test.format.tidy_function(test, site, &mut self.edits);
         }
-    }
-
-    /// The index of the line before which the checks of `site` go.
-    pub fn insertion_point(&self, site: &Site) -> usize {
-        let first_old = site
-            .head
-            .clone()
-            .find(|&index| self.fates[index] == Fate::Replace);
-        let point = if self.test.format == Format::Mir {
-            // Here they go after all comments, but before hand-written checks that follow them now.
-            let later = first_old.map_or(0..0, |first| first..site.head.end);
-            let lines = &self.test.existing.lines[self.test.existing.within(&later)];
-            lines
-                .iter()
-                .map(|line| line.index)
-                .find(|&index| self.fates[index] != Fate::Replace)
-        } else {
-            first_old
-        };
-        point.unwrap_or(site.head.end)
     }
 
     /// The stubs are written anew at the very end. LLVM's scripts drop all that follows their note;
@@ -232,11 +202,11 @@ impl<'a> Fates<'a> {
         let Some(note) = test
             .existing
             .stubs_note
-            .filter(|_| test.format != Format::Mir)
+            .filter(|_| test.format.lists_unused_prefixes())
         else {
             return;
         };
-        self.fates[note] = Fate::Drop;
+        self.edits[note] = Edit::Delete;
         let is_obsolete_stub = |line| {
             let prefix = comment(line).and_then(|text| text.strip_suffix(STUB)?.strip_suffix(": "));
             let run_lines = test
@@ -248,9 +218,9 @@ impl<'a> Fates<'a> {
         };
         for index in (note + 1..test.source.len()).rev() {
             let line = test.source.line(index);
-            match self.fates[index] {
-                Fate::Drop | Fate::Replace => {}
-                _ if line.is_empty() || is_obsolete_stub(line) => self.fates[index] = Fate::Drop,
+            match self.edits[index] {
+                Edit::Delete | Edit::Replace => {}
+                _ if line.is_empty() || is_obsolete_stub(line) => self.edits[index] = Edit::Delete,
                 _ => break,
             }
         }
