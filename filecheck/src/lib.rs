@@ -1,6 +1,6 @@
 //! LLVM's FileCheck as a library.
 //!
-//! [`check`] matches a program's output against CHECK lines, with the verdicts of LLVM 22:
+//! [`check`] matches a program's output against CHECK lines, with the verdicts of LLVM's:
 //!
 //! ```
 //! use rlit_filecheck::{Options, check};
@@ -35,9 +35,10 @@ mod matcher;
 mod number;
 mod options;
 mod regex;
+mod release;
 mod report;
 pub mod syntax;
 
 pub use api::{Error, ErrorKind, Failure, check};
-pub use cli::{CommandLine, UsageError, command, run, understands};
+pub use cli::{CommandLine, UsageError, command, run, run_standalone, understands};
 pub use options::Options;

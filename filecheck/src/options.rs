@@ -45,6 +45,7 @@ pub(crate) struct ReportOptions {
     pub dump: Option<Dump>,
     pub dump_filter: Option<DumpFilter>,
     pub dump_context: Option<u32>,
+    pub dump_label_width: u32,
 }
 
 impl ReportOptions {

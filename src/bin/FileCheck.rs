@@ -3,5 +3,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    rlit_tool::run_as_process(rlit_filecheck::run)
+    rlit_tool::run_as_process(rlit_filecheck::run_standalone)
 }

@@ -40,16 +40,17 @@ fn list(value: &[u8]) -> impl Iterator<Item = String> {
 
 use Action::{Choice, Define, Number, Print, Switch, Value};
 
+const PREFIXES: Action = Value("A,B", |c, v| c.options.check_prefixes.extend(list(v)));
+
+/// Wider than any screen, and narrow enough to format.
+const LABEL_WIDTH_LIMIT: u32 = 1000;
+
 pub(super) const FLAGS: &[Flag] = &[
-    flag(
-        "check-prefix",
-        Value("PREFIX", |c, v| c.options.check_prefixes.push(text(v))),
-        "Read the directives with this prefix instead of CHECK; may be repeated",
-    ),
+    flag("check-prefix", PREFIXES, "The same as --check-prefixes"),
     flag(
         "check-prefixes",
-        Value("A,B", |c, v| c.options.check_prefixes.extend(list(v))),
-        "Several --check-prefix options in one",
+        PREFIXES,
+        "Read the directives with these prefixes instead of CHECK; may be repeated",
     ),
     flag(
         "comment-prefixes",
@@ -132,6 +133,11 @@ pub(super) const FLAGS: &[Flag] = &[
         "dump-input-context",
         Number(|c, n| c.report.dump_context = c.report.dump_context.max(Some(n))),
         "How many more lines it shows on each side [default: 5]",
+    ),
+    flag(
+        "dump-input-label-width",
+        Number(|c, n| c.report.dump_label_width = n.min(LABEL_WIDTH_LIMIT)),
+        "The least width of its first column",
     ),
     flag(
         "v",

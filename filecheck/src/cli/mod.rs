@@ -19,6 +19,7 @@ use crate::canonical::canonicalize;
 use crate::compile::{CheckFile, Rejection, Script};
 use crate::matcher::{self, Event};
 use crate::options::{Dump, ReportOptions, Verbosity};
+use crate::release::{Original, Release};
 use crate::report::{Dumper, Painter, Reporter, Source, Sources};
 use arguments::Request;
 
@@ -29,11 +30,26 @@ const UNCHECKED: u8 = 2;
 /// LLVM's programs all exit with this on a bad option.
 const BAD_USAGE: u8 = 1;
 
-/// The whole FileCheck program. Returns its exit status.
-pub fn run(mut invocation: Invocation<'_>) -> u8 {
+/// The whole FileCheck program, run in place of the one that its first argument names. Returns its
+/// exit status.
+pub fn run(invocation: Invocation<'_>) -> u8 {
+    run_in_place_of(Original::Named, invocation)
+}
+
+/// As [`run`], for a process of its own, which stands in for LLVM's FileCheck on `PATH`.
+pub fn run_standalone(invocation: Invocation<'_>) -> u8 {
+    run_in_place_of(Original::OnPath, invocation)
+}
+
+fn run_in_place_of(original: Original, mut invocation: Invocation<'_>) -> u8 {
     let words = words::gather(invocation.args, invocation.env, invocation.cwd);
     match CommandLine::parse(words) {
-        Ok(ref line) => Run { invocation, line }.dispatch(),
+        Ok(ref line) => Run {
+            invocation,
+            line,
+            original,
+        }
+        .dispatch(),
         Err(error) => {
             let _ = report_usage(&error, &mut invocation);
             BAD_USAGE
@@ -73,6 +89,7 @@ fn report_usage(error: &UsageError, invocation: &mut Invocation<'_>) -> io::Resu
 struct Run<'a, 'i> {
     invocation: Invocation<'i>,
     line: &'a CommandLine,
+    original: Original,
 }
 
 /// An exit status whose reason has been printed.
@@ -104,6 +121,11 @@ impl Run<'_, '_> {
         let mut sources = Sources::new(&script, &check_name);
         // In a pipeline, this much is done while the program under test still runs.
         let file = CheckFile::compile(&script, options).map_err(|r| self.reject(&sources, &r))?;
+        if let Some(refusal) = &file.refusal_of_22
+            && self.release() == Release::UpTo22
+        {
+            return Err(self.reject(&sources, &refusal.clone().into()));
+        }
 
         let input_path = self.line.input_file.as_deref().unwrap_or(Path::new("-"));
         let input_name = display_name(input_path);
@@ -118,9 +140,14 @@ impl Run<'_, '_> {
             .map_err(|diagnostic| self.reject(&sources, &diagnostic.into()))?;
         let failed = events.iter().any(|event| event.outcome.is_failure());
         if !events.is_empty() || report.dump == Some(Dump::Always) {
+            sources.release = self.release();
             let _ = print(&mut self.painter(), &sources, &events, report, failed);
         }
         Ok(if failed { FAILED } else { PASSED })
+    }
+
+    fn release(&self) -> Release {
+        Release::of(self.original, &self.invocation)
     }
 
     fn read(&mut self, path: &Path, role: &str) -> Result<Vec<u8>, Reported> {

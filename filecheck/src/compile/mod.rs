@@ -127,6 +127,8 @@ pub(crate) struct CheckFile<'a> {
     pub variables: Vec<Variable<'a>>,
     /// The end of the last directive, where messages about the end of the input point.
     pub end: usize,
+    /// Why LLVM 22 would refuse the file, if it would.
+    pub refusal_of_22: Option<Diagnostic>,
     parts: Vec<Part>,
 }
 
@@ -165,6 +167,7 @@ impl<'a> CheckFile<'a> {
             parts,
             regexes,
             variables,
+            refusal_of_22,
             ..
         } = compiler.patterns;
         let variables = variables.all;
@@ -176,6 +179,7 @@ impl<'a> CheckFile<'a> {
             regexes,
             variables,
             end,
+            refusal_of_22,
             parts,
         })
     }

@@ -9,8 +9,18 @@ use super::numeric::NumericBlock;
 use super::variables::{Variables, leading_name};
 use super::{Diagnostic, Rejection};
 use crate::number::{Expression, Format};
-use crate::regex::{Regex, SIZE_LIMIT};
+use crate::regex::{BACKREF_LIMIT, Regex, SIZE_LIMIT};
 use crate::syntax::{Piece, PieceError, pieces};
+
+/// The highest group that LLVM 22 can refer back to.
+const OLD_BACKREF_LIMIT: usize = 9;
+
+fn too_many_backrefs(at: usize, limit: usize) -> Diagnostic {
+    Diagnostic::new(
+        at,
+        format!("Can't back-reference more than {limit} variables"),
+    )
+}
 
 /// Regexes and variables are indices into the tables of the [`super::CheckFile`].
 #[derive(Debug)]
@@ -53,6 +63,7 @@ pub(super) struct PatternCompiler<'a> {
     pub parts: Vec<Part>,
     pub regexes: Vec<Regex>,
     pub variables: Variables<'a>,
+    pub refusal_of_22: Option<Diagnostic>,
     text: &'a [u8],
     ignore_case: bool,
     /// Generated tests repeat a handful of regexes thousands of times.
@@ -168,12 +179,14 @@ impl<'a> PatternCompiler<'a> {
         let variable = self.variables.id(name);
         self.parts.push(match self.captures.get(&variable) {
             None => Part::Substitution(Substitution::Text { variable, at }),
-            Some(&group @ ..=9) => Part::Backref(group),
-            Some(_) => {
-                return Err(
-                    Diagnostic::new(at, "Can't back-reference more than 9 variables").into(),
-                );
+            Some(&group @ ..=BACKREF_LIMIT) => {
+                if group > OLD_BACKREF_LIMIT {
+                    self.refusal_of_22
+                        .get_or_insert_with(|| too_many_backrefs(at, OLD_BACKREF_LIMIT));
+                }
+                Part::Backref(group)
             }
+            Some(_) => return Err(too_many_backrefs(at, BACKREF_LIMIT).into()),
         });
         Ok(())
     }

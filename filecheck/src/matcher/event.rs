@@ -14,9 +14,13 @@ pub(crate) struct Event<'a> {
     pub outcome: Outcome,
     /// The match, or else the part of the input that was searched.
     pub range: Range<usize>,
+    /// The part of the input that was searched, if the outcome is a failure or no match.
+    pub searched: Range<usize>,
     /// Which repetition of a CHECK-COUNT this is, from 1.
     pub nth: u32,
     pub notes: Vec<Note>,
+    /// Names the variables that a match would have defined.
+    pub attempted: Option<Note>,
     /// Where something much like the pattern is.
     pub intended: Option<usize>,
 }

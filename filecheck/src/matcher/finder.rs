@@ -1,5 +1,6 @@
 //! Searches for one check's pattern: substitutes its variables and stores its captures.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
@@ -160,6 +161,24 @@ impl<'a> Finder<'a> {
             .substitutions(check)
             .filter_map(|s| self.values.explain(s));
         texts.map(|text| Note { text, range: None })
+    }
+
+    /// A note that names the variables which the last search tried to define, if there are any.
+    pub fn attempt_note(&self) -> Option<Note> {
+        let variables = self
+            .captures
+            .iter()
+            .map(|&(id, _)| &self.file.variables[id]);
+        let names: BTreeSet<_> = variables.map(|v| (!v.is_string, v.name)).collect();
+        let names: Vec<String> = names
+            .iter()
+            .map(|(_, name)| format!("\"{name}\""))
+            .collect();
+        let text = format!(
+            "pattern attempts to capture variables: {}",
+            names.join(", ")
+        );
+        (!names.is_empty()).then_some(Note { text, range: None })
     }
 
     /// A note for each variable that the last match defined, in the order of the input.

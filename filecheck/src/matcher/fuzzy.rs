@@ -71,7 +71,8 @@ fn example(file: &CheckFile<'_>, check: &Check<'_>) -> Vec<u8> {
             }
             Part::Capture(_) => regex.push(b'('),
             Part::EndCapture => regex.push(b')'),
-            Part::Backref(group) => regex.extend(format!("\\{group}").bytes()),
+            Part::Backref(group @ ..=9) => regex.extend(format!("\\{group}").bytes()),
+            Part::Backref(group) => regex.extend(format!("\\g{{{group}}}").bytes()),
             Part::Substitution(_) => {}
         }
     }

@@ -14,7 +14,7 @@ mod values;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub(crate) use event::{Event, Outcome, line_breaks};
+pub(crate) use event::{Event, Note, Outcome, line_breaks};
 
 use crate::compile::{Check, CheckFile, Diagnostic};
 use crate::options::Verbosity;
@@ -163,6 +163,7 @@ impl<'a> Matcher<'a> {
             Some(found) if self.verbosity >= Verbosity::Matches => found.outcome = outcome,
             _ => self.record(Some(check), outcome, span, 1).notes.clear(),
         }
+        self.events.last_mut().expect("it was recorded").searched = range;
         Err(Stop::Failed)
     }
 
@@ -248,7 +249,10 @@ impl<'a> Matcher<'a> {
                 }
                 return Ok(true);
             }
-            Ok(Some(found)) => _ = self.record(Some(check), Outcome::Excluded, found, 1),
+            Ok(Some(found)) => {
+                self.record(Some(check), Outcome::Excluded, found, 1)
+                    .searched = gap
+            }
             Err(Stop::Failed) => {}
             Err(halted) => return Err(halted),
         }
@@ -263,12 +267,15 @@ impl<'a> Matcher<'a> {
         range: Range<usize>,
         nth: u32,
     ) -> &mut Event<'a> {
-        let (mut notes, mut intended) = (Vec::new(), None);
+        let (mut notes, mut attempted, mut intended) = (Vec::new(), None, None);
         if let Some(check) = check {
             notes.extend(self.finder.substitution_notes(check));
             if outcome.is_match() {
                 notes.extend(self.finder.capture_notes());
-            } else if check.kind != Kind::Not {
+            } else {
+                attempted = self.finder.attempt_note();
+            }
+            if !outcome.is_match() && check.kind != Kind::Not {
                 let nearest = fuzzy::nearest(self.file, check, &self.input[range.clone()]);
                 intended = nearest.map(|offset| range.start + offset);
             }
@@ -278,9 +285,11 @@ impl<'a> Matcher<'a> {
             check,
             label,
             outcome,
+            searched: range.clone(),
             range,
             nth,
             notes,
+            attempted,
             intended,
         })
     }

@@ -2,6 +2,7 @@
 //!
 //! This runs before every search, since variables change, so it only appends to reused buffers.
 
+use super::BACKREF_LIMIT;
 use super::parse::{Look, Node, Regex, UNBOUNDED};
 use super::program::{Group, Program, Reference, Step};
 use super::set::ByteSet;
@@ -75,7 +76,7 @@ impl Program {
     pub fn close(&mut self, group: Group) {
         self.steps.push(Step::Save(group.slot + 1));
         self.captures_end = self.steps.len();
-        if group.number <= 9 && self.closed_group(group.number).is_none() {
+        if group.number <= BACKREF_LIMIT && self.closed_group(group.number).is_none() {
             self.closed.push((group, self.steps.len()));
         }
     }
@@ -138,7 +139,7 @@ impl Program {
     }
 
     fn group(&mut self, number: usize, inner: &Node, base: usize) {
-        let group = (self.numbered_groups && number <= 9).then(|| self.open(number));
+        let group = (self.numbered_groups && number <= BACKREF_LIMIT).then(|| self.open(number));
         self.node(inner, base);
         if let Some(group) = group {
             self.close(group);

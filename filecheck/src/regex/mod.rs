@@ -32,3 +32,6 @@ pub(crate) const SIZE_LIMIT: usize = 1_000_000;
 
 /// The most steps that one search may take, beyond an allowance for each byte that it covers.
 const WORK_LIMIT: usize = 400_000_000;
+
+/// The highest group that a back-reference can name.
+pub(crate) const BACKREF_LIMIT: usize = 20;

@@ -1,5 +1,6 @@
 //! Parses a regex into a tree, and refuses what LLVM refuses with the same reason.
 
+use super::BACKREF_LIMIT;
 use super::set::ByteSet;
 use super::{NESTING_LIMIT, SIZE_LIMIT};
 
@@ -194,6 +195,7 @@ impl Parser<'_> {
             b'[' => self.bracket()?,
             b'\\' => match self.next_byte().ok_or(RegexError::Escape)? {
                 digit @ b'1'..=b'9' => self.backref(usize::from(digit - b'0'))?,
+                b'g' if matches!(self.rest, [b'{', b'0'..=b'9', ..]) => self.long_backref()?,
                 byte => Node::Byte(byte),
             },
             byte => Node::Byte(byte),
@@ -218,8 +220,20 @@ impl Parser<'_> {
         Ok(Node::Group(number, Box::new(inner)))
     }
 
+    /// Reads the `{n}` of `\g{n}`.
+    fn long_backref(&mut self) -> Parsed<Node> {
+        self.eat(b"{");
+        let number = self.count().map_err(|_| RegexError::Backref)?;
+        match self.eat(b"}") {
+            true => self.backref(number),
+            false => Err(RegexError::Operand),
+        }
+    }
+
     fn backref(&mut self, number: usize) -> Parsed<Node> {
-        if number > self.groups || self.open_groups.contains(&number) {
+        if !(1..=self.groups.min(BACKREF_LIMIT)).contains(&number)
+            || self.open_groups.contains(&number)
+        {
             return Err(RegexError::Backref);
         }
         self.has_backrefs = true;

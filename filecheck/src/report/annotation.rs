@@ -6,35 +6,51 @@ use rustc_hash::FxHashMap;
 
 use super::Sources;
 use super::paint::Style;
+use super::source::Source;
 use crate::matcher::{Event, Outcome};
+use crate::release::Release;
 use crate::syntax::Kind;
 
 /// How a kind of result is marked.
 #[derive(Clone, Copy)]
 pub(super) struct Marker<'a> {
-    pub lead: u8,
+    pub shape: Shape,
     pub style: Style,
     pub note: &'a str,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// This character under the first byte of the range, and `~` under the others.
+    Underline(u8),
+    /// `{` just before the range, `}` just after it, or both.
+    Braces { opens: bool, closes: bool },
+}
+
 const FUZZY: Marker<'_> = Marker {
-    lead: b'?',
+    shape: Shape::Underline(b'?'),
     style: Style::Magenta,
     note: "possible intended match",
 };
 
 impl Marker<'_> {
-    fn of(outcome: &Outcome) -> Self {
+    fn of(outcome: &Outcome, release: Release) -> Self {
+        let (no_match, missing) = match release {
+            Release::UpTo22 => (b'X', "error: no match found"),
+            Release::Later => (b' ', "error: no match found in search range"),
+        };
+        let invalid = "error: match failed for invalid pattern";
         let (lead, style, note) = match outcome {
             Outcome::Found => (b'^', Style::Green, ""),
             Outcome::Discarded(_) => (b'!', Style::Cyan, "discard: overlaps earlier match"),
-            Outcome::Absent => (b'X', Style::Green, ""),
-            Outcome::Missing => (b'X', Style::Red, "error: no match found"),
+            Outcome::Absent => (no_match, Style::Green, ""),
+            Outcome::Missing => (no_match, Style::Red, missing),
             Outcome::Excluded => (b'!', Style::Red, "error: no match expected"),
             Outcome::WrongLine { .. } => (b'!', Style::Red, "error: match on wrong line"),
-            Outcome::Invalid(_) => (b'X', Style::Red, "error: match failed for invalid pattern"),
+            Outcome::Invalid(_) => (no_match, Style::Red, invalid),
         };
-        Self { lead, style, note }
+        let shape = Shape::Underline(lead);
+        Self { shape, style, note }
     }
 }
 
@@ -51,16 +67,17 @@ pub(super) struct Annotation<'a> {
 
 /// The annotations in the order in which the matcher got their results.
 pub(super) fn annotate<'a>(sources: &Sources<'_>, events: &'a [Event<'_>]) -> Vec<Annotation<'a>> {
+    let marks: Vec<_> = events.iter().map(|event| marks(sources, event)).collect();
     // For each pattern: how many annotations it has, and how many have been numbered.
     let mut counts: FxHashMap<usize, (usize, usize)> = FxHashMap::default();
-    for event in events {
-        counts.entry(sources.offset_of(event)).or_default().0 += marks(event).count();
+    for (event, marks) in events.iter().zip(&marks) {
+        counts.entry(sources.offset_of(event)).or_default().0 += marks.len();
     }
     let mut annotations = Vec::with_capacity(counts.values().map(|count| count.0).sum());
-    for event in events {
+    for (event, marks) in events.iter().zip(marks) {
         let name = label(sources, event);
         let (total, numbered) = counts.entry(sources.offset_of(event)).or_default();
-        for (marker, range) in marks(event) {
+        for (marker, range) in marks {
             let label = if *total > 1 {
                 format!("{name}'{numbered}")
             } else {
@@ -83,34 +100,67 @@ pub(super) fn annotate<'a>(sources: &Sources<'_>, events: &'a [Event<'_>]) -> Ve
     annotations
 }
 
-fn marks<'a>(event: &'a Event<'_>) -> impl Iterator<Item = (Marker<'a>, Range<usize>)> {
-    let marker = Marker::of(&event.outcome);
-    let errors = match &event.outcome {
-        Outcome::Invalid(errors) => &errors[..],
-        _ => &[],
+type Mark<'a> = (Marker<'a>, Range<usize>);
+
+fn marks<'a>(sources: &Sources<'_>, event: &'a Event<'_>) -> Vec<Mark<'a>> {
+    let (outcome, start) = (&event.outcome, event.range.start..event.range.start);
+    let is_later = sources.release == Release::Later;
+    let result = Marker::of(outcome, sources.release);
+    let mut marks = match outcome {
+        Outcome::Absent if is_later => Vec::new(),
+        _ if is_later && !outcome.is_match() => vec![(result, start.clone())],
+        _ => vec![(result, event.range.clone())],
     };
-    let errors = errors
-        .iter()
-        .map(|error| (&error.message, event.range.start..event.range.start));
-    let notes = event
-        .notes
-        .iter()
-        .map(|note| (&note.text, event.place_of(note)));
-    let notes = errors.chain(notes).map(move |(note, range)| {
-        let lead = if range.is_empty() { b' ' } else { marker.lead };
-        (
-            Marker {
-                lead,
-                note,
-                ..marker
-            },
-            range,
-        )
-    });
-    let fuzzy = event.intended.map(|at| (FUZZY, at..at));
-    std::iter::once((marker, event.range.clone()))
-        .chain(notes)
-        .chain(fuzzy)
+    let base = match outcome {
+        Outcome::Discarded(_) if is_later => Marker::of(&Outcome::Found, sources.release),
+        _ => result,
+    };
+    let note = |note: &'a str, is_underlined: bool| Marker {
+        shape: if is_underlined {
+            base.shape
+        } else {
+            Shape::Underline(b' ')
+        },
+        style: base.style,
+        note,
+    };
+    if let Outcome::Invalid(errors) = outcome {
+        marks.extend(
+            errors
+                .iter()
+                .map(|error| (note(&error.message, false), start.clone())),
+        );
+    }
+    for own in sources.notes_of(event) {
+        let is_underlined = own
+            .range
+            .as_ref()
+            .is_some_and(|range| is_later || !range.is_empty());
+        marks.push((note(&own.text, is_underlined), event.place_of(own)));
+    }
+    marks.extend(event.intended.map(|at| (FUZZY, at..at)));
+    if is_later && (outcome.is_failure() || !outcome.is_match()) {
+        enclose(&mut marks, &sources.input, &event.searched, result.style);
+    }
+    marks
+}
+
+/// Puts the bounds of the searched range around the marks of a search.
+fn enclose(marks: &mut Vec<Mark<'_>>, input: &Source<'_>, searched: &Range<usize>, style: Style) {
+    let braces = |opens, closes, note| {
+        let shape = Shape::Braces { opens, closes };
+        Marker { shape, style, note }
+    };
+    let last = searched.end.saturating_sub(1).max(searched.start);
+    if input.line_of(searched.start) == input.line_of(last) {
+        let marker = braces(true, true, "search range (exclusive bounds)");
+        marks.insert(0, (marker, searched.clone()));
+    } else {
+        let marker = braces(true, false, "search range start (exclusive)");
+        marks.insert(0, (marker, searched.start..searched.start));
+        let marker = braces(false, true, "search range end (exclusive)");
+        marks.push((marker, last..searched.end));
+    }
 }
 
 fn label(sources: &Sources<'_>, event: &Event<'_>) -> String {

@@ -8,11 +8,12 @@ use std::io::{self, Write};
 use std::ops::{Range, RangeInclusive};
 
 use super::Sources;
-use super::annotation::{Annotation, annotate};
+use super::annotation::{Annotation, Shape, annotate};
 use super::paint::{Painter, Style};
 use super::source::Source;
 use crate::matcher::{Event, Outcome};
 use crate::options::{Dump, DumpFilter, ReportOptions, Verbosity};
+use crate::release::Release;
 
 const DEFAULT_CONTEXT: u32 = 5;
 
@@ -28,6 +29,7 @@ pub(crate) struct Dumper<'a> {
     /// The annotations on the current line.
     active: BTreeSet<usize>,
     label_width: usize,
+    release: Release,
 }
 
 impl<'a> Dumper<'a> {
@@ -45,7 +47,9 @@ impl<'a> Dumper<'a> {
         Self {
             input: &sources.input,
             options,
-            label_width: labels.fold(digits, usize::max) + 3,
+            label_width: (labels.fold(digits, usize::max) + 3)
+                .max(options.dump_label_width as usize),
+            release: sources.release,
             annotations,
             upcoming,
             active: BTreeSet::new(),
@@ -125,10 +129,20 @@ impl<'a> Dumper<'a> {
                 .try_for_each(|(line, active)| self.print_line(out, *line, active));
         }
         for _ in 0..ELLIPSIS_ROWS {
-            out.paint(Style::Gray, format_args!("{:>1$}", '.', self.label_width))?;
+            out.paint(
+                self.margin_style(),
+                format_args!("{:>1$}", '.', self.label_width),
+            )?;
             writeln!(out)?;
         }
         Ok(())
+    }
+
+    fn margin_style(&self) -> Style {
+        match self.release {
+            Release::UpTo22 => Style::Gray,
+            Release::Later => Style::BrightGray,
+        }
     }
 
     fn print_line(
@@ -139,7 +153,10 @@ impl<'a> Dumper<'a> {
     ) -> io::Result<()> {
         let text = self.input.line(line);
         let annotations = active.iter().map(|&index| &self.annotations[index]);
-        out.paint(Style::Gray, format_args!("{line:>0$}: ", self.label_width))?;
+        out.paint(
+            self.margin_style(),
+            format_args!("{line:>0$}: ", self.label_width),
+        )?;
         out.set(Style::Bold)?;
         // The newline shows as a space, so that there is something to mark.
         let mut shown = text.to_vec();
@@ -156,6 +173,9 @@ impl<'a> Dumper<'a> {
                 found.map(|a| self.columns(a, line, text.len())),
             )?;
         } else {
+            if self.release == Release::Later {
+                out.set(Style::Plain)?;
+            }
             out.write_all(&shown)?;
         }
         out.set(Style::Plain)?;
@@ -196,18 +216,32 @@ impl<'a> Dumper<'a> {
             ..
         } = annotation;
         let columns = self.columns(annotation, line, width);
-        let mut marks = vec![b' '; columns.start];
-        marks.resize(columns.end, b'~');
-        if line == *lines.start() {
-            marks[columns.start] = marker.lead;
-            if !marker.note.is_empty() {
-                marks.resize(columns.end.max(width) + 1, b' ');
-                marks.extend(marker.note.bytes());
+        let is_first_line = line == *lines.start();
+        // The row starts one column before the text, where a brace may stand.
+        let mut marks = vec![b' '; columns.start + 1];
+        match marker.shape {
+            Shape::Underline(lead) => {
+                marks.push(if is_first_line { lead } else { b'~' });
+                marks.resize(columns.end + 1, b'~');
             }
+            Shape::Braces { opens, closes } => {
+                if opens {
+                    marks[columns.start] = b'{';
+                }
+                if closes {
+                    marks.resize(marks.len() + annotation.range.len(), b' ');
+                    marks.push(b'}');
+                }
+            }
+        }
+        if is_first_line && !marker.note.is_empty() {
+            let text_end = width + 1 + usize::from(self.release == Release::Later);
+            marks.resize(marks.len().max(text_end) + 1, b' ');
+            marks.extend(marker.note.bytes());
         }
         marks.push(b'\n');
         out.set(marker.style)?;
-        write!(out, "{label:0$}  ", self.label_width)?;
+        write!(out, "{label:0$} ", self.label_width)?;
         out.write_all(&marks)?;
         out.set(Style::Plain)
     }

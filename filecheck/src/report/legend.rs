@@ -23,13 +23,20 @@ is the second --implicit-check-not. Several rows of one directive end in '0,
 
 ";
 
-const MARKS: [(&str, &str); 5] = [
+const MARKS: [(&str, &str); 6] = [
     ("^~~", "a match (with -v)"),
     (
         "!~~",
         "a match that is forbidden, on the wrong line or (with -vv) discarded",
     ),
-    ("X~~", "where a pattern was sought and not found"),
+    (
+        "{ }",
+        "the bounds of a search that found nothing or went wrong",
+    ),
+    (
+        "X~~",
+        "text searched in vain, as LLVM 22 and earlier draw it",
+    ),
     ("?  ", "the text most like the pattern that failed"),
     ("...", "lines left out"),
 ];

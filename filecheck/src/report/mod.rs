@@ -15,7 +15,8 @@ pub(crate) use paint::Painter;
 pub(crate) use source::Source;
 
 use crate::compile::{Check, Diagnostic, Rejection, Script};
-use crate::matcher::{Event, Outcome, line_breaks};
+use crate::matcher::{self, Event, Outcome, line_breaks};
+use crate::release::Release;
 use crate::syntax::Kind;
 use snippet::Severity::{self, Error, Note, Remark};
 
@@ -26,6 +27,8 @@ pub(crate) struct Sources<'a> {
     pub input: Source<'a>,
     /// Where messages about the end of the input point in the check file.
     pub end: usize,
+    /// Whose messages to print.
+    pub release: Release,
 }
 
 impl<'a> Sources<'a> {
@@ -36,6 +39,7 @@ impl<'a> Sources<'a> {
             check_file: Source::new(name, &script.text[..script.file_end]),
             input: Source::new("", b""),
             end: 0,
+            release: Release::Later,
         }
     }
 
@@ -46,6 +50,17 @@ impl<'a> Sources<'a> {
 
     fn offset_of(&self, event: &Event<'_>) -> usize {
         event.check.map_or(self.end, |check| check.pattern.start)
+    }
+
+    fn notes_of<'e>(
+        &self,
+        event: &'e Event<'_>,
+    ) -> impl Iterator<Item = &'e matcher::Note> + use<'e> {
+        let attempted = event
+            .attempted
+            .as_ref()
+            .filter(|_| self.release == Release::Later);
+        event.notes.iter().chain(attempted)
     }
 
     /// The first message about `event`, without its location.
@@ -170,7 +185,7 @@ impl Reporter<'_, '_> {
     }
 
     fn notes(&mut self, event: &Event<'_>) -> io::Result<()> {
-        for note in &event.notes {
+        for note in self.sources.notes_of(event) {
             self.note(event.place_of(note), &note.text)?;
         }
         event.intended.map_or(Ok(()), |at| {

@@ -21,6 +21,8 @@ pub struct Sandbox {
     folder: TempDir,
     /// The value of `FILECHECK_OPTS`.
     pub options_variable: Option<&'static str>,
+    /// The value of `FILECHECK_LLVM_VERSION`. At first it is that of the peer.
+    pub llvm_version: Option<&'static str>,
     pub stop: AtomicBool,
 }
 
@@ -30,6 +32,7 @@ impl Sandbox {
         let sandbox = Self {
             folder: TempDir::new().unwrap(),
             options_variable: None,
+            llvm_version: Some("22"),
             stop: AtomicBool::new(false),
         };
         sandbox.write("checks", checks);
@@ -48,15 +51,14 @@ impl Sandbox {
         let words = ["FileCheck"].into_iter().chain(args.iter().copied());
         let args: Vec<OsString> = words.map(OsString::from).collect();
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let status = rlit_filecheck::run(Invocation {
+        let status = rlit_filecheck::run_standalone(Invocation {
             args: &args,
             cwd: self.path(),
-            env: &|name| {
-                Some(
-                    self.options_variable
-                        .filter(|_| name == "FILECHECK_OPTS")?
-                        .into(),
-                )
+            env: &|name| match name {
+                "FILECHECK_OPTS" => self.options_variable.map(OsString::from),
+                "FILECHECK_LLVM_VERSION" => self.llvm_version.map(OsString::from),
+                "PATH" => Some(self.path().into()),
+                _ => None,
             },
             stdin: &mut input.as_ref(),
             stdout: &mut stdout,

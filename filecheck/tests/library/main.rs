@@ -9,4 +9,5 @@ mod harness;
 mod limits;
 mod messages;
 mod patterns;
+mod releases;
 mod syntax;
