@@ -112,6 +112,18 @@ fn a_config_that_fails_stops_the_run() {
         ("lit_config.error('bad')", "1 errors, exiting"),
         ("import sys; sys.exit(0)", "a config exited with 0"),
         ("os._exit(0)", "Python ended without an answer"),
+        (
+            "config.rlit_warm_tools = 'my-opt'",
+            "config.rlit_warm_tools must be a list",
+        ),
+        (
+            "config.rlit_warm_tools = ['bin/my-opt']",
+            "not the file name of one program",
+        ),
+        (
+            "config.rlit_warm = 'False'",
+            "config.rlit_warm must be True or False",
+        ),
         ("config.test_retry_attempts = 'two'", "wrong type"),
     ] {
         let Some(suite) = suite(line, &[("a.t", PASSES)]) else {
@@ -173,6 +185,86 @@ fn callbacks_and_patches_to_lit_take_effect() {
     let patch = "lit.TestRunner.executeShTest = lambda *_: (lit.Test.FAIL, '')";
     suite.write("lit.cfg.py", format!("{CONFIG}{patch}"));
     suite.run("a.t").gives(&["FAIL a.t"]);
+}
+
+#[test]
+fn what_a_config_does_to_its_process_or_to_lits_classes_reaches_the_tests() {
+    for (config, test) in [
+        ("os.umask(0o27)", "RUN: sh -c umask | grep 027"),
+        (
+            "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (99, 99))",
+            "RUN: sh -c 'ulimit -n' | grep -x 99",
+        ),
+        (
+            "lit.Test.Test.isExpectedToFail = lambda _: False",
+            "XFAIL: *\nRUN: true",
+        ),
+        (
+            "lit.formats.ShTest.execute = lambda *_: (lit.Test.PASS, '')",
+            FAILS,
+        ),
+    ] {
+        let Some(suite) = suite(config, &[("a.t", test)]) else {
+            return;
+        };
+        suite.run(".").gives(&["PASS a.t"]);
+    }
+}
+
+#[test]
+fn substitutions_mean_what_they_mean_to_python() {
+    let cases = [
+        (
+            r"r'%pair\((\w)\)', Captures(r'\1\055\g<1>')",
+            "%pair(a)",
+            "a-a",
+        ),
+        (r"r'^\s*echo', 'false'", "kept", "kept"),
+        (r"r'%[*--]', 'range'", "%+", "range"),
+        (r"r'%\142', 'octal'", "%b", "octal"),
+        (r"r'(?x) % v', 'verbose'", "%v", "verbose"),
+        (r"r'%w\b', 'word'", "%w\u{301}", "word\u{301}"),
+        (r"r'%ab{,2}c', r'\n'", "'%abc'", r"\n"),
+    ];
+    let mut config = "Captures = lit.TestingConfig.SubstituteCaptures\n".to_owned();
+    let (mut test, mut expected) = (String::new(), String::new());
+    for (rule, text, result) in cases {
+        config += &format!("config.substitutions.append(({rule}))\n");
+        test += &format!("RUN: echo {text} >> %S/out\n");
+        expected += &format!("{result}\n");
+    }
+    let Some(suite) = suite(&config, &[("a.t", &test)]) else {
+        return;
+    };
+    suite.run(".").gives(&["PASS a.t"]);
+    assert_eq!(suite.read("out"), expected);
+}
+
+#[test]
+fn under_bazels_sharding_each_googletest_case_runs_once() {
+    let program = r#"#!/bin/sh
+case $1 in --gtest_list_tests) printf 'Math.\n  a\n  b\n  c\n'; exit; esac
+echo $GTEST_SHARD_INDEX/$GTEST_TOTAL_SHARDS >> "$0.ran"
+echo '{"testsuites": []}' > "${GTEST_OUTPUT#json:}"
+"#;
+    let config = "config.test_format = lit.formats.GoogleTest('unit', 'Tests')";
+    let Some(suite) = suite(config, &[]) else {
+        return;
+    };
+    suite.write_program("unit/MathTests", program);
+    for index in ["0", "1"] {
+        let variables = [
+            ("TEST_TOTAL_SHARDS", "2"),
+            ("GTEST_TOTAL_SHARDS", "2"),
+            ("TEST_SHARD_INDEX", index),
+            ("GTEST_SHARD_INDEX", index),
+        ];
+        suite.run_with(".", &variables).exits(0);
+    }
+    let ran = suite.read("unit/MathTests.ran");
+    let mut pieces: Vec<_> = ran.lines().collect();
+    pieces.sort();
+    assert_eq!(pieces, ["0/3", "1/3", "2/3"]);
 }
 
 #[test]

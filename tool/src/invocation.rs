@@ -16,7 +16,7 @@ pub type Tool = fn(Invocation<'_>) -> u8;
 pub struct Invocation<'a> {
     /// The command line, starting with the program's name.
     pub args: &'a [OsString],
-    /// Relative paths are joined to this. Empty means the process's own directory.
+    /// Relative paths are joined to this. Empty means that the tool is the whole process.
     pub cwd: &'a Path,
     /// Looks up an environment variable.
     pub env: &'a dyn Fn(&str) -> Option<OsString>,

@@ -1,5 +1,6 @@
 //! What the rlit programs share: in-process calls and LLVM-style options.
 
+pub mod files;
 mod invocation;
 mod options;
 

@@ -6,7 +6,6 @@ mod words;
 
 use std::borrow::Cow;
 use std::ffi::OsString;
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -151,17 +150,7 @@ impl Run<'_, '_> {
     }
 
     fn read(&mut self, path: &Path, role: &str) -> Result<Vec<u8>, Reported> {
-        // Inside the runner, the process's own standard input is not the test's.
-        let contents = if path == "-" || path == "/dev/stdin" {
-            let mut contents = Vec::with_capacity(1 << 16);
-            self.invocation
-                .stdin
-                .read_to_end(&mut contents)
-                .map(|_| contents)
-        } else {
-            fs::read(self.invocation.cwd.join(path))
-        };
-        contents.map_err(|error| {
+        self.invocation.read(path).map_err(|error| {
             let (name, reason) = (display_name(path), error.to_string());
             let reason = reason.split(" (os error").next().unwrap_or_default();
             self.give_up(&format!("Could not open {role} file '{name}': {reason}"))

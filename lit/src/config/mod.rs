@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use tempfile::TempDir;
 
 use crate::python::PythonConfig;
@@ -68,6 +68,8 @@ pub struct Config {
     pub side_by_side: ToolSet,
     /// Whether tools are kept warm, and the ones for which that is safe.
     pub warm: ToolSet,
+    /// Start the suite's FileCheck, `count` and `split-file`, even if they are LLVM's.
+    pub external_filecheck: bool,
     pub parallelism_group: Option<Group>,
     /// Each RUN line gets a profile file of its own.
     pub per_test_coverage: bool,
@@ -99,6 +101,7 @@ impl Default for Config {
             timeout: None,
             side_by_side: ToolSet::default(),
             warm: ToolSet::default(),
+            external_filecheck: false,
             parallelism_group: None,
             per_test_coverage: false,
             lit_release: LIT_VERSION[0],
@@ -125,8 +128,8 @@ pub enum Syntax {
     Literal,
     /// The pattern is a Python regular expression; the replacement is plain text.
     Regex,
-    /// As `Regex`, and the replacement may refer to groups (lit's `SubstituteCaptures`).
-    RegexWithCaptures,
+    /// As `Regex`, and the replacement is a template of `re.sub`, which may refer to groups.
+    Template,
 }
 
 /// A speed-up that applies to a built-in list of tools, which a suite can extend or turn off.
@@ -143,6 +146,20 @@ impl Default for ToolSet {
             enabled: true,
             extra: BTreeSet::new(),
         }
+    }
+}
+
+/// Reads the names for [`ToolSet::extra`], and refuses one that no program's file could have.
+pub(crate) fn tool_names<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<BTreeSet<String>, D::Error> {
+    let names = BTreeSet::<String>::deserialize(input)?;
+    let is_wrong = |name: &&String| name.is_empty() || name.contains(['/', ' ', ',', '*', '%']);
+    match names.iter().find(is_wrong) {
+        Some(name) => Err(serde::de::Error::custom(format!(
+            "{name:?} is not the file name of one program, such as \"my-opt\""
+        ))),
+        None => Ok(names),
     }
 }
 

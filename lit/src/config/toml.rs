@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Config, Group, Substitution, Syntax, ToolSet, environment};
+use super::{Config, Group, Substitution, Syntax, ToolSet, environment, tool_names};
 use crate::Host;
 use crate::cli::Options;
 use crate::error::{Error, suggestion};
@@ -45,9 +45,12 @@ struct Keys {
     retries: Option<u32>,
     parallelism_group: Option<Group>,
     side_by_side: Option<bool>,
-    side_by_side_tools: Vec<String>,
+    #[serde(deserialize_with = "tool_names")]
+    side_by_side_tools: BTreeSet<String>,
+    external_filecheck: Option<bool>,
     warm: Option<bool>,
-    warm_tools: Vec<String>,
+    #[serde(deserialize_with = "tool_names")]
+    warm_tools: BTreeSet<String>,
 }
 
 /// One config file, read and checked.
@@ -118,6 +121,7 @@ impl File {
         config.preamble.extend(keys.preamble);
         replace(&mut config.pipefail, keys.pipefail);
         replace(&mut config.external_shell, keys.external_shell);
+        replace(&mut config.external_filecheck, keys.external_filecheck);
         replace(&mut config.retries, keys.retries);
         replace(&mut config.timeout, keys.timeout.map(time_limit));
         config.parallelism_group = keys.parallelism_group.or(config.parallelism_group);
@@ -254,7 +258,7 @@ fn replace<T>(setting: &mut T, value: Option<T>) {
     }
 }
 
-fn extend(set: &mut ToolSet, enabled: Option<bool>, tools: Vec<String>) {
+fn extend(set: &mut ToolSet, enabled: Option<bool>, tools: BTreeSet<String>) {
     replace(&mut set.enabled, enabled);
     set.extra.extend(tools);
 }

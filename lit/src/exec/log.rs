@@ -1,6 +1,8 @@
 //! A test's log, in lit's format: people read it, but scripts and lit's own tests parse it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::script::{self, RunLine};
 use crate::shell::{Capture, CommandResult, Launch, Reason, SyntaxError, Trace};
@@ -71,19 +73,44 @@ pub fn trace(lines: &[RunLine], traces: &[Option<Trace>], style: Style) -> Strin
     log
 }
 
-/// What follows lit's log: if the test failed, the commands that ran warm.
+/// What follows lit's log: the suite's programs that rlit stood in for and, if the test failed, the
+/// commands that ran warm.
 pub fn notes(lines: &[RunLine], traces: &[Option<Trace>]) -> String {
-    let mut warm = Vec::new();
+    let (mut replaced, mut warm, mut has_failed) = (BTreeSet::new(), Vec::new(), false);
     for (line, trace) in lines.iter().zip(traces.iter().flatten()) {
-        let forks = trace.commands.iter().filter(|c| c.launch == Launch::Warm);
-        let names = forks.filter_map(|result| result.program.as_ref()?.file_name());
-        warm.extend(names.map(|name| format!("{} at line {}", name.display(), line.number)));
-        if trace.has_failed() && !warm.is_empty() {
-            let list = warm.join(", ");
-            return format!("Ran warm (--no-warm starts each afresh): {list}\n");
+        for result in &trace.commands {
+            match (
+                &result.launch,
+                result.program.as_deref().and_then(Path::file_name),
+            ) {
+                (
+                    Launch::InProcess {
+                        replaces: Some(file),
+                        ..
+                    },
+                    _,
+                ) => _ = replaced.insert(file.display().to_string()),
+                (Launch::Warm, Some(name)) => {
+                    warm.push(format!("{} at line {}", name.display(), line.number))
+                }
+                _ => {}
+            }
+        }
+        has_failed = trace.has_failed();
+        if has_failed {
+            break;
         }
     }
-    String::new()
+    let mut notes = String::new();
+    if !replaced.is_empty() {
+        let list = Vec::from_iter(replaced).join(", ");
+        notes += &format!("Replaced by rlit's own (--external-filecheck starts each): {list}\n");
+    }
+    if has_failed && !warm.is_empty() {
+        let list = warm.join(", ");
+        notes += &format!("Ran warm (--no-warm starts each afresh): {list}\n");
+    }
+    notes
 }
 
 fn command(log: &mut String, result: &CommandResult, style: Style) {

@@ -12,6 +12,8 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import re
+import resource
 import sys
 
 TYPE_CHECKING = False
@@ -27,6 +29,18 @@ DEFERRED = """
 
 # GoogleTest splits a program by the number of cores. Shards on unlike machines must agree.
 CORES_WHEN_SHARDED = 16
+
+# The methods by which a format finds its tests.
+LISTING = ("getTestsInDirectory", "getTestsForPath")
+
+# The attributes of a config that only rlit reads, after "rlit_", and their defaults.
+OWN_SETTINGS = {
+    "external_filecheck": False,
+    "side_by_side": True,
+    "side_by_side_tools": (),
+    "warm": True,
+    "warm_tools": (),
+}
 
 
 class Deferred:
@@ -88,9 +102,48 @@ def fatal(message: str) -> NoReturn:
     raise Fatal(f"{caller.f_code.co_filename}:{caller.f_lineno}: fatal: {message}")
 
 
-def inherits(instance: object, base: type, method: str) -> bool:
-    function = getattr(getattr(instance, method, None), "__func__", None)
-    return function is getattr(base, method, None)
+def code_of(modules: list[Any]) -> list[Any]:
+    """The functions, classes and methods that these modules have now."""
+    classes = [
+        value
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, type) and value.__module__ == module.__name__
+    ]
+    kinds = (staticmethod, classmethod, property)
+    values = [value for owner in [*modules, *classes] for value in vars(owner).values()]
+    return [value for value in values if callable(value) or isinstance(value, kinds)]
+
+
+def process_state() -> list[Any]:
+    """What a process passes on to those that it starts, apart from its environment and folder."""
+    umask = os.umask(0)
+    os.umask(umask)
+    limits = [value for name, value in vars(resource).items() if name.startswith("RLIMIT_")]
+    state = [umask, os.nice(0), os.getuid(), os.getgid(), *map(resource.getrlimit, limits)]
+    try:
+        with open("/proc/self/status", "rb") as status, open("/proc/self/personality") as flags:
+            inherited = (b"SigIgn", b"SigBlk", b"Cpus_allowed:", b"NoNewPrivs", b"Seccomp")
+            state += [flags.read(), *(line for line in status if line.startswith(inherited))]
+    except OSError:
+        pass
+    return state
+
+
+def own_settings(config: Any) -> dict[str, Any]:
+    """Reads the `rlit_` attributes. A slip in one would otherwise turn a speed-up off in silence."""
+    settings: dict[str, Any] = {}
+    for name, default in OWN_SETTINGS.items():
+        value = getattr(config, "rlit_" + name, default)
+        if isinstance(default, bool):
+            if isinstance(value, str):
+                raise Fatal(f"config.rlit_{name} must be True or False, not {value!r}")
+            settings[name] = bool(value)
+        elif isinstance(value, (list, tuple, set)) and all(isinstance(t, str) for t in value):
+            settings[name] = list(value)
+        else:
+            raise Fatal(f"config.rlit_{name} must be a list of programs' names, not {value!r}")
+    return settings
 
 
 def index_in(table: list[Any], value: Any) -> int:
@@ -119,7 +172,20 @@ class Helper:
         elif package:
             builtin = run_launcher(package)
         self.lit = import_lit()
-        self.pristine = self.sh_test_code()
+        self.modules = [m for name, m in sys.modules.items() if name.startswith("lit.")]
+        self.pristine = self.state()
+        self.plain_methods = {
+            name: getattr(self.lit.formats.ShTest, name) for name in ("execute", *LISTING)
+        }
+        # An older lit hands even plain text to `re.sub` as a template.
+        substitute = self.lit.TestRunner.applySubstitutions
+        self.escapes_text = substitute(["x"], [("x", r"\\")]) == [r"\\"]
+        self.retries = settings["maxRetriesPerTest"]
+        if sharded and "TEST_TOTAL_SHARDS" in os.environ:
+            # Bazel sets these too. With them, each piece of a GoogleTest program would run Bazel's
+            # share of the cases and not its own.
+            for name in ("GTEST_TOTAL_SHARDS", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE"):
+                os.environ.pop(name, None)
         self.sharded = sharded
         self.timeout = settings["maxIndividualTestTime"]
         # The constructor's parameters vary with lit's version.
@@ -129,10 +195,14 @@ class Helper:
         self.lit_config = constructor(params={**builtin, **{k: v for k, v in params}}, **settings)
         self.lit_config.fatal = fatal
 
-    def sh_test_code(self) -> list[Any]:
-        """What runs a ShTest test. A config that replaces any of it needs Python to run tests."""
-        names = {**vars(self.lit.TestRunner), **vars(self.lit.formats.ShTest)}
-        return [value for value in names.values() if callable(value)]
+    def state(self) -> list[Any]:
+        """What a config can change only for tests that run in Python, through lit's own code."""
+        return [code_of(self.modules), process_state()]
+
+    def has_plain(self, form: object, method: str) -> bool:
+        """Whether a format has this method as ShTest had it before any config was loaded."""
+        function = getattr(getattr(form, method, None), "__func__", None)
+        return function is self.plain_methods[method]
 
     def suite(self, path: str) -> dict[str, Any]:
         find = self.lit.discovery.getTests
@@ -153,15 +223,18 @@ class Helper:
     def add_directory(self, suite: Any, config: Any) -> dict[str, Any]:
         """Returns what the search needs. Later configs can still change the rest."""
         self.directories.append((suite, config))
-        plain = self.lit.formats.FileBasedTest
-        listing = ("getTestsInDirectory", "getTestsForPath")
+        suffixes, needs_python = list(config.suffixes), callable(config.parallelism_group)
+        if "splitext" in self.plain_methods["getTestsForPath"].__code__.co_names:
+            # An older lit compares whole extensions, so "" stands for files that have none.
+            needs_python = needs_python or "" in suffixes
+            suffixes = [suffix for suffix in suffixes if suffix.rfind(".") == 0]
         return {
             "id": len(self.directories) - 1,
-            "suffixes": list(config.suffixes),
+            "suffixes": suffixes,
             "excludes": [name for name in config.excludes if isinstance(name, str)],
             "standalone_tests": bool(config.standalone_tests),
-            "lists_tests": callable(config.parallelism_group)
-            or not all(inherits(config.test_format, plain, method) for method in listing),
+            "lists_tests": needs_python
+            or not all(self.has_plain(config.test_format, method) for method in LISTING),
         }
 
     def list_tests(self, directory: int, path: list[str], is_folder: bool) -> list[dict[str, Any]]:
@@ -201,7 +274,7 @@ class Helper:
         if overridden:
             lit_config.maxIndividualTestTime = self.timeout
         tables: dict[str, list[Any]] = {"features": [], "environments": [], "substitutions": []}
-        patched = self.sh_test_code() != self.pristine
+        patched = self.state() != self.pristine
         configs = [self.describe(config, tables, patched) for _, config in self.directories]
         groups = lit_config.parallelism_groups.items()
         return {
@@ -212,7 +285,7 @@ class Helper:
                 for environment in tables["environments"]
             ],
             "substitutions": [
-                [(str(old), str(new), not isinstance(new, str)) for old, new in pairs]
+                [(str(old), str(new), self.is_template(new)) for old, new in pairs]
                 for pairs in tables["substitutions"]
             ],
             "groups": {str(name): limit for name, limit in groups if limit is not None},
@@ -223,15 +296,28 @@ class Helper:
             "errors": lit_config.numErrors,
         }
 
+    def is_template(self, replacement: object) -> bool:
+        is_escaped = self.escapes_text and isinstance(replacement, str)
+        return "\\" in str(replacement) and not is_escaped
+
+    def substitute(self, pattern: str, template: str, line: str) -> str:
+        try:
+            return re.sub(pattern, template, line)
+        except (re.error, IndexError) as error:
+            raise Fatal(error) from None
+
     def describe(self, config: Any, tables: dict[str, list[Any]], patched: bool) -> dict[str, Any]:
         form, group = config.test_format, config.parallelism_group
         substitutions = [*getattr(form, "extra_substitutions", ()), *config.substitutions]
         text = (str, self.lit.TestingConfig.SubstituteCaptures)
         native = (
             not patched
-            and inherits(form, self.lit.formats.ShTest, "execute")
+            and self.has_plain(form, "execute")
             and all(isinstance(old, str) and isinstance(new, text) for old, new in substitutions)
         )
+        # An older lit does not know --max-retries-per-test.
+        if self.retries is not None and getattr(config, "test_retry_attempts", None) is None:
+            config.test_retry_attempts = self.retries
         timeout = getattr(config, "maxIndividualTestTime", 0)
         return {
             "native": native,
@@ -247,10 +333,7 @@ class Helper:
             "retries": getattr(config, "test_retry_attempts", None) or 0,
             "timeout": timeout or self.lit_config.maxIndividualTestTime or 0,
             "group": None if group is None or callable(group) else str(group),
-            "side_by_side": bool(getattr(config, "rlit_side_by_side", True)),
-            "side_by_side_tools": list(getattr(config, "rlit_side_by_side_tools", ())),
-            "warm": bool(getattr(config, "rlit_warm", True)),
-            "warm_tools": list(getattr(config, "rlit_warm_tools", ())),
+            **own_settings(config),
         }
 
     def load_worker(self, source: str) -> None:

@@ -33,6 +33,23 @@ pub struct PythonConfig {
     pub(crate) native: bool,
 }
 
+impl PythonConfig {
+    /// Calls Python's `re.sub`.
+    pub(crate) fn substitute(
+        &self,
+        pattern: &str,
+        template: &str,
+        line: &str,
+    ) -> Result<String, String> {
+        let request = Request::Substitute {
+            pattern,
+            template,
+            line,
+        };
+        self.helper.state().channel.ask(&request)
+    }
+}
+
 /// A test object that a Python format made.
 #[derive(Clone, Debug)]
 pub(crate) struct ListedTest {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::worker::Job;
 use super::{Helper, ListedTest, PythonConfig};
 use crate::config::toml::time_limit;
-use crate::config::{Config, Environment, Group, Substitution, Syntax, ToolSet};
+use crate::config::{Config, Environment, Group, Substitution, Syntax, ToolSet, tool_names};
 
 /// A call of the helper's method of the same name.
 #[derive(Serialize)]
@@ -36,6 +36,11 @@ pub enum Request<'a> {
         is_folder: bool,
     },
     Finish {},
+    Substitute {
+        pattern: &'a str,
+        template: &'a str,
+        line: &'a str,
+    },
     LoadWorker {
         source: &'a str,
     },
@@ -108,8 +113,11 @@ struct Settings {
     timeout: u32,
     group: Option<String>,
     side_by_side: bool,
+    #[serde(deserialize_with = "tool_names")]
     side_by_side_tools: BTreeSet<String>,
+    external_filecheck: bool,
     warm: bool,
+    #[serde(deserialize_with = "tool_names")]
     warm_tools: BTreeSet<String>,
 }
 
@@ -132,11 +140,11 @@ impl From<Vec<(String, String, bool)>> for Substitutions {
     fn from(rows: Vec<(String, String, bool)>) -> Self {
         let rows = rows
             .into_iter()
-            .map(|(pattern, replacement, captures)| Substitution {
+            .map(|(pattern, replacement, is_template)| Substitution {
                 pattern,
                 replacement,
-                syntax: if captures {
-                    Syntax::RegexWithCaptures
+                syntax: if is_template {
+                    Syntax::Template
                 } else {
                     Syntax::Regex
                 },
@@ -167,6 +175,7 @@ impl Loaded {
             timeout: time_limit(settings.timeout),
             side_by_side: tools(settings.side_by_side, &settings.side_by_side_tools),
             warm: tools(settings.warm, &settings.warm_tools),
+            external_filecheck: settings.external_filecheck,
             parallelism_group: self.group(settings.group.clone()),
             per_test_coverage: self.per_test_coverage,
             lit_release: self.release,

@@ -12,6 +12,10 @@ use crate::shell::{self, CommandList, SyntaxError, literal};
 /// The longest that substitutions may make a line, in bytes.
 const MAX_LINE_LENGTH: usize = 16 << 20;
 
+/// A protected `)`. lit substitutes with a label and a space before the command, so the pattern
+/// ` clang ` matches the first word, and `^clang` does not.
+const LABEL_END: &str = "\u{10FF29}";
+
 /// What substitutions draw on.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -141,8 +145,7 @@ impl<'a> Scope<'a> {
     fn substitute(&self, text: &str, uses_temp: &mut bool) -> Result<String, String> {
         let context = self.context;
         let mut line = String::new();
-        // Patterns such as ` clang ` count on a space before the first word.
-        update(&mut line, [" ", text].concat())?;
+        update(&mut line, [LABEL_END, " ", text].concat())?;
         if line.contains(conditional::IF) {
             line = conditional::choose_branches(&line, context.holds)?;
         }
@@ -157,7 +160,8 @@ impl<'a> Scope<'a> {
         for (name, value) in &self.redefined_built_in {
             replace(&mut line, name, value)?;
         }
-        let (line, named_temp) = paths::substitute(line.trim(), context)?;
+        let (line, named_temp) =
+            paths::substitute(line.trim_start_matches(LABEL_END).trim(), context)?;
         *uses_temp |= named_temp;
         Ok(line)
     }
@@ -256,7 +260,6 @@ mod tests {
                 "/bin/llc",
                 Syntax::Regex,
             ),
-            (r"%twice\((\w+)\)", r"\1\1", Syntax::RegexWithCaptures),
             ("%c++", r"a\1", Syntax::Literal),
             ("%{flags}", "-O2", Syntax::Regex),
         ];
@@ -287,7 +290,7 @@ mod tests {
     fn substitutions_apply_in_order() {
         for (source, expected) in [
             ("RUN: %{cc} my-llc llc.x", "/bin/llc -O2 my-llc llc.x"),
-            ("RUN: %twice(ab) %c++ %unknown", r"abab a\1 %unknown"),
+            ("RUN: %c++ %unknown", r"a\1 %unknown"),
             ("RUN: %s %%s %t.o %:S", "/a&%t/b.ll %s /out/b.ll.tmp.o a&%t"),
             (
                 "RUN: %{s:stem} %basename_t %{/S:regex_replacement}",

@@ -8,6 +8,41 @@ pub fn regex(pattern: &str) -> Result<Regex, String> {
         .map_err(|error| format!("invalid regular expression {}: {error}", repr(pattern)))
 }
 
+/// Whether `pattern` has only syntax that Python and `fancy_regex` are known to read alike.
+pub fn is_portable(pattern: &str) -> bool {
+    const GROUPS: [&str; 5] = ["?:", "?=", "?!", "?<=", "?<!"];
+    let mut chars = pattern.chars();
+    let mut in_set = false;
+    while let Some(c) = chars.next() {
+        let rest = chars.as_str();
+        let is_alike = match (c, in_set) {
+            ('\\', _) => chars.next().is_some_and(|escaped| {
+                escaped.is_ascii_punctuation()
+                    || " dDsSwWtn".contains(escaped)
+                    || (!in_set && "bBZ".contains(escaped))
+            }),
+            ('[', false) => {
+                in_set = true;
+                !rest.trim_start_matches('^').starts_with(']')
+            }
+            (_, true) => {
+                in_set = c != ']';
+                !(c == '-' && rest.starts_with('-'))
+            }
+            ('(', _) => !rest.starts_with('?') || GROUPS.iter().any(|g| rest.starts_with(g)),
+            // A repeated group may match nothing, and `a*+` depends on Python's version.
+            (')' | '*' | '+' | '?', _) => !rest.starts_with(['*', '+']),
+            // As in `%{name}`, where it is no count.
+            ('{', _) => rest.starts_with(|c: char| c.is_ascii_alphabetic() || "_/".contains(c)),
+            _ => true,
+        };
+        if !is_alike {
+            return false;
+        }
+    }
+    true
+}
+
 /// Respells what means one thing to Python and another to `fancy_regex`.
 pub fn translate(pattern: &str) -> String {
     let mut result = String::with_capacity(pattern.len());

@@ -2,17 +2,19 @@
 //!
 //! LLVM's config has some 200 regular expressions, and a line matches two or three. Each is
 //! therefore guarded by text that every match must contain, and compiled only when that is found.
+//! Python itself applies those that our regex engine might read differently.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use fancy_regex::{Captures, Expander, Expr, NoExpand, Regex};
+use fancy_regex::{Expr, NoExpand, Regex};
 use memchr::memmem::Finder;
 
 use super::python;
 use crate::config::{Config, Substitution, Syntax};
+use crate::python::PythonConfig;
 use crate::shell::literal;
 
 #[derive(Debug)]
@@ -31,7 +33,11 @@ impl Default for Substitutions {
 impl Substitutions {
     pub fn new(config: &Config) -> Self {
         Self {
-            rules: config.substitutions.iter().map(Rule::new).collect(),
+            rules: config
+                .substitutions
+                .iter()
+                .map(|source| Rule::new(source, config.python.clone()))
+                .collect(),
             lit_release: config.lit_release,
         }
     }
@@ -61,22 +67,24 @@ pub(super) struct Rule {
     required: Finder<'static>,
     /// The pattern if it is plain text.
     plain: Option<String>,
-    regex: OnceLock<Result<Regex, String>>,
+    /// `None` if only Python can match the pattern.
+    regex: OnceLock<Option<Regex>>,
+    python: Option<PythonConfig>,
     replacement: OnceLock<String>,
 }
 
 impl Rule {
-    fn new(source: &Substitution) -> Self {
+    fn new(source: &Substitution, python: Option<PythonConfig>) -> Self {
         let (required, is_plain) = match source.syntax {
             Syntax::Literal => (source.pattern.clone(), true),
-            Syntax::Regex => required_text(&source.pattern),
-            Syntax::RegexWithCaptures => (required_text(&source.pattern).0, false),
+            Syntax::Regex | Syntax::Template => required_text(&source.pattern),
         };
         Self {
             source: source.clone(),
             required: Finder::new(&required).into_owned(),
             plain: is_plain.then_some(required),
             regex: OnceLock::new(),
+            python,
             replacement: OnceLock::new(),
         }
     }
@@ -95,24 +103,49 @@ impl Rule {
                 .get_or_init(|| protect_path(&self.source.replacement))
         };
         let replacement = redefined.unwrap_or_else(|| configured());
-        if let Some(plain) = &self.plain {
-            return Ok(Cow::Owned(line.replace(plain, replacement)));
+        let is_template = self.source.syntax == Syntax::Template && redefined.is_none();
+        if !is_template && let Some(replaced) = self.replace_here(line, replacement) {
+            return Ok(replaced);
         }
+        let template = match is_template {
+            true => replacement,
+            false => &replacement.replace('\\', r"\\"),
+        };
         let pattern = &self.source.pattern;
-        let regex = self.regex.get_or_init(|| python::regex(pattern)).as_ref()?;
-        if self.source.syntax == Syntax::RegexWithCaptures {
-            let expand =
-                |captures: &Captures<str>| Expander::python().expansion(replacement, captures);
-            regex.try_replacen(line, 0, expand)
-        } else {
-            regex.try_replacen(line, 0, NoExpand(replacement))
+        let replaced = match &self.python {
+            Some(config) => config.substitute(pattern, template, line),
+            None => Err("it needs a Python config".to_owned()),
+        };
+        let explain = |cause| format!("cannot substitute {}: {cause}", python::repr(pattern));
+        replaced.map(Cow::Owned).map_err(explain)
+    }
+
+    /// `None` if Python might give another result.
+    fn replace_here<'l>(&self, line: &'l str, replacement: &str) -> Option<Cow<'l, str>> {
+        if let Some(plain) = &self.plain {
+            return Some(Cow::Owned(line.replace(plain, replacement)));
         }
-        .map_err(|error| format!("cannot match {}: {error}", python::repr(pattern)))
+        // The engines disagree on empty matches, and on which characters are letters and spaces.
+        let is_common = |c| matches!(c, ' '..='~' | '\t') || literal::byte_of(c).is_some();
+        if self.required.needle().is_empty() || !line.chars().all(is_common) {
+            return None;
+        }
+        let regex = self
+            .regex
+            .get_or_init(|| python::regex(&self.source.pattern).ok());
+        regex
+            .as_ref()?
+            .try_replacen(line, 0, NoExpand(replacement))
+            .ok()
     }
 }
 
-/// The longest text that every match of `pattern` contains, and whether it is the whole pattern.
+/// The longest text that every match of `pattern` is known to contain, and whether it is the whole
+/// pattern.
 fn required_text(pattern: &str) -> (String, bool) {
+    if !python::is_portable(pattern) {
+        return (String::new(), false);
+    }
     let parts = match Expr::parse_tree(&python::translate(pattern)).map(|tree| tree.expr) {
         Ok(Expr::Concat(parts)) => parts,
         Ok(single) => vec![single],

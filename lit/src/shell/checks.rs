@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use rlit_filecheck::CommandLine;
+use rlit_tool::files::descriptor_named;
 
 use super::capture::Spool;
 use super::stage::Stage;
@@ -21,7 +22,8 @@ impl<'a> Input<'a> {
     pub fn of(stage: &Stage, cwd: &Path, piped: Option<&'a mut Spool>) -> Self {
         let command_line = CommandLine::parse(&stage.args[1..]).ok();
         let named = command_line.and_then(|line| line.input_file);
-        let named = named.filter(|name| name != Path::new("-"));
+        let named = named
+            .filter(|name| name != Path::new("-") && descriptor_named(&cwd.join(name)) != Some(0));
         match (named, &stage.streams.stdin, piped) {
             (Some(name), ..) => Self::File(cwd.join(name)),
             (_, Some((_, path)), _) => Self::File(path.clone()),

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
@@ -97,16 +97,6 @@ fn glob_syntax(component: &str) -> String {
         }
     }
     literal::display(&pattern).into_owned()
-}
-
-/// Reads `file` only as far as it now goes, so that `cat a >> a` ends.
-pub fn current_contents(file: &File) -> impl Read {
-    // Devices, pipes and the files in `/proc` give their length as 0.
-    let length = file
-        .metadata()
-        .ok()
-        .filter(|data| data.is_file() && data.len() > 0);
-    file.take(length.map_or(u64::MAX, |data| data.len()))
 }
 
 /// An error about a file in the words of lit's builtins, which tests match.

@@ -3,21 +3,25 @@
 use std::cell::RefCell;
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
+use std::time::Instant;
 
+use rlit_tool::files::current_contents;
 use rlit_tool::{Invocation, Tool};
 
-use super::pipeline::{Failure, Links};
+use super::pipeline::{Failure, Links, plumbing};
 use super::redirect::Output;
 use super::results::Abort;
 use super::stage::Stage;
-use super::{KILLED, Shell, Stop, files};
+use super::{KILLED, Shell, Stop};
 
 pub fn run(shell: &Shell, tool: Tool, stage: &Stage, mut links: Links) -> Result<(), Failure> {
-    let stop = shell.context.stop;
+    let (stop, started) = (shell.context.stop, Instant::now());
     let (before, rest) = links.results.split_at_mut(links.start);
     let result = &mut rest[0];
     let stdin: &mut dyn Read = match (&stage.streams.stdin, &mut links.input) {
-        (Some((file, _)), _) => &mut files::current_contents(file),
+        (Some((file, _)), _) => {
+            &mut current_contents(file.try_clone().map_err(plumbing(links.start))?)
+        }
         (None, Some(spool)) => spool,
         (None, None) => &mut io::empty(),
     };
@@ -55,6 +59,7 @@ pub fn run(shell: &Shell, tool: Tool, stage: &Stage, mut links: Links) -> Result
             Abort::Failed(format!("{} panicked: {message}", stage.args[0].display())),
         )
     })?;
+    result.elapsed = started.elapsed();
     result.status = if stop.is_fired() {
         KILLED
     } else {

@@ -10,6 +10,7 @@ mod checks;
 mod environment;
 mod fifos;
 mod files;
+mod genuine;
 mod in_process;
 mod interpreter;
 mod kill;

@@ -14,7 +14,7 @@ use super::fifos::Mentioned;
 use super::results::Abort;
 use super::stage::{Position, Prepared, Stage};
 use super::supervisor::Supervisor;
-use super::{Capture, Check, Command, CommandResult, Program, Shell, Trace, in_process, which};
+use super::{Capture, Check, Command, CommandResult, Launch, Program, Shell, Trace, in_process};
 
 /// An [`Abort`], and the index of the command that caused it.
 pub type Failure = (usize, Abort);
@@ -141,10 +141,12 @@ impl Shell<'_> {
         let index = links.start;
         let input = Input::of(stage, &self.cwd, links.input.as_mut());
         if input.is_huge()
-            && matches!(stage.program, Program::InProcess { .. })
-            && let Some(file) = which(stage.args[0].as_ref(), stage.env.get("PATH"), &self.cwd)
+            && let Program::InProcess {
+                replaces: Some(file),
+                ..
+            } = &stage.program
         {
-            stage.program = Program::File(file);
+            stage.program = Program::File(file.clone());
         }
         let kept = self.records(stage).then(|| input.copy()).transpose();
         let kept = kept.map_err(plumbing(index))?;
@@ -165,8 +167,15 @@ impl Shell<'_> {
 
     /// Runs one in-process tool, or any number of processes.
     fn run_group(&self, group: &[Stage], links: Links, trace: &mut Trace) -> Result<(), Failure> {
-        match group[0].program {
-            Program::InProcess { tool, .. } => in_process::run(self, tool, &group[0], links)?,
+        match group[0].program.clone() {
+            Program::InProcess {
+                name,
+                tool,
+                replaces,
+            } => {
+                links.results[links.start].launch = Launch::InProcess { name, replaces };
+                in_process::run(self, tool, &group[0], links)?
+            }
             Program::File(_) => trace.leaks.extend(Supervisor::run(self, group, links)?),
         }
         Ok(())

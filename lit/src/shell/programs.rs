@@ -9,13 +9,19 @@ use rlit_tool::Tool;
 
 use super::builtins::{cat, count, diff, echo, split_file};
 use super::environment::Environment;
+use super::genuine::{self, Messages, is_genuine};
 
 /// The search path when the environment has none.
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
 
 #[derive(Clone, Debug)]
 pub enum Program {
-    InProcess { name: String, tool: Tool },
+    InProcess {
+        name: String,
+        tool: Tool,
+        /// The suite's program, which this runs in place of.
+        replaces: Option<PathBuf>,
+    },
     File(PathBuf),
 }
 
@@ -32,10 +38,8 @@ struct StandIn {
 enum Replaces {
     /// Whatever the bare name would find. The same program by its path is left alone.
     BareName,
-    /// The program wherever it is, unless the test is about that program.
-    Anywhere,
-    /// As `Anywhere`, but the name is too common: only a program beside a FileCheck is LLVM's.
-    BesideFileCheck,
+    /// LLVM's program, known by these messages, wherever it is; unless the test is about it.
+    Genuine(Messages),
 }
 
 const fn stand_in(name: &'static str, tool: Tool, replaces: Replaces) -> StandIn {
@@ -50,7 +54,11 @@ const fn stand_in(name: &'static str, tool: Tool, replaces: Replaces) -> StandIn
 const STAND_INS: [StandIn; 8] = [
     StandIn {
         understands: filecheck_understands,
-        ..stand_in("FileCheck", rlit_filecheck::run, Replaces::Anywhere)
+        ..stand_in(
+            "FileCheck",
+            rlit_filecheck::run,
+            Replaces::Genuine(genuine::FILECHECK),
+        )
     },
     StandIn {
         understands: |lookup| echo::is_plain(lookup.args),
@@ -60,10 +68,14 @@ const STAND_INS: [StandIn; 8] = [
     stand_in("diff", diff::run, Replaces::BareName),
     stand_in("true", |_| 0, Replaces::BareName),
     stand_in("false", |_| 1, Replaces::BareName),
-    stand_in("count", count::run, Replaces::BesideFileCheck),
+    stand_in("count", count::run, Replaces::Genuine(genuine::COUNT)),
     StandIn {
         understands: |lookup| split_file::understands(lookup.args),
-        ..stand_in("split-file", split_file::run, Replaces::BesideFileCheck)
+        ..stand_in(
+            "split-file",
+            split_file::run,
+            Replaces::Genuine(genuine::SPLIT_FILE),
+        )
     },
 ];
 
@@ -88,23 +100,25 @@ pub struct Lookup<'a> {
     pub env: &'a Environment<'a>,
     pub search_path: Option<&'a OsStr>,
     pub cwd: &'a Path,
-    /// The test looks at more than whether the command succeeds, or sets it limits.
-    pub is_observed: bool,
+    /// The test looks at more than whether the command succeeds, or sets it limits; or its config
+    /// wants the suite's FileCheck, `count` and `split-file`.
+    pub wants_external: bool,
 }
 
 impl Programs<'_> {
     pub(super) fn find(&self, lookup: &Lookup) -> Option<Program> {
         let written = &lookup.args[0];
         let name = self.alias(written).unwrap_or(Path::new(written));
-        let in_process = |name: &str, tool| Program::InProcess {
+        let in_process = |name: &str, tool, replaces| Program::InProcess {
             name: name.to_owned(),
             tool,
+            replaces,
         };
         if let Some((name, &tool)) = name
             .to_str()
             .and_then(|name| self.in_process.get_key_value(name))
         {
-            return Some(in_process(name, tool));
+            return Some(in_process(name, tool, None));
         }
         let file = || which(name, lookup.search_path, lookup.cwd);
         let is_bare = !name.as_os_str().as_bytes().contains(&b'/');
@@ -113,21 +127,21 @@ impl Programs<'_> {
         let Some(stand_in) = STAND_INS.iter().find(stands_in) else {
             return file().map(Program::File);
         };
-        let ours = in_process(stand_in.name, stand_in.tool);
-        let wants_own = !(stand_in.understands)(lookup)
-            || (stand_in.replaces != Replaces::BareName && (self.prefer_own || lookup.is_observed));
-        let must_be_llvms = stand_in.replaces == Replaces::BesideFileCheck;
-        if is_bare && !wants_own && !must_be_llvms {
-            return Some(ours);
+        let ours = |replaces| Some(in_process(stand_in.name, stand_in.tool, replaces));
+        let understands = (stand_in.understands)(lookup);
+        if understands && stand_in.replaces == Replaces::BareName {
+            return ours(None);
         }
-        match file() {
-            Some(file)
-                if wants_own || (must_be_llvms && !file.with_file_name("FileCheck").exists()) =>
+        let may_replace = understands && !self.prefer_own && !lookup.wants_external;
+        match (file(), &stand_in.replaces) {
+            (Some(file), Replaces::Genuine(messages))
+                if may_replace && is_genuine(&file, messages) =>
             {
-                Some(Program::File(file))
+                ours(Some(file))
             }
-            None if !is_bare => None,
-            _ => Some(ours),
+            (Some(file), _) => Some(Program::File(file)),
+            (None, _) if is_bare => ours(None),
+            (None, _) => None,
         }
     }
 
@@ -149,7 +163,7 @@ impl Programs<'_> {
             search_path: env.get("PATH"),
             env: &env,
             cwd,
-            is_observed: false,
+            wants_external: false,
         })
     }
 }

@@ -68,6 +68,12 @@ pub enum Launch {
     /// By the shell itself, or not at all.
     #[default]
     Builtin,
+    /// As a function call.
+    InProcess {
+        name: String,
+        /// The suite's program, which this ran in place of.
+        replaces: Option<PathBuf>,
+    },
     /// As a fork of a warm process.
     Warm,
     Spawned(Cold),

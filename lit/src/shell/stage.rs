@@ -70,7 +70,8 @@ impl Shell<'_> {
             env: &env,
             search_path: env.get("PATH").or(self.env.get("PATH")),
             cwd: &self.cwd,
-            is_observed: !negations.is_empty()
+            wants_external: self.context.config.external_filecheck
+                || !negations.is_empty()
                 || !position.is_last
                 || redirects_output
                 || !limits.is_empty(),
@@ -165,6 +166,7 @@ fn listing(env: &Environment) -> (Program, Vec<OsString>) {
     let program = Program::InProcess {
         name: "env".to_owned(),
         tool: builtins::echo::run,
+        replaces: None,
     };
     (program, vec!["env".into(), "-n".into(), lines.collect()])
 }

@@ -68,6 +68,19 @@ impl Fixture {
         path
     }
 
+    /// Compiles a C program or library.
+    pub fn compile(&self, output: &str, source: &str, flags: &[&str]) {
+        let source = self.write("source.c", source);
+        let mut cc = std::process::Command::new("cc");
+        cc.current_dir(&self.root)
+            .arg(source)
+            .args(["-pthread", "-o", output])
+            .args(flags);
+        assert!(cc.status().unwrap().success());
+        // Only a file from an earlier tick of the clock is kept warm.
+        std::thread::sleep(Duration::from_millis(20));
+    }
+
     pub fn test(&self, source: impl AsRef<[u8]>) -> Test {
         self.write("a.test", source);
         let config = Arc::new(self.config.clone());

@@ -6,22 +6,33 @@ use rlit_tool::Invocation;
 
 use crate::fixture::Fixture;
 
-/// Whether `line` starts the suite's FileCheck.
-fn uses_own(suite: &Fixture, line: &str) -> bool {
-    suite.program("FileCheck", "touch used");
-    suite.run(format!("RUN: echo a | {line}\nCHECK: a"));
+/// Compiles a program that has `messages`, and makes the file `used` when it runs.
+fn compile(suite: &Fixture, name: &str, messages: &[&str]) {
+    let source = format!(
+        "#include <stdio.h>\nconst char text[] = {:?};\nint main() {{ return !fopen(\"used\", \"w\"); }}",
+        messages.join(" ")
+    );
+    suite.compile(&format!("bin/{name}"), &source, &[]);
+}
+
+const FILECHECK: &[&str] = &["FileCheck error: '", "FileCheck command line: "];
+
+/// Whether `line` starts the suite's program.
+fn starts_external(suite: &Fixture, line: &str) -> bool {
+    suite.run(format!("RUN: echo a | {line}\nCHECK: a\n;--- part"));
     std::fs::remove_file(suite.root.join("used")).is_ok()
 }
 
 #[test]
 fn filecheck_runs_in_process_unless_the_test_is_about_it() {
     let mut suite = Fixture::new();
+    compile(&suite, "FileCheck", FILECHECK);
     for line in [
         "FileCheck %s",
         "%S/bin/FileCheck %s",
         "env A=1 FileCheck %s < %s",
     ] {
-        assert!(!uses_own(&suite, line), "{line}");
+        assert!(!starts_external(&suite, line), "{line}");
     }
     for line in [
         "not FileCheck %s",
@@ -30,13 +41,16 @@ fn filecheck_runs_in_process_unless_the_test_is_about_it() {
         "%S/bin/FileCheck --from-the-future %s",
         "env FILECHECK_OPTS=--from-the-future FileCheck %s",
     ] {
-        assert!(uses_own(&suite, line), "{line}");
+        assert!(starts_external(&suite, line), "{line}");
     }
     let huge = std::fs::File::create(suite.root.join("huge")).unwrap();
     huge.set_len(33 << 20).unwrap();
-    assert!(uses_own(&suite, "FileCheck %s < huge") && uses_own(&suite, "cat huge | FileCheck %s"));
-    suite.settings.own_filecheck = true;
-    assert!(uses_own(&suite, "FileCheck %s"));
+    assert!(
+        starts_external(&suite, "FileCheck %s < huge")
+            && starts_external(&suite, "cat huge | FileCheck %s")
+    );
+    suite.config.external_filecheck = true;
+    assert!(starts_external(&suite, "FileCheck %s"));
 }
 
 #[test]
@@ -51,12 +65,47 @@ fn without_llvm_filecheck_always_runs_in_process() {
 }
 
 #[test]
-fn only_llvms_count_is_stood_in_for() {
+fn only_llvms_programs_are_replaced_and_the_log_says_so() {
+    let count = ["usage: %s <expected line count>", "%s: error reading stdin"];
+    let split_file = ["split-file Options", "no part separator was found"];
+    for (name, arguments, messages) in [
+        ("FileCheck", "%s", FILECHECK),
+        ("count", "1", &count),
+        ("split-file", "%s %t", &split_file),
+    ] {
+        let (suite, line) = (Fixture::new(), format!("{name} {arguments}"));
+        let script = suite.program(name, &format!("touch used # {messages:?}"));
+        assert!(starts_external(&suite, &line), "a script: {name}");
+        compile(&suite, name, &messages[1..]);
+        assert!(starts_external(&suite, &line), "another program: {name}");
+        compile(&suite, name, messages);
+        assert!(!starts_external(&suite, &line), "LLVM's: {name}");
+        let log = suite
+            .passes(&format!("RUN: echo a | {line}\nCHECK: a\n;--- part"))
+            .output;
+        assert!(
+            log.ends_with(&format!("starts each): {}\n", script.display())),
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn names_of_descriptors_lead_to_the_tests_own_streams() {
     let suite = Fixture::new();
-    suite.program("count", "echo mine");
-    assert_eq!(suite.stdout("count 0"), "mine\n");
-    suite.program("FileCheck", "");
-    assert_eq!(suite.stdout("count 0"), "");
+    std::os::unix::fs::symlink("/dev/stdin", suite.root.join("link")).unwrap();
+    for name in ["/dev/stdin", "/dev/fd/0", "/dev/../dev/fd/0", "link"] {
+        suite.passes(&format!(
+            "RUN: echo a | cat {name} > %t\nRUN: echo a | diff %t {name}\n\
+             RUN: echo b | not diff %t {name}\nRUN: echo a | FileCheck %s --input-file={name}\n\
+             RUN: cat %s | split-file {name} %t.d\nRUN: grep a %t.d/part\n;--- part\nCHECK: a"
+        ));
+    }
+    let runners_own = std::fs::File::open(suite.write("secret", "text")).unwrap();
+    let number = std::os::fd::AsRawFd::as_raw_fd(&runners_own);
+    suite.passes(&format!(
+        "RUN: not cat /dev/fd/{number}\nRUN: not diff secret /dev/fd/{number}"
+    ));
 }
 
 fn shout(call: Invocation) -> u8 {
@@ -94,12 +143,13 @@ fn a_test_of_known_tools_leaves_nothing_behind() {
 
 #[test]
 fn what_filecheck_reads_can_be_kept() {
-    let mut suite = Fixture::new();
-    suite.program("FileCheck", "grep -q 1 || false");
     let source = "RUN: seq 2 | FileCheck %s\nRUN: echo 1 > %t; FileCheck < %t %s\n\
                   RUN: sh -c 'echo 3; false' | FileCheck %s\nCHECK: 1";
-    for (own_filecheck, skip_checks) in [(false, false), (true, false), (false, true)] {
-        suite.settings.own_filecheck = own_filecheck;
+    for (external, skip_checks) in [(false, false), (true, false), (false, true)] {
+        let suite = Fixture::new();
+        if external {
+            suite.program("FileCheck", "grep -q 1 || false");
+        }
         let outcome = suite.run_with(
             source,
             &Options {

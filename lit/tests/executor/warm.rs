@@ -1,6 +1,5 @@
 //! Warm tools, with a small C program in the compiler's place.
 
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,20 +12,8 @@ use crate::fixture::Fixture;
 /// A suite whose `llc` is the C program, compiled with `flags`.
 fn suite(flags: &[&str]) -> Fixture {
     let suite = Fixture::new();
-    compile(&suite, "bin/llc", include_str!("warm_tool.c"), flags);
+    suite.compile("bin/llc", include_str!("warm_tool.c"), flags);
     suite
-}
-
-fn compile(suite: &Fixture, output: &str, source: &str, flags: &[&str]) {
-    let source = suite.write("source.c", source);
-    let mut cc = Command::new("cc");
-    cc.current_dir(&suite.root)
-        .arg(source)
-        .args(["-pthread", "-o", output])
-        .args(flags);
-    assert!(cc.status().unwrap().success());
-    // Only a file from an earlier tick of the clock is kept warm.
-    std::thread::sleep(Duration::from_millis(20));
 }
 
 fn set_variable(suite: &mut Fixture, name: &str, value: &str) {
@@ -134,12 +121,7 @@ fn a_script_is_spawned_and_runs_once() {
 #[test]
 fn a_rebuilt_tool_is_not_served_from_the_old_one() {
     let suite = suite(&[]);
-    compile(
-        &suite,
-        "new",
-        include_str!("warm_tool.c"),
-        &[r#"-DVERSION="two""#],
-    );
+    suite.compile("new", include_str!("warm_tool.c"), &[r#"-DVERSION="two""#]);
     suite.passes("RUN: llc how | grep warm\nRUN: mv new bin/llc\nRUN: llc version | grep two");
 }
 
@@ -150,10 +132,10 @@ fn a_rebuilt_or_shadowed_library_is_noticed() {
         for (file, version) in [("late/libv.so", "old"), ("early/new", "new")] {
             suite.write(file, "");
             let source = format!("const char *library_version(void) {{ return \"{version}\"; }}");
-            compile(&suite, file, &source, &["-shared", "-fPIC"]);
+            suite.compile(file, &source, &["-shared", "-fPIC"]);
         }
         let flags = ["-Llate", "-Wl,--no-as-needed", "-lv"];
-        compile(&suite, "bin/llc", include_str!("warm_tool.c"), &flags);
+        suite.compile("bin/llc", include_str!("warm_tool.c"), &flags);
         set_variable(&mut suite, "LD_LIBRARY_PATH", "early:late");
         let source = format!(
             "RUN: llc how | grep warm\nRUN: llc version | grep old\nRUN: mv early/new {place}\nRUN: llc version | grep new"
@@ -224,12 +206,7 @@ fn without_its_warm_process_a_command_runs_once_and_cold() {
 fn a_plugin_may_have_a_symbol_that_is_never_bound() {
     let suite = suite(&[]);
     let source = "void absent(void); void unused(void) { absent(); }";
-    compile(
-        &suite,
-        "plugin.so",
-        source,
-        &["-shared", "-fPIC", "-Wl,-z,lazy"],
-    );
+    suite.compile("plugin.so", source, &["-shared", "-fPIC", "-Wl,-z,lazy"]);
     suite.passes("RUN: llc how | grep warm\nRUN: llc load ./plugin.so");
 }
 

@@ -3,7 +3,6 @@
 mod options;
 
 use std::fmt::Display;
-use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -71,13 +70,9 @@ fn default_output(input: &Path) -> PathBuf {
 }
 
 fn read(invocation: &mut Invocation<'_>, input: Option<&Path>) -> io::Result<Vec<u8>> {
-    let mut opened;
     let reader = match input {
-        Some(path) => {
-            opened = fs::File::open(invocation.cwd.join(path))?;
-            &mut opened
-        }
-        None => &mut *invocation.stdin,
+        Some(path) => invocation.open(path)?,
+        None => Box::new(&mut *invocation.stdin),
     };
     let mut source = Vec::with_capacity(1 << 16);
     // One byte more than the parser takes, so that it refuses the rest.
@@ -93,7 +88,7 @@ fn write(
     text: &str,
 ) -> Result<(), Failure> {
     let written = match output {
-        Some(path) => fs::write(invocation.cwd.join(path), text),
+        Some(path) => invocation.write(path, text.as_bytes()),
         None => invocation
             .stdout
             .write_all(text.as_bytes())

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 
 use rlit_tool::Invocation;
+use rlit_tool::files::{current_contents, descriptor_named};
 
 use super::getopt::Arguments;
 use crate::shell::files;
@@ -20,14 +21,13 @@ fn cat(call: &mut Invocation) -> Result<u8, String> {
         copy(call.stdin, call.stdout, false).map_err(|error| format!("cat: {error}"))?;
     }
     for name in &arguments.operands {
-        let file = File::open(call.cwd.join(name));
-        file.and_then(|file| {
-            copy(
-                &mut files::current_contents(&file),
-                call.stdout,
-                arguments.has(b'v'),
-            )
-        })
+        let (cwd, shows_all) = (call.cwd, arguments.has(b'v'));
+        match descriptor_named(&cwd.join(name)) {
+            Some(0) => copy(call.stdin, call.stdout, shows_all),
+            Some(_) => Err(io::ErrorKind::NotFound.into()),
+            None => File::open(cwd.join(name))
+                .and_then(|file| copy(&mut current_contents(file), call.stdout, shows_all)),
+        }
         .map_err(|error| files::describe(&error, name))?;
     }
     Ok(0)

@@ -10,6 +10,7 @@ use std::{fs, io};
 use bstr::ByteSlice;
 use fancy_regex::Regex;
 use rlit_tool::Invocation;
+use rlit_tool::files::descriptor_named;
 
 use super::getopt::Arguments;
 use super::hunks::{self, Side, Style};
@@ -35,6 +36,7 @@ fn diff(call: &mut Invocation) -> Result<u8, String> {
     };
     let [old, new] = [old, new].map(|name| match Path::new(name) {
         path if name == "-" || path.is_absolute() => path.to_owned(),
+        path if descriptor_named(&call.cwd.join(path)).is_some() => call.cwd.join(path),
         path => files::real_path(&call.cwd.join(path)),
     });
     let mut comparison = Comparison {
@@ -125,9 +127,7 @@ struct Comparison<'c, 'i> {
 
 impl Comparison<'_, '_> {
     fn files(&mut self, old: &Path, new: &Path) -> Result<(), String> {
-        let mut read = |path: &Path| {
-            super::read_operand(path.as_ref(), self.call).map_err(|error| failed(&error, path))
-        };
+        let mut read = |path: &Path| self.call.read(path).map_err(|error| failed(&error, path));
         let (old_bytes, new_bytes) = (read(old)?, read(new)?);
         if old_bytes == new_bytes {
             return Ok(());

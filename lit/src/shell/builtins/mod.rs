@@ -14,10 +14,8 @@ mod hunks;
 pub mod split_file;
 mod state;
 
-use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 
-use rlit_tool::Invocation;
 
 use super::results::Abort;
 use super::{Command, CommandResult, Redirect, Shell, Word};
@@ -108,14 +106,4 @@ fn for_each_block(
         block.clear();
     }
     Ok(())
-}
-
-/// The contents of the file `name`; for `-`, standard input.
-fn read_operand(name: &OsStr, call: &mut Invocation) -> io::Result<Vec<u8>> {
-    if name != "-" {
-        return std::fs::read(call.cwd.join(name));
-    }
-    let mut contents = Vec::new();
-    call.stdin.read_to_end(&mut contents)?;
-    Ok(contents)
 }

@@ -51,8 +51,9 @@ fn split_file(call: &mut Invocation) -> Result<u8, String> {
     let options = options(call.args).ok_or("usage: split-file [--leading-lines] FILE FOLDER")?;
     let about =
         |name: &OsStr, error: io::Error| format!("split-file: error: {}: {error}", name.display());
-    let source =
-        super::read_operand(options.input, call).map_err(|error| about(options.input, error))?;
+    let source = call
+        .read(options.input.as_ref())
+        .map_err(|error| about(options.input, error))?;
     let parts =
         parts(&source).map_err(|problem| format!("{}:{problem}", options.input.display()))?;
     let folder = call.cwd.join(options.folder);
