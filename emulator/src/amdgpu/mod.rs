@@ -8,6 +8,12 @@
 mod abi;
 mod access;
 mod arithmetic;
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "the emulator does not run from it yet"
+)]
+mod isa;
 mod machine;
 mod operations;
 mod syntax;
@@ -21,9 +27,13 @@ use crate::inputs::Inputs;
 use crate::interpret::Outcome;
 use access::Access;
 use arithmetic::Arithmetic;
+pub use isa::{
+    Effects, File, Half, Instruction, Kind, Line, MemoryUse, Modifier, Operand, Operation,
+    Register, RegisterUse, Registers, Segment, Value,
+};
 use machine::{Counter, Machine};
+use syntax::Statement;
 pub use syntax::without_encoding;
-use syntax::{Operand, Register, Statement};
 pub use target::Target;
 
 #[rustfmt::skip]
@@ -104,7 +114,8 @@ impl<'a> Program<'a> {
         match &machine.undefined_reads[..] {
             [] => verdict,
             registers => verdict.with_context(|| {
-                let names: Vec<String> = registers.iter().map(Register::to_string).collect();
+                let names: Vec<String> =
+                    registers.iter().map(syntax::Register::to_string).collect();
                 format!("after reading undefined {}", names.join(", "))
             }),
         }
@@ -200,11 +211,13 @@ fn waits(statement: &Statement<'_>) -> Result<Vec<(Counter, u64)>> {
                     .filter_map(|(counter, count)| Some((counter, count?)))
                     .collect()
             }
-            ("s_wait_loadcnt", &[Operand::Integer(count)]) => vec![(Counter::Vector, count)],
-            ("s_wait_loadcnt_dscnt", &[Operand::Integer(counts)]) => {
+            ("s_wait_loadcnt", &[syntax::Operand::Integer(count)]) => {
+                vec![(Counter::Vector, count)]
+            }
+            ("s_wait_loadcnt_dscnt", &[syntax::Operand::Integer(counts)]) => {
                 vec![(Counter::Vector, counts >> 8)]
             }
-            ("s_wait_kmcnt", &[Operand::Integer(count)]) => vec![(Counter::Scalar, count)],
+            ("s_wait_kmcnt", &[syntax::Operand::Integer(count)]) => vec![(Counter::Scalar, count)],
             _ => bail!("unknown wait"),
         },
     )
