@@ -22,6 +22,14 @@ pub struct Options {
 }
 
 impl Options {
+    /// The check prefixes, or the default one.
+    pub fn prefixes(&self) -> Vec<String> {
+        match &self.check_prefixes[..] {
+            [] => vec!["CHECK".into()],
+            prefixes => prefixes.to_vec(),
+        }
+    }
+
     /// Whether a pattern of this kind must match a whole line.
     pub(crate) fn covers_line(&self, kind: Kind) -> bool {
         self.match_full_lines && kind != Kind::Not

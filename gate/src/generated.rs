@@ -73,7 +73,7 @@ impl<'a> Generated<'a> {
     /// Fails if a generated RUN line called FileCheck out of our sight.
     pub fn require_outputs(&self) -> Result<(), Error> {
         let is_hidden = |result: &LineResult| {
-            !calls::prefixes_in(&result.line).is_empty() && state(result) == ColumnState::NotRun
+            !result.line.prefixes().is_empty() && state(result) == ColumnState::NotRun
         };
         match self
             .checks
@@ -202,7 +202,7 @@ fn empty_grid(test: &Test, checks: &updater::Test, host: &Host) -> Grid {
     }
     let column = |run: &Run| Column {
         line: run.line,
-        target: calls::target(&run.command),
+        target: calls::heading(&run.target),
         prefix: run
             .prefixes
             .iter()
@@ -271,7 +271,7 @@ fn pair_runs<'t>(
         Vec::from_iter(
             test.runs()
                 .iter()
-                .map(|run| Identity::new(&run.command, &run.prefixes)),
+                .map(|run| Identity::new(&run.command, &run.target, &run.prefixes)),
         )
     };
     let successors = calls::successors(&identities(old), &identities(new));

@@ -5,32 +5,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
+use rlit_lit::analysis::with_dependencies;
 use rlit_lit::exec::Executor;
 use rlit_lit::script::{RunLine, Script};
 use rlit_lit::select::Plan;
-use rlit_lit::shell::Command;
 use rlit_lit::test::Test;
 
+use crate::Error;
 use crate::report::{count, some_of};
-use crate::{Error, calls};
-
-/// Commands that are run for what they leave behind.
-const SETTING_UP: [&str; 14] = [
-    "cd",
-    "pushd",
-    "popd",
-    "export",
-    "umask",
-    "ulimit",
-    "mkdir",
-    "rm",
-    "cp",
-    "mv",
-    "ln",
-    "touch",
-    "tee",
-    "split-file",
-];
 
 type Filter = dyn Fn(&RunLine) -> bool + Sync;
 
@@ -117,44 +99,12 @@ struct Choice {
 
 impl Choice {
     fn new(lines: &[RunLine], wanted: &[String]) -> Self {
-        let (mut chosen, mut prefixes) = (Vec::new(), Vec::new());
-        for line in lines.iter().rev() {
-            let used = calls::prefixes_in(line);
-            let is_needed = || !chosen.is_empty() && prepares(line, &used);
-            if used.iter().any(|prefix| wanted.contains(prefix)) || is_needed() {
-                chosen.push(line.number);
-            }
-            prefixes.extend(used);
-        }
+        let is_wanted = |line: &RunLine| line.prefixes().iter().any(|p| wanted.contains(p));
+        let needed = with_dependencies(lines, is_wanted).into_iter();
         Self {
-            lines: chosen,
+            lines: needed.map(|line| line.number).collect(),
             all_lines: lines.len(),
-            prefixes,
+            prefixes: lines.iter().flat_map(RunLine::prefixes).collect(),
         }
     }
-}
-
-/// Whether later lines may depend on this one, which checks with `prefixes`.
-fn prepares(line: &RunLine, prefixes: &[String]) -> bool {
-    let Ok(commands) = &line.commands else {
-        return true;
-    };
-    let sets_up = |command: &Command| SETTING_UP.iter().any(|name| command.call().name() == *name);
-    prefixes.is_empty() && line.uses_temp
-        || commands.commands().any(|c| sets_up(c) || writes_a_file(c))
-}
-
-fn writes_a_file(command: &Command) -> bool {
-    let redirected = command
-        .redirects
-        .iter()
-        .filter(|r| [">", ">>", "&>"].contains(&r.operator));
-    let named = command
-        .words
-        .array_windows()
-        .filter(|[option, _]| option.text == "-o");
-    let mut targets = redirected
-        .map(|redirect| &redirect.target)
-        .chain(named.map(|[_, file]| file));
-    targets.any(|file| file.text != "-" && file.text != "/dev/null")
 }

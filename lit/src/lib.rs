@@ -4,6 +4,7 @@
 //! and [`report`]. Within one test, [`script`] reads the RUN lines, [`shell`] runs one of them, and
 //! [`exec`] gives the verdict. [`Session`] ties the stages together.
 
+pub mod analysis;
 pub mod cli;
 pub mod config;
 mod console;

@@ -57,7 +57,7 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
         let name = name.map_or(0..line.len(), |at| at..at + function.name.len());
         let mut names: Vec<String> = gaps
             .iter()
-            .map(|run| calls::name(&run.command, &run.prefixes))
+            .map(|run| calls::name(&run.target, &run.prefixes))
             .collect();
         names.dedup();
         Some(Flaw {
@@ -71,7 +71,7 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
             fix: "generate them with `update-checks --fill`".into(),
             subjects: gaps
                 .iter()
-                .map(|run| format!("{} {}", function.name, calls::target(&run.command)))
+                .map(|run| format!("{} {}", function.name, calls::heading(&run.target)))
                 .collect(),
         })
     });

@@ -19,7 +19,7 @@ pub fn lost_checks(old: &Source, new: &Source) -> Vec<Flaw> {
     let identities = |source: &Source| -> Vec<Identity> {
         let calls = source.usage.calls.iter();
         calls
-            .map(|call| Identity::new(&call.command, &call.prefixes))
+            .map(|call| Identity::new(&call.command, &call.target, &call.prefixes))
             .collect()
     };
     let successors = calls::successors(&identities(old), &identities(new));
@@ -36,7 +36,7 @@ pub fn lost_checks(old: &Source, new: &Source) -> Vec<Flaw> {
     }
     let mut lost: BTreeMap<&[u8], Vec<String>> = BTreeMap::new();
     for (call, successor) in old.usage.calls.iter().zip(successors) {
-        let name = calls::name(&call.command, &call.prefixes);
+        let name = calls::name(&call.target, &call.prefixes);
         let Some(successor) = successor else {
             flaws.push(lost_run_line(new, &name));
             continue;

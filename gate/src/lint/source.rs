@@ -9,8 +9,6 @@ use rlit_filecheck::syntax::{Directive, Malformed, Prefixes, Suffix, is_word_byt
 use rlit_lit::script::{self, Context, Keyword, RunLine, Script, Substitutions, feature_names};
 use rlit_lit::shell::Call;
 
-use crate::calls;
-
 /// What a test's RUN lines and conditions say.
 #[derive(Default)]
 pub struct Usage {
@@ -40,6 +38,7 @@ pub struct CheckCall {
     pub span: Range<usize>,
     /// The words of the commands that are piped into it.
     pub command: Vec<String>,
+    pub target: String,
     pub prefixes: Vec<String>,
     pub reads_this_file: bool,
     pub has_implicit_checks: bool,
@@ -87,6 +86,7 @@ impl Usage {
                 recursion_limit,
                 holds: &|_| Ok(arm),
                 preamble: &[],
+                suite_tools: &Default::default(),
             });
             usage.is_complete &= lines.is_ok();
             for (line, written) in lines.iter().flatten().zip(script.all(Keyword::Run)) {
@@ -115,8 +115,8 @@ impl Usage {
         self.is_complete &= !commands
             .commands()
             .any(|command| may_hide_checks(&command.call(), path));
-        for (upstream, call) in commands.filecheck_calls() {
-            let words = call
+        for check in line.check_calls() {
+            let words = (check.filecheck.call)
                 .arguments()
                 .iter()
                 .filter(|word| !is_unexpanded(word.bytes()));
@@ -124,7 +124,7 @@ impl Usage {
                 self.is_complete = false;
                 continue;
             };
-            let mut prefixes = calls::prefixes(&arguments);
+            let mut prefixes = arguments.options.prefixes();
             prefixes.retain(|prefix| prefix.bytes().all(is_word_byte));
             self.prefixes.extend_from_slice(&prefixes);
             let CommandLine {
@@ -140,7 +140,8 @@ impl Usage {
             }
             let call = CheckCall {
                 span: span.clone(),
-                command: calls::words(upstream),
+                command: check.upstream.iter().flat_map(|c| c.words()).collect(),
+                target: check.target(),
                 prefixes,
                 reads_this_file,
                 has_implicit_checks: !options.implicit_check_not.is_empty(),

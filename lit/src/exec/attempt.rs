@@ -6,7 +6,7 @@ use super::log::{self, Detail};
 use super::record::Record;
 use super::scratch::{Needs, Scratch};
 use super::side_by_side::{self, Step};
-use super::{Executor, Options, external, independent, unresolved};
+use super::{Executor, Options, external, unresolved};
 use crate::result::{ResultCode, TestResult};
 use crate::script::RunLine;
 use crate::shell::{Context, Launcher, Reason, Shell, Stop, Trace};
@@ -40,10 +40,10 @@ impl<'a> Attempt<'a> {
         }
         let config = &test.config;
         let internal_lines = if config.external_shell { &[] } else { lines };
-        let steps = steps(test, internal_lines, options.slow_lines)?;
+        let steps = steps(internal_lines, options.slow_lines)?;
         let needs = if config.external_shell || lines.iter().any(|line| line.uses_temp) {
             Needs::Lock
-        } else if steps.iter().all(|step| step.is_independent) {
+        } else if lines.iter().all(RunLine::is_independent) {
             Needs::WorkingDir
         } else {
             Needs::OutputDir
@@ -183,20 +183,11 @@ impl<'a> Attempt<'a> {
     }
 }
 
-fn steps<'a>(
-    test: &Test,
-    lines: &'a [RunLine],
-    slow_lines: &[usize],
-) -> Result<Vec<Step<'a>>, Box<TestResult>> {
-    let rules = independent::Rules {
-        extra_tools: &test.config.side_by_side.extra,
-        sources: &test.suite.source_root,
-    };
+fn steps<'a>(lines: &'a [RunLine], slow_lines: &[usize]) -> Result<Vec<Step<'a>>, Box<TestResult>> {
     let step = |line: &'a RunLine| match &line.commands {
         Ok(commands) => Ok(Step {
-            text: &line.protected,
+            line,
             commands,
-            is_independent: !line.uses_temp && rules.is_independent(commands),
             slow_rank: slow_lines.iter().position(|&slow| slow == line.number),
         }),
         Err(error) => Err(unresolved(log::syntax_error(line, error))),

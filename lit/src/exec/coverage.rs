@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
 
-use crate::script::RunLine;
+use crate::analysis::{RunLine, Surroundings};
 use crate::shell::literal;
 use crate::test::Test;
 
@@ -28,5 +28,10 @@ pub fn with_own_profile(test: &Test, index: usize, line: &RunLine) -> RunLine {
         "" => export,
         command => format!("{export}; {command}"),
     };
-    RunLine::new(line.number, text, line.uses_temp)
+    let surroundings = Surroundings {
+        source: &test.source_path(),
+        temp_base: &test.temp_base(),
+        suite_tools: &test.config.side_by_side.extra,
+    };
+    RunLine::new(line.number, "", text, line.uses_temp, surroundings)
 }

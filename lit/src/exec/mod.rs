@@ -7,7 +7,6 @@ mod applicability;
 mod attempt;
 mod coverage;
 mod external;
-mod independent;
 mod log;
 mod record;
 mod scratch;
@@ -191,6 +190,7 @@ impl Executor {
             recursion_limit: config.recursive_expansion_limit,
             holds: &|condition| script::evaluate(condition, &config.features),
             preamble: &config.preamble,
+            suite_tools: &config.side_by_side.extra,
         })?;
         if !config.per_test_coverage {
             return Ok(lines);

@@ -12,7 +12,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Options;
-use crate::shell::{self, CommandList, Reason, Shell, Stop, Trace};
+use crate::analysis::RunLine;
+use crate::shell::{CommandList, Reason, Shell, Stop, Trace};
 
 /// lit never runs the lines after a failure, so they must not hang the test. Together they get
 /// this long, and for each of them a multiple of the time that the test has taken so far.
@@ -26,11 +27,20 @@ thread_local! {
 
 /// A line for the internal shell.
 pub struct Step<'a> {
-    pub text: &'a str,
+    pub line: &'a RunLine,
     pub commands: &'a CommandList,
-    pub is_independent: bool,
     /// Its place among the lines known to be slow, the slowest first.
     pub slow_rank: Option<usize>,
+}
+
+impl Step<'_> {
+    fn is_independent(&self) -> bool {
+        self.line.is_independent()
+    }
+
+    fn run(&self, shell: &mut Shell) -> Trace {
+        shell.run_line(&self.line.protected, self.commands)
+    }
 }
 
 /// Each line's trace, as far as lines ran. None before the first failure is missing.
@@ -40,10 +50,10 @@ pub fn run(mut shell: Shell, steps: &[Step], options: &Options) -> Vec<Option<Tr
         |trace: &Trace| keep_going && options.past_failed_checks && trace.only_checks_failed();
     let start = Instant::now();
     let mut traces = Vec::with_capacity(steps.len());
-    for group in steps.chunk_by(|a, b| a.is_independent && b.is_independent) {
+    for group in steps.chunk_by(|a, b| a.is_independent() && b.is_independent()) {
         let first = traces.len();
         match group {
-            [step] => traces.push(Some(shell.run_line(step.text, step.commands))),
+            [step] => traces.push(Some(step.run(&mut shell))),
             _ => traces.extend(Batch::new(&shell, group.iter(), start, keep_going).run(false)),
         }
         let mut latest = traces[first..].iter().flatten();
@@ -53,14 +63,14 @@ pub fn run(mut shell: Shell, steps: &[Step], options: &Options) -> Vec<Option<Tr
     }
     if keep_going && traces.len() < steps.len() {
         // What follows a `cd` or an `export` that may not have taken place can't be trusted.
-        let keeps_shell = |step: &&Step| !step.commands.commands().any(shell::changes_shell);
+        let keeps_shell = |step: &&Step| !step.line.effects.changes_shell;
         let from_failed = steps[traces.len() - 1..].iter();
         let trusted = from_failed.take_while(keeps_shell).skip(1);
-        let independent = trusted.clone().filter(|step| step.is_independent);
+        let independent = trusted.clone().filter(|step| step.is_independent());
         let mut extra = Batch::new(&shell, independent, start, true)
             .run(true)
             .into_iter();
-        traces.extend(trusted.map(|step| step.is_independent.then(|| extra.next()?).flatten()));
+        traces.extend(trusted.map(|step| step.is_independent().then(|| extra.next()?).flatten()));
     }
     traces
 }
@@ -176,7 +186,7 @@ impl<'a> Batch<'a> {
         let trace = line.trace.get_or_init(|| {
             let mut shell = self.shell.clone();
             shell.context.stop = &line.stop;
-            shell.run_line(line.step.text, line.step.commands)
+            line.step.run(&mut shell)
         });
         if trace.has_failed() {
             mark_extra(index + 1);

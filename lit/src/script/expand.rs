@@ -2,12 +2,13 @@
 //! test's own definitions (latest first), the config's, and last the built-in ones.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::conditional::{self, Holds};
 use super::{Directive, Error, Keyword, Script, Substitutions, paths};
-use crate::shell::{self, CommandList, SyntaxError, literal};
+use crate::analysis::{RunLine, Surroundings};
+use crate::shell::literal;
 
 /// The longest that substitutions may make a line, in bytes.
 const MAX_LINE_LENGTH: usize = 16 << 20;
@@ -30,43 +31,8 @@ pub struct Context<'a> {
     pub holds: Holds<'a>,
     /// Commands that go before the RUN lines.
     pub preamble: &'a [String],
-}
-
-/// A RUN line after substitution.
-#[derive(Clone, Debug)]
-pub struct RunLine {
-    /// The [`Directive::line`] that it comes from; 0 for a command of the preamble.
-    pub number: usize,
-    /// The line as the internal shell reads it.
-    pub commands: Result<CommandList, SyntaxError>,
-    /// Whether it names a scratch file, through `%t` or the like.
-    pub uses_temp: bool,
-    /// With paths protected.
-    pub(crate) protected: String,
-}
-
-impl RunLine {
-    pub(crate) fn new(number: usize, protected: String, uses_temp: bool) -> Self {
-        Self {
-            number,
-            commands: shell::parse(&protected),
-            uses_temp,
-            protected,
-        }
-    }
-
-    /// The line as the log shows it.
-    pub fn text(&self) -> Cow<'_, str> {
-        literal::display(&self.protected)
-    }
-
-    /// What the log calls the line, such as `RUN: at line 3`.
-    pub fn label(&self) -> String {
-        match self.number {
-            0 => "preamble command line".to_owned(),
-            number => format!("RUN: at line {number}"),
-        }
-    }
+    /// The tools that the suite declares to write no file unless an option says so.
+    pub suite_tools: &'a BTreeSet<String>,
 }
 
 impl Script {
@@ -139,7 +105,12 @@ impl<'a> Scope<'a> {
                 line = next;
             }
         }
-        Ok(RunLine::new(number, line, uses_temp))
+        let test = Surroundings {
+            source: self.context.source,
+            temp_base: self.context.temp_base,
+            suite_tools: self.context.suite_tools,
+        };
+        Ok(RunLine::new(number, text, line, uses_temp, test))
     }
 
     fn substitute(&self, text: &str, uses_temp: &mut bool) -> Result<String, String> {
@@ -278,6 +249,7 @@ mod tests {
             recursion_limit,
             holds: &|condition| Ok(condition.trim() == "yes"),
             preamble: &[],
+            suite_tools: &BTreeSet::new(),
         })?;
         Ok(lines
             .iter()

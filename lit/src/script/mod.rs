@@ -11,9 +11,10 @@ mod paths;
 pub mod python;
 mod substitutions;
 
+pub use crate::analysis::RunLine;
 pub use condition::{evaluate, feature_names};
 pub use directives::{Directive, Keyword, Script};
-pub use expand::{Context, RunLine};
+pub use expand::Context;
 pub use substitutions::{SubstitutionCache, Substitutions};
 
 /// How deep `%if` and parentheses may nest.

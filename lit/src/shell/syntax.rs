@@ -80,16 +80,6 @@ impl CommandList {
             .iter()
             .flat_map(|pipeline| &pipeline.commands)
     }
-
-    /// Each call of FileCheck, with the commands that are piped into it.
-    pub fn filecheck_calls(&self) -> impl Iterator<Item = (&[Command], Call<'_>)> {
-        self.pipelines.iter().flat_map(|pipeline| {
-            let calls = pipeline.commands.iter().map(Command::call).enumerate();
-            calls
-                .filter(|(_, call)| call.is_filecheck())
-                .map(|(index, call)| (&pipeline.commands[..index], call))
-        })
-    }
 }
 
 impl Command {

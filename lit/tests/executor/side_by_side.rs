@@ -3,12 +3,12 @@ use rlit_lit::result::ResultCode;
 
 use crate::fixture::Fixture;
 
-/// A suite whose `meet A B` signals A and waits for B, and whose `note A` records its start and end.
+/// A suite whose `meet -A -B` signals A and waits for B, and whose `note A` records its start and end.
 fn suite() -> Fixture {
     let mut suite = Fixture::new();
     suite.program(
         "meet",
-        "touch $1; until [ -e $2 ]; do sleep 0.01; done; echo $1; exit $3",
+        "touch ./$1; until [ -e ./$2 ]; do sleep 0.01; done; echo ${1#-}; exit ${3#-}",
     );
     suite.program("note", "echo start >> notes; sleep 0.05; echo end >> notes");
     suite.config.side_by_side.extra = ["meet".to_owned(), "note".to_owned()].into();
@@ -18,7 +18,7 @@ fn suite() -> Fixture {
 #[test]
 fn independent_lines_overlap_and_are_logged_in_order() {
     let log = suite()
-        .passes("RUN: meet a c\nRUN: meet b a\nRUN: meet c b")
+        .passes("RUN: meet -a -c\nRUN: meet -b -a\nRUN: meet -c -b")
         .output;
     assert!(
         log.lines()
@@ -45,7 +45,7 @@ fn other_lines_wait_their_turn() {
 #[test]
 fn the_first_line_to_fail_in_order_decides_and_ends_the_later_ones() {
     let result = suite().fails(
-        "RUN: meet a b 3\nRUN: meet b b 4\nRUN: meet c never",
+        "RUN: meet -a -b -3\nRUN: meet -b -b -4\nRUN: meet -c -never",
         "Exit Code: 3",
     );
     assert!(!result.output.contains("line 2"));
@@ -85,7 +85,7 @@ fn a_timeout_among_the_extra_lines_is_still_a_failure() {
     };
     assert_eq!(
         suite
-            .run_with("RUN: false\nRUN: meet a never", &options)
+            .run_with("RUN: false\nRUN: meet -a -never", &options)
             .result
             .code,
         ResultCode::Fail
@@ -96,7 +96,7 @@ fn a_timeout_among_the_extra_lines_is_still_a_failure() {
 fn idle_threads_start_with_the_lines_that_were_slow() {
     let suite = suite();
     // Unless the last line starts early, all four threads wait for it.
-    let source = "RUN: meet a z\n".repeat(5) + "RUN: meet z z";
+    let source = "RUN: meet -a -z\n".repeat(5) + "RUN: meet -z -z";
     let options = Options {
         slow_lines: &[6],
         ..Options::default()

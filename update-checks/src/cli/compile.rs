@@ -5,9 +5,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rlit_lit::analysis::with_dependencies;
 use rlit_lit::exec::{self, LineResult, Outcome};
 use rlit_lit::script::{RunLine, Script};
-use rlit_lit::shell::{Call, Program, Stop, without_version};
+use rlit_lit::shell::{Program, Stop};
 use rlit_lit::test::{OUTPUT_DIR, Test as LitTest};
 use tempfile::NamedTempFile;
 
@@ -141,12 +142,9 @@ impl<'a> Runner<'a> {
                 continue;
             };
             // A config may have put a path in the place of the tool's name.
-            for call in lines
-                .iter()
-                .flat_map(calls)
-                .filter(|call| without_version(call.name()) == tool)
-            {
-                self.alias(&call.words[0].text.to_string_lossy(), program);
+            let calls = lines.iter().flat_map(RunLine::tool_calls);
+            for found in calls.filter(|call| call.tool == tool) {
+                self.alias(&found.call.words[0].text.to_string_lossy(), program);
             }
             if tool == test.format.tool() {
                 runs.iter()
@@ -194,11 +192,12 @@ impl<'a> Runner<'a> {
             ..exec::Options::default()
         };
         let executor = &self.session.executor;
-        let outcome = executor.run_lines(&self.test, needed_lines(runs, lines), &options, stop);
+        let is_wanted = |line: &RunLine| runs.iter().any(|run| run.line == line.number);
+        let needed = with_dependencies(lines, is_wanted).into_iter().cloned();
+        let outcome = executor.run_lines(&self.test, needed.collect(), &options, stop);
         for result in &outcome.lines {
-            let is_wanted = runs.iter().any(|run| run.line == result.line.number);
             let has_failed = result.trace.as_ref().is_none_or(|trace| trace.has_failed());
-            if has_failed || (is_wanted && Output::captured(result).is_none()) {
+            if has_failed || (is_wanted(&result.line) && Output::captured(result).is_none()) {
                 let cause =
                     describe_failure(result).unwrap_or_else(|| outcome.result.output.clone());
                 return Err(Error::at(result.line.number.max(1), cause.trim_end()));
@@ -206,33 +205,6 @@ impl<'a> Runner<'a> {
         }
         Ok(outcome)
     }
-}
-
-fn calls(line: &RunLine) -> impl Iterator<Item = Call<'_>> {
-    line.commands
-        .iter()
-        .flat_map(|list| list.commands())
-        .map(|command| command.call())
-}
-
-/// The lines of `runs`, and the earlier ones that they may depend on.
-fn needed_lines<'l>(runs: &[&Run], lines: &'l [RunLine]) -> Vec<RunLine> {
-    let is_wanted = |line: &RunLine| runs.iter().any(|run| run.line == line.number);
-    let calls = |line, names: &[&str]| {
-        calls(line).any(|call| names.iter().any(|name| call.name() == *name))
-    };
-    let lines = &lines[..lines.iter().rposition(is_wanted).map_or(0, |last| last + 1)];
-    let reads_scratch =
-        |line: &'l RunLine| (is_wanted(line) && line.uses_temp) || calls(line, &["cd", "pushd"]);
-    let needs_files = lines.iter().any(reads_scratch);
-    let may_write = |line: &'l RunLine| line.uses_temp || !calls(line, &["FileCheck"]);
-    let is_needed = |line: &&'l RunLine| {
-        is_wanted(line)
-            || line.number == 0
-            || calls(line, &["export", "ulimit", "umask"])
-            || (needs_files && may_write(line))
-    };
-    lines.iter().filter(is_needed).cloned().collect()
 }
 
 fn describe_failure(result: &LineResult) -> Option<String> {

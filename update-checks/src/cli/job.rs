@@ -154,11 +154,8 @@ fn select<'t>(session: &Session, test: &'t Test, lines: &[RunLine]) -> Result<Ve
         )));
     }
     let is_live = |run: &&Run| {
-        let mut commands = lines
-            .iter()
-            .filter(|line| line.number == run.line)
-            .flat_map(|line| &line.commands);
-        commands.any(|list| list.filecheck_calls().next().is_some())
+        let checks = |line: &RunLine| line.number == run.line && !line.check_calls().is_empty();
+        lines.iter().any(checks)
     };
     let is_wanted =
         |run: &&Run| options.prefixes.is_empty() || options.prefixes.iter().any(|p| run.uses(p));

@@ -1,10 +1,12 @@
 //! Picks out the RUN lines that pipe a compiler into FileCheck.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use rlit_filecheck::{CommandLine, UsageError};
+use rlit_filecheck::UsageError;
+use rlit_lit::analysis::CheckCall;
 use rlit_lit::script::{Context, Directive, Keyword, RunLine, Script, Substitutions};
-use rlit_lit::shell::{Call, Word, Wrapper, without_version};
+use rlit_lit::shell::{Call, Wrapper};
 
 use super::source::Source;
 use crate::text::comment;
@@ -18,6 +20,10 @@ pub struct Run {
     pub last_line: usize,
     /// Never empty.
     pub prefixes: Vec<String>,
+    /// The compiler's usual name, such as `llc`.
+    pub tool: String,
+    /// A short name for what it compiles for, such as `gfx900`.
+    pub target: String,
     /// The compiler and its arguments.
     pub command: Vec<String>,
     /// The command as it is written, before substitutions.
@@ -63,10 +69,7 @@ impl Run {
 
     /// Whether the compiler is `tool`, by any path or version, or the built-in stand-in for it.
     pub(crate) fn calls(&self, tool: &str) -> bool {
-        let name = (self.command.first()).and_then(|word| Path::new(word).file_name());
-        name.is_some_and(|name| {
-            without_version(name) == tool || name == format!("ref{tool}").as_str()
-        })
+        self.tool == tool || self.tool.strip_prefix("ref") == Some(tool)
     }
 
     /// The first word of each stage of the pipeline, as it is written.
@@ -96,6 +99,7 @@ pub(crate) fn expand_alone(
         recursion_limit: Some(10),
         holds: &|_| Ok(true),
         preamble: &[],
+        suite_tools: &BTreeSet::new(),
     };
     Ok(script.expand(&context)?)
 }
@@ -125,15 +129,8 @@ pub(super) fn piped(
     for directive in script.all(Keyword::Run) {
         let readings = in_suite.iter().chain(&alone);
         let mut readings = readings.filter(|line| line.number == directive.line);
-        let pipe = readings.find_map(|line| {
-            let (upstream, filecheck) = line.commands.as_ref().ok()?.filecheck_calls().last()?;
-            Some((upstream.last()?.call(), filecheck))
-        });
-        if let Some((compiler, filecheck)) =
-            pipe.filter(|(compiler, check)| !must_crash(compiler) && !check.is_negated())
-        {
-            runs.push(read(directive, &compiler, &filecheck));
-        }
+        let check = readings.find_map(|line| line.check_calls().pop());
+        runs.extend(check.and_then(|check| read(directive, check)));
     }
     Ok(runs)
 }
@@ -144,27 +141,28 @@ fn must_crash(call: &Call) -> bool {
         .any(|wrapper| matches!(wrapper, Wrapper::Not { crash: true, .. }))
 }
 
-fn read(directive: &Directive, compiler: &Call, filecheck: &Call) -> Piped {
-    let text = |word: &Word| word.text.to_string_lossy().into_owned();
-    let arguments = filecheck.arguments().iter().map(|word| &word.text);
-    let (filecheck, fault) = match CommandLine::parse(arguments) {
+/// Returns nothing unless `check` expects to match what some program prints.
+fn read(directive: &Directive, check: CheckCall) -> Option<Piped> {
+    let compiler = check.upstream.last()?;
+    if must_crash(&compiler.call) || check.filecheck.call.is_negated() {
+        return None;
+    }
+    let (filecheck, fault) = match check.arguments.clone() {
         Ok(line) => (line.options, None),
         Err(fault) => (rlit_filecheck::Options::default(), Some(fault)),
     };
-    let mut prefixes = filecheck.check_prefixes.clone();
-    if prefixes.is_empty() {
-        prefixes.push("CHECK".into());
-    }
     let run = Run {
         line: directive.line,
         last_line: directive.last_line,
-        prefixes,
-        command: compiler.words.iter().map(text).collect(),
+        prefixes: filecheck.prefixes(),
+        tool: compiler.tool.to_owned(),
+        target: check.target(),
+        command: compiler.words(),
         text: directive.text.clone(),
         filecheck,
         is_simple: false,
     };
-    Piped { run, fault }
+    Some(Piped { run, fault })
 }
 
 /// The format that suits the RUN lines of a test with no NOTE line. The first that any format can

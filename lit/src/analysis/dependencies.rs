@@ -1,0 +1,39 @@
+//! Which lines must run so that some chosen ones find what they would in a whole run.
+
+use super::RunLine;
+
+/// The lines that `is_wanted` accepts, and the earlier ones that they may depend on, in order.
+pub fn with_dependencies(lines: &[RunLine], is_wanted: impl Fn(&RunLine) -> bool) -> Vec<&RunLine> {
+    let mut is_needed: Vec<bool> = lines.iter().map(is_wanted).collect();
+    for (index, line) in lines.iter().enumerate().rev() {
+        if !is_needed[index] {
+            continue;
+        }
+        let earlier = &lines[..index];
+        let is_named_output =
+            |file| (earlier.iter()).any(|other| other.effects.writes.contains(file));
+        // Some options make a compiler write a file that the line doesn't name. If no line names
+        // what this one reads, any of them may be its writer.
+        let needs_all =
+            line.effects.is_unknown || !line.effects.outputs_read.iter().all(is_named_output);
+        for (other, is_needed) in earlier.iter().zip(&mut is_needed) {
+            *is_needed |= needs_all || prepares(other, line);
+        }
+    }
+    let needed = lines.iter().zip(is_needed).filter(|&(_, needed)| needed);
+    needed.map(|(line, _)| line).collect()
+}
+
+/// Whether `earlier` is seen to leave something for `later`.
+fn prepares(earlier: &RunLine, later: &RunLine) -> bool {
+    let (first, second) = (&earlier.effects, &later.effects);
+    // Every line reads the test itself, which says nothing about who writes it.
+    let may_write_input = |file| {
+        first.writes.contains(file)
+            || (first.is_unknown && first.reads.contains(file) && !later.reads_checks_from(file))
+    };
+    earlier.number == 0
+        || first.changes_shell
+        || (!earlier.is_independent() && second.may_read_outputs())
+        || second.reads.iter().any(may_write_input)
+}
