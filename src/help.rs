@@ -16,7 +16,7 @@ const COMPLETIONS: [(Shell, &str); 3] = [
 
 fn programs() -> [(&'static str, Command); 4] {
     [
-        ("rlit", crate::Rlit::command()),
+        ("rlit", crate::rlit::command()),
         ("FileCheck", rlit_filecheck::command()),
         ("update-checks", rlit_update_checks::command()),
         ("refllc", rlit_refllc::Options::command()),

@@ -1,19 +1,11 @@
-//! The wiring that needs several crates.
+//! What needs several crates: the `rlit` program, and the manual pages of all four.
 
-pub mod help;
+mod help;
+pub mod rlit;
 
-use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use clap::Parser;
-
-/// Runs lit test suites, and shows what a change to a compiler did to them
-#[derive(Parser)]
-#[command(name = "rlit", version)]
-#[command(mut_arg("paths", |paths| paths.required_unless_present("install_help")))]
-pub struct Rlit {
-    #[command(flatten)]
-    pub options: rlit_gate::Options,
-    /// Write man pages and shell completions for all four programs under a folder such as ~/.local/share
-    #[arg(long, value_name = "FOLDER", help_heading = "Installation")]
-    pub install_help: Option<PathBuf>,
+/// Locks `mutex` even after a panic, which fails one test while the others go on.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use rlit_lit::{Host, cli, discovery};
+use rlit_lit::{Host, discovery, options};
 
 use workloads::Workloads;
 
@@ -53,9 +53,9 @@ enum Part {
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let host = Host::current(&[])?;
-    let search = cli::Options {
+    let search = options::Options {
         paths: options.paths.clone(),
-        ..cli::Options::default()
+        ..options::Options::default()
     };
     let tests = discovery::discover(&search, &host)?.tests;
     let scratch = tempfile::tempdir()?;

@@ -8,7 +8,7 @@ use rlit_lit::test::Test;
 
 use crate::Options;
 use crate::paths::show;
-use crate::report::printable;
+use crate::text::printable;
 
 /// More tests than this are not listed by name.
 const MOST_NAMED: usize = 5;

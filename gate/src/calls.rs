@@ -1,6 +1,6 @@
 //! Names calls of FileCheck, and follows them from one revision of a test to the next.
 
-use crate::report::{clip, printable};
+use crate::text::{clip, printable};
 
 /// A name heads a column, and a pass pipeline can be very long.
 const LONGEST_NAME: usize = 28;

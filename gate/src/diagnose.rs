@@ -14,7 +14,8 @@ use crate::base::Before;
 use crate::generated::Generated;
 use crate::lint::{Allowances, Rule, line_spans};
 use crate::paths::show;
-use crate::report::{ColumnState, Error, Grid, Kind, digest, printable};
+use crate::report::{ColumnState, Error, Grid, Kind, digest};
+use crate::text::printable;
 use crate::{Options, failure};
 
 /// What an `rlit-allow` comment calls checks that are loose on purpose.

@@ -11,7 +11,8 @@ use rlit_lit::shell::{self, Call, Check, Command, CommandResult, Trace};
 use rlit_lit::test::Test;
 
 use crate::paths::{save_input, show};
-use crate::report::{Error, printable, some_of};
+use crate::report::Error;
+use crate::text::{printable, some_of};
 
 /// What the line of a tool's output that gives the cause is likely to hold.
 const CAUSES: [&str; 6] = [

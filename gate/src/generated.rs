@@ -13,18 +13,14 @@ use rlit_lit::script::{RunLine, Script};
 use rlit_lit::select::Plan;
 use rlit_lit::test::Test;
 use rlit_update_checks::{
-    self as updater, Actual, Block, Error, Expected, Origin, Output, Reading, Run, Scope,
+    self as updater, Actual, Block, Error, Expected, Output, Reading, Run, Scope, is_generated,
 };
 
 use crate::base::{Base, Before};
 use crate::calls::{self, Identity};
 use crate::paths::{save_input, show};
-use crate::report::{Change, Column, ColumnState, Grid, printable};
-
-/// Whether `text` is generated in a format that can be compared and regenerated.
-pub fn is_generated(text: &[u8]) -> bool {
-    matches!(Origin::of(text), Origin::Generated(_))
-}
+use crate::report::{Change, Column, ColumnState, Grid};
+use crate::text::printable;
 
 /// bash doesn't show what FileCheck reads, so generated tests run without it where they can.
 pub fn use_internal_shell(plan: &mut Plan) {

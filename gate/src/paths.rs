@@ -7,7 +7,7 @@ use rlit_lit::Host;
 use rlit_lit::shell::Check;
 use rlit_lit::test::Test;
 
-use crate::report::printable;
+use crate::text::printable;
 
 /// From the current folder, unless the absolute path is shorter.
 pub fn show(host: &Host, path: &Path) -> String {

@@ -11,7 +11,8 @@ use rlit_lit::test::Test;
 use crate::diagnose::Observation;
 use crate::lint::Finding;
 use crate::paths::show;
-use crate::report::{Report, Verdict, count, gather, printable, sort};
+use crate::report::{Report, Verdict, sort};
+use crate::text::{count, gather, printable};
 use crate::{Options, advice};
 
 /// Tests finish in any order, so this also sorts.

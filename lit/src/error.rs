@@ -3,7 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use serde::Serialize;
 
 /// Something that keeps tests from being found, run or reported.
@@ -45,7 +44,7 @@ pub enum Error {
 
 impl Error {
     /// For `map_err`: names the file that an operation failed on.
-    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File {
             path: path.to_owned(),
             cause: cause.to_string(),
@@ -54,7 +53,7 @@ impl Error {
 }
 
 /// How much a diagnostic matters, the gravest first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Error,

@@ -1,11 +1,11 @@
 //! Finds and runs lit tests.
 //!
-//! The modules are the stages of a run: [`cli`], [`config`] and [`discovery`], [`select`], [`run`]
-//! and [`report`]. Within one test, [`script`] reads the RUN lines, [`shell`] runs one of them, and
+//! The modules are the stages of a run: [`config`] and [`discovery`], [`select`], [`run`]
+//! and [`report`]. Within one test, [`script`] reads the RUN lines, [`analysis`] says what they do,
+//! [`shell`] runs one of them, and
 //! [`exec`] gives the verdict. [`Session`] ties the stages together.
 
 pub mod analysis;
-pub mod cli;
 pub mod config;
 mod console;
 pub mod discovery;
@@ -13,6 +13,7 @@ mod error;
 pub mod exec;
 mod history;
 mod host;
+pub mod options;
 mod python;
 pub mod report;
 pub mod result;
@@ -27,4 +28,5 @@ mod warm;
 pub use console::Console;
 pub use error::{Diagnostic, Error, Level};
 pub use host::Host;
+pub use python::cmake_launcher;
 pub use session::Session;

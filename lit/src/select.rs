@@ -7,10 +7,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::cli::{Order, Selection};
 use crate::config::Suite;
 use crate::error::{Diagnostic, Error};
 use crate::history::{History, LastRun};
+use crate::options::{Order, Selection};
 use crate::test::{Marks, Test};
 
 /// The guess for a test with no recorded time: a compiler's start, and its pace through a file.
@@ -23,6 +23,13 @@ pub struct Job {
     pub test: Test,
     /// A guess, if the test has never run.
     pub(crate) last_run: LastRun,
+}
+
+impl From<Test> for Job {
+    fn from(test: Test) -> Self {
+        let last_run = LastRun::default();
+        Self { test, last_run }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -54,7 +61,7 @@ pub fn select(mut tests: Vec<Test>, selection: &Selection) -> Result<Plan, Error
         plan.keep(|index, _| index % shards == run - 1);
     }
     plan.keep(|_, job| wanted(job));
-    order(&mut plan.jobs, selection.order());
+    order(&mut plan.jobs, selection.order);
     if let Some(most) = selection.max_tests {
         plan.keep(|index, _| index < most as usize);
     }

@@ -1,18 +1,19 @@
-//! A whole run of the `rlit` command, as steps that a caller can also take one by one.
+//! The steps of a run of tests, each with what it prints: plan, run and finish.
 
 use std::fs::{self, File};
 use std::io::Write;
 
-use crate::cli::Options;
 use crate::config::Suite;
 use crate::console::Console;
 use crate::error::{Diagnostic, Error};
+use crate::exec::Executor;
+use crate::options::Options;
 use crate::report::live::Live;
 use crate::report::{Recorder, ReportFiles, Results, listing, summary};
-use crate::run::{Hooks, Run, Signals, Stopped};
+use crate::run::{self, Hooks, Runner, Signals, Stopped, Testing};
 use crate::select::{self, Plan};
 use crate::test::{OUTPUT_DIR, Test};
-use crate::{Host, discovery, history, python};
+use crate::{Host, discovery, history};
 
 /// The exit status when a test failed.
 pub const FAILURE: u8 = 1;
@@ -47,25 +48,10 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// All the steps. Returns the exit status.
-    pub fn main(&mut self, hooks: &dyn Hooks, signals: &Signals) -> Result<u8, Error> {
-        let Some(plan) = self.plan()? else {
-            return Ok(0);
-        };
-        let _caught = signals.catch();
-        let results = self.run(plan, hooks, signals)?;
-        self.finish(&results)
-    }
-
     /// Finds and selects tests. Returns nothing if the options ask only for something to be
     /// printed, or rightly leave no test to run.
     pub fn plan(&mut self) -> Result<Option<Plan>, Error> {
         let options = self.options;
-        if options.print_cmake_launcher {
-            let script = python::cmake_launcher(&self.host.executable);
-            self.console.print(|out| out.write_all(script.as_bytes()));
-            return Ok(None);
-        }
         if let Some(path) = &options.selection.shard_status_file {
             File::create(self.host.cwd.join(path)).map_err(Error::at(path))?;
         }
@@ -119,18 +105,23 @@ impl<'a> Session<'a> {
     pub fn run(
         &mut self,
         plan: Plan,
+        runner: &Runner,
         hooks: &dyn Hooks,
         signals: &Signals,
     ) -> Result<Results, Error> {
         let (options, host) = (self.options, self.host);
-        let _caught = signals.catch();
-        let run = Run::new(&plan.jobs, options, host, hooks, signals)?;
+        let testing = Testing {
+            options,
+            hooks,
+            signals,
+            executor: Executor::new(run::settings(options, host)?),
+        };
         let mut recorder = Recorder::start(&plan, options, host)?;
         for jobs in plan.jobs.chunk_by(|a, b| a.test.is_in_suite_of(&b.test)) {
             hide_output(&jobs[0].test.suite);
         }
         let mut live = Live::start(&plan, options, host);
-        let stopped = run.execute(|event| {
+        let stopped = runner.run(&plan.jobs, &testing, |event| {
             live.show(&event, &mut self.console);
             recorder.note(event);
         });

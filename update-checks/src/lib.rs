@@ -46,3 +46,8 @@ pub use save::save;
 use settings::Settings;
 pub use test::{Expected, Function, Origin, Reading, Run, Test};
 pub use update::{Scope, Update};
+
+/// Whether `text` is generated in a format that can be compared and regenerated.
+pub fn is_generated(text: &[u8]) -> bool {
+    matches!(Origin::of(text), Origin::Generated(_))
+}

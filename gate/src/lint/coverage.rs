@@ -8,8 +8,8 @@ use rlit_update_checks::{Reading, Run, Test};
 
 use super::finding::{Flaw, Rule, line_spans};
 use crate::calls;
-use crate::generated::is_generated;
-use crate::report::some_of;
+use crate::text::some_of;
+use rlit_update_checks::is_generated;
 
 /// A pass may delete a function with one of these linkages once nothing calls it.
 const DISCARDABLE: [&str; 5] = [

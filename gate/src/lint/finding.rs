@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use bstr::ByteSlice;
 use serde::{Serialize, Serializer};
 
-use crate::report::printable;
+use crate::text::printable;
 
 /// Silences the rules that follow it on the next line.
 const ALLOW: &str = "rlit-allow:";

@@ -12,8 +12,8 @@ use rlit_filecheck::syntax::{Directive, Kind, Piece, pieces};
 use super::finding::{Flaw, Rule, line_start};
 use super::source::{CheckCall, Source, whole_words};
 use crate::calls::{self, Identity};
-use crate::generated::is_generated;
-use crate::report::some_of;
+use crate::text::some_of;
+use rlit_update_checks::is_generated;
 
 pub fn lost_checks(old: &Source, new: &Source) -> Vec<Flaw> {
     let identities = |source: &Source| -> Vec<Identity> {

@@ -13,7 +13,7 @@ use super::heads::Head;
 use super::near::{nearest, same_digits};
 use super::source::Source;
 use super::spelling;
-use crate::report::{count, gather};
+use crate::text::{count, gather};
 
 /// A prefix with one of these in it was switched off on purpose.
 const SWITCHED_OFF: [&str; 8] = [

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::diff::Diff;
-use super::{count, some_of};
+use crate::text::{count, some_of};
 
 /// The meaning of each mark, keyed by how the mark starts.
 pub const LEGEND: [(&[&str], &str); 6] = [

@@ -10,8 +10,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::change::{Change, Grid, Kind, LEGEND};
 use super::groups::{Group, group_changes, group_errors};
-use super::words::{clip, count, some_of};
 use super::{Error, Report};
+use crate::text::{clip, count, some_of};
 
 const WIDTH: usize = 120;
 const FUNCTION_WIDTH: usize = 40;

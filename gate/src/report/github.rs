@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Report;
 use super::groups::{group_changes, group_errors};
-use super::words::{clip, count, some_of};
+use crate::text::{clip, count, some_of};
 
 /// GitHub shows this many errors from a step and silently drops the rest.
 const MOST: usize = 10;

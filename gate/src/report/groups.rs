@@ -1,13 +1,12 @@
 //! Gathers changes and errors that are alike, since one cause usually shows in many places.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::hash::Hash;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Error;
 use super::change::{Change, Grid, Kind, Located, opcode};
 use super::diff::Edit;
-use super::words::{clip, some_of};
+use crate::text::{clip, gather, some_of};
 
 /// Changes with more edits than this are compared by their opcodes alone, because one new
 /// instruction often renames every register after it.
@@ -75,27 +74,6 @@ pub fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
 pub fn group_errors(errors: &[Error]) -> Vec<Vec<&Error>> {
     let groups = gather(errors, |error| (&error.message, &error.check));
     groups.into_iter().map(|(_, members)| members).collect()
-}
-
-/// Groups by key, largest group first and otherwise in order of appearance.
-pub fn gather<Item, Key: Hash + Eq>(
-    items: impl IntoIterator<Item = Item>,
-    key: impl Fn(&Item) -> Key,
-) -> Vec<(Key, Vec<Item>)> {
-    let mut groups: HashMap<Key, (usize, Vec<Item>)> = HashMap::new();
-    for (index, item) in items.into_iter().enumerate() {
-        groups
-            .entry(key(&item))
-            .or_insert((index, Vec::new()))
-            .1
-            .push(item);
-    }
-    let mut groups = Vec::from_iter(groups);
-    groups.sort_by_key(|(_, (first, members))| (Reverse(members.len()), *first));
-    groups
-        .into_iter()
-        .map(|(key, (_, members))| (key, members))
-        .collect()
 }
 
 impl<'a> Group<'a> {

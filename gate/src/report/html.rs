@@ -13,9 +13,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::change::{Change, ColumnState, Grid, LEGEND, totals};
 use super::diff::{Block, Diff, changed_words};
 use super::groups::{group_changes, group_errors};
-use super::words::{count, some_of};
 use super::{Error, Report};
 use crate::lint::Finding;
+use crate::text::{count, some_of};
 
 /// The most common kinds of change get a button each.
 const GROUP_BUTTONS: usize = 8;

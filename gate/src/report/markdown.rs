@@ -8,8 +8,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::Report;
 use super::change::{Grid, Kind, Located};
-use super::groups::{gather, group_changes, group_errors};
-use super::words::{clip, count, some_of};
+use super::groups::{group_changes, group_errors};
+use crate::text::{clip, count, gather, some_of};
 
 const ROWS: usize = 30;
 const ITEMS: usize = 10;

@@ -2,7 +2,7 @@
 //!
 //! A [`Report`] is plain data. The terminal digest, the Markdown summary, the HTML page and GitHub's
 //! annotations only read it, so they cannot disagree. Text that comes from a test or a compiler
-//! passes through [`printable`] on its way in, and each rendering escapes it on its way out.
+//! passes through [`printable`](crate::text::printable) on its way in, and each rendering escapes it on its way out.
 
 mod change;
 mod diff;
@@ -11,15 +11,13 @@ pub mod github;
 mod groups;
 pub mod html;
 pub mod markdown;
-mod words;
 
 use serde::Serialize;
 
 pub use change::{Change, Column, ColumnState, Grid, Kind, sort, totals};
-pub use groups::gather;
-pub use words::{clip, count, printable, some_of};
 
 use crate::lint::Finding;
+use crate::text::count;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

@@ -15,8 +15,8 @@ use toml::Spanned;
 
 use super::{Config, Group, Substitution, Syntax, ToolSet, environment, tool_names};
 use crate::Host;
-use crate::cli::Options;
 use crate::error::{Error, suggestion};
+use crate::options::Options;
 use crate::shell::Programs;
 
 /// How deep substitutions may use one another, unless the file says.

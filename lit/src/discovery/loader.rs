@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::Host;
-use crate::cli::Options;
 use crate::config::{Config, toml};
 use crate::error::{Diagnostic, Error};
+use crate::options::Options;
 use crate::python::{self, Helper, Request, SuiteReply};
 use crate::test::OUTPUT_DIR;
 

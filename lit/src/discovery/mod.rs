@@ -6,9 +6,9 @@ mod search;
 
 use std::path::{Path, PathBuf};
 
-use crate::cli::Options;
 use crate::config::toml;
 use crate::error::{Diagnostic, Error};
+use crate::options::Options;
 use crate::{Host, test::Test};
 use loader::Loader;
 use search::{Found, Search};

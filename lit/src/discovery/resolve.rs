@@ -13,11 +13,11 @@ use super::Discovery;
 use super::loader::{LoadedSuite, Loader, Scope};
 use super::search::Found;
 use crate::Host;
-use crate::cli::Options;
 use crate::config::environment::temp_variables;
 use crate::config::toml::time_limit;
 use crate::config::{Config, Environment, Suite};
 use crate::error::{Diagnostic, Error, suggestion};
+use crate::options::Options;
 use crate::python::{Loaded, Request};
 use crate::test::Test;
 

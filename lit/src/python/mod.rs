@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::de::DeserializeOwned;
 
 pub(crate) use protocol::{Directory, Loaded, Request, SuiteReply, TestReply};
-pub(crate) use start::cmake_launcher;
+pub use start::cmake_launcher;
 pub(crate) use worker::run;
 
 use crate::Error;

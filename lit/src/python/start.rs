@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use serde_json::json;
 
 use super::{Channel, Helper, Request, State, Workers};
-use crate::cli::Options;
+use crate::options::Options;
 use crate::shell::which;
 use crate::{Error, Host};
 
@@ -138,7 +138,7 @@ fn lit_config_arguments(options: &Options, host: &Host) -> serde_json::Value {
         "noExecute": execution.no_execute,
         "debug": options.debug,
         "isWindows": false,
-        "order": options.selection.order(),
+        "order": options.selection.order,
         "config_prefix": options.config_prefix,
         "maxIndividualTestTime": execution.timeout,
         "maxRetriesPerTest": execution.max_retries_per_test,

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Logs, Record, Results, json, xunit};
-use crate::cli::Options;
+use crate::options::Options;
 use crate::{Error, Host};
 
 /// What goes into a report.

@@ -7,8 +7,8 @@ use anstyle::{AnsiColor, Style};
 use super::STARS;
 use super::progress::Progress;
 use crate::Host;
-use crate::cli::{Options, Shown, Verbosity};
 use crate::console::Console;
+use crate::options::{Options, Shown, Verbosity};
 use crate::result::{Details, Metric, ResultCode, TestResult};
 use crate::run::Event;
 use crate::select::Plan;
@@ -54,7 +54,8 @@ impl<'a> Live<'a> {
 
     pub fn show(&mut self, event: &Event<'_>, console: &mut Console<'_>) {
         match event {
-            Event::Finished { job, result, .. } => {
+            Event::Finished { job, output, .. } => {
+                let result = &output.result;
                 self.done += 1;
                 self.failed += usize::from(result.code.is_failure());
                 self.progress.advance(job);

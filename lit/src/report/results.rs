@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::ReportFiles;
 use super::logs::{LogSpan, Logs};
-use crate::cli::Options;
 use crate::history::LastRun;
+use crate::options::Options;
 use crate::result::{Details, ResultCode, TestResult};
-use crate::run::{Event, Stopped, Timing};
+use crate::run::{Event, Stopped, Tested, Timing};
 use crate::select::Plan;
 use crate::test::Test;
 use crate::{Error, Host};
@@ -149,9 +149,8 @@ impl Recorder {
     pub fn note(&mut self, event: Event<'_>) {
         if let Event::Finished {
             index,
-            result,
+            output: Tested { result, slow_lines },
             timing,
-            slow_lines,
             ..
         } = event
         {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::{Results, STARS, histogram};
 use crate::Host;
-use crate::cli::Options;
+use crate::options::Options;
 use crate::result::ResultCode;
 use crate::test::Test;
 

@@ -1,4 +1,4 @@
-//! Runs the planned tests on a pool of threads, and reports what happens as [`Event`]s.
+//! The job runner: does a [`Task`] for each test on a pool of threads, and reports [`Event`]s.
 //!
 //! Each thread of the pool takes tests from one queue until that is empty, and then helps with the
 //! RUN lines of the tests still running. A watchdog thread keeps all the clocks and looks for
@@ -7,23 +7,25 @@
 
 mod queue;
 mod signals;
+mod testing;
 mod watchdog;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 pub use signals::Signals;
+pub(crate) use testing::Testing;
+pub use testing::{Hooks, Tested};
 
-use crate::cli::Options;
-use crate::exec::{self, Executor, Outcome};
-use crate::result::{ResultCode, TestResult};
+use crate::exec;
+use crate::options::Options;
 use crate::select::Job;
-use crate::shell::{Reason, Stop};
+use crate::shell::Stop;
 use crate::test::Test;
-use crate::{Error, Host, python};
+use crate::{Error, Host};
 use queue::Queue;
 use watchdog::Watchdog;
 
@@ -39,41 +41,30 @@ const STACK_SIZE: usize = 16 << 20;
 /// Threads beyond one a test can only take RUN lines, and few tests have more than this.
 const MAX_THREADS_PER_TEST: usize = 32;
 
-/// Lets a caller take part in a run. All but `event` are called on worker threads.
-pub trait Hooks: Sync {
-    /// How to run a test's RUN lines.
-    fn options(&self, _test: &Test) -> exec::Options<'_> {
-        exec::Options::default()
-    }
+/// What is done with each test, such as running it or updating its checks.
+pub trait Task: Sync {
+    type Output: Send;
 
-    /// Sees a test's outcome before any reporter does, and may change it. A test that Python ran
-    /// has a result and no lines.
-    fn finished(&self, _test: &Test, _outcome: &mut Outcome) {}
+    /// Does job number `index`, until `stop` is fired. Returns nothing if it was interrupted.
+    fn run(&self, index: usize, job: &Job, stop: &Stop) -> Option<Self::Output>;
 
-    /// Under `--update-tests`, whether a test of a Python suite that still fails is handed to
-    /// lit's own updaters.
-    fn leave_to_suite(&self, _test: &Test) -> bool {
-        true
-    }
+    /// The output of a job that panicked. Such a fault fails one test, and the run goes on.
+    fn after_panic() -> Self::Output;
 
-    fn event(&self, _event: &Event<'_>) {}
+    /// Whether an output counts towards `--max-failures`.
+    fn has_failed(output: &Self::Output) -> bool;
 }
 
-/// A plain run.
-impl Hooks for () {}
-
 #[derive(Debug)]
-pub enum Event<'a> {
+pub enum Event<'a, Output = Tested> {
     /// A test is still running.
     Slow { test: &'a Test, elapsed: Duration },
     Finished {
         /// The job's place in the plan.
         index: usize,
         job: &'a Job,
-        result: TestResult,
+        output: Output,
         timing: Timing,
-        /// See [`Outcome::slow_lines`].
-        slow_lines: Vec<usize>,
     },
     /// No more events are waiting, so it is time to show those so far.
     Pause,
@@ -95,145 +86,107 @@ pub enum Stopped {
     MaxTime,
 }
 
-/// What the threads of one run share.
-pub(crate) struct Run<'a> {
-    jobs: &'a [Job],
+/// The worker threads of a run, as many as `-j` allows.
+pub struct Runner<'a> {
     options: &'a Options,
-    hooks: &'a dyn Hooks,
-    executor: Executor,
+    signals: &'a Signals,
     pool: rayon::ThreadPool,
-    queue: Queue<'a>,
-    watchdog: Watchdog<'a>,
-    failures: AtomicU32,
 }
 
-impl<'a> Run<'a> {
-    pub fn new(
-        jobs: &'a [Job],
-        options: &'a Options,
-        host: &Host,
-        hooks: &'a dyn Hooks,
-        signals: &'a Signals,
-    ) -> Result<Self, Error> {
-        let threads = options
-            .workers()
-            .min(jobs.len().max(1) * MAX_THREADS_PER_TEST);
+impl<'a> Runner<'a> {
+    /// Starts the threads for so many tests.
+    pub fn new(tests: usize, options: &'a Options, signals: &'a Signals) -> Result<Self, Error> {
+        let threads = options.workers().min(tests.max(1) * MAX_THREADS_PER_TEST);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
         let pool = pool.stack_size(STACK_SIZE).build();
         Ok(Self {
-            jobs,
             options,
-            hooks,
-            executor: Executor::new(settings(options, host)?),
+            signals,
             pool: pool.map_err(|cause| Error::Threads(cause.to_string()))?,
-            queue: Queue::new(jobs),
-            watchdog: Watchdog::new(threads, options, signals),
-            failures: AtomicU32::new(0),
         })
     }
 
-    /// Returns when every process that a test started is gone.
-    pub fn execute(&self, mut consume: impl FnMut(Event<'a>)) -> Option<Stopped> {
+    /// Calls `work`, whose parallel iterators then use these threads and no others.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    /// Does `task` for each job, within the tests' time-outs and parallelism groups. Returns when
+    /// every process that a test started is gone, and says why if it left jobs undone.
+    pub fn run<'j, T: Task>(
+        &self,
+        jobs: &'j [Job],
+        task: &T,
+        mut consume: impl FnMut(Event<'j, T::Output>),
+    ) -> Option<Stopped>
+    where
+        'a: 'j,
+    {
+        let _caught = self.signals.catch();
+        let threads = self.pool.current_num_threads();
+        let watchdog = Watchdog::new(threads, self.options, self.signals);
+        let (queue, failures) = (Queue::new(jobs), AtomicU32::new(0));
         let (events, pending) = mpsc::sync_channel(MAX_PENDING_EVENTS);
+        let work = |worker: usize| {
+            let mut last = None;
+            while let Some(index) = queue.next(last)
+                && let Some(stop) = watchdog.begin(worker, &jobs[index].test)
+            {
+                last = Some(index);
+                let finished = run_job(task, index, &jobs[index], worker, &stop);
+                watchdog.end(worker);
+                if let Some(Event::Finished { output, .. }) = &finished
+                    && T::has_failed(output)
+                    && self.options.execution.max_failures
+                        == Some(failures.fetch_add(1, Ordering::Relaxed) + 1)
+                {
+                    watchdog.stop_run(Stopped::MaxFailures);
+                }
+                let _ = finished.map(|event| events.send(event));
+            }
+        };
         thread::scope(|scope| {
-            scope.spawn(|| self.watchdog.watch(&events));
+            scope.spawn(|| watchdog.watch(&events));
             scope.spawn(|| {
-                self.pool
-                    .broadcast(|thread| self.work(thread.index(), &events));
-                self.watchdog.dismiss();
+                self.pool.broadcast(|thread| work(thread.index()));
+                watchdog.dismiss();
             });
             // Owned here, so that a panic in a consumer releases the workers that wait to send.
             let pending = pending;
             let mut over = false;
             while !over {
-                over = self.watchdog.wait_for_dismissal(BATCH_INTERVAL);
-                for event in pending.try_iter().chain([Event::Pause]) {
-                    self.hooks.event(&event);
-                    consume(event);
-                }
+                over = watchdog.wait_for_dismissal(BATCH_INTERVAL);
+                pending
+                    .try_iter()
+                    .chain([Event::Pause])
+                    .for_each(&mut consume);
             }
         });
-        self.watchdog.stopped()
+        watchdog.stopped()
     }
+}
 
-    fn work(&self, worker: usize, events: &SyncSender<Event<'a>>) {
-        let mut last = None;
-        while let Some(index) = self.queue.next(last) {
-            last = Some(index);
-            let job = &self.jobs[index];
-            let Some(stop) = self.watchdog.begin(worker, &job.test) else {
-                return;
-            };
-            let (start, clock) = (SystemTime::now(), Instant::now());
-            let outcome = self.run_guarded(job, &stop);
-            let elapsed = clock.elapsed().saturating_sub(stop.waited());
-            self.watchdog.end(worker);
-            if let Some(outcome) = outcome {
-                let (slow_lines, result) = (outcome.slow_lines(), outcome.result);
-                self.count(&result);
-                let timing = Timing {
-                    start,
-                    elapsed,
-                    worker,
-                };
-                let _ = events.send(Event::Finished {
-                    index,
-                    job,
-                    result,
-                    timing,
-                    slow_lines,
-                });
-            }
-        }
-    }
-
-    /// A fault of rlit's own leaves one test unresolved, and the run goes on.
-    fn run_guarded(&self, job: &Job, stop: &Stop) -> Option<Outcome> {
-        panic::catch_unwind(AssertUnwindSafe(|| self.run(job, stop))).unwrap_or_else(|_| {
-            let log = "rlit panicked while running this test; see its standard error";
-            Some(TestResult::new(ResultCode::Unresolved, log).into())
-        })
-    }
-
-    /// Returns nothing if the test was interrupted.
-    fn run(&self, Job { test, last_run }: &Job, stop: &Stop) -> Option<Outcome> {
-        let options = exec::Options {
-            slow_lines: &last_run.slow_lines,
-            ..self.hooks.options(test)
-        };
-        let python = test.config.python.as_ref();
-        let mut outcome = match python.filter(|_| !test.is_native()) {
-            Some(python) => python::run(test, python, stop).into(),
-            None => self.executor.run(test, &options, stop),
-        };
-        // Ctrl-C reaches Python at once, and a test that it ended has not failed.
-        self.watchdog.look_for_signal();
-        let interrupted = || stop.reason() == Some(Reason::Interrupt);
-        if interrupted() {
-            return None;
-        }
-        self.hooks.finished(test, &mut outcome);
-        if let Some(python) = python.filter(|_| self.wants_updaters(test, &outcome.result)) {
-            outcome.result = python::run(test, python, stop);
-        }
-        (!interrupted()).then_some(outcome)
-    }
-
-    fn wants_updaters(&self, test: &Test, result: &TestResult) -> bool {
-        self.options.execution.update_tests
-            && result.code == ResultCode::Fail
-            && test.is_native()
-            && self.hooks.leave_to_suite(test)
-    }
-
-    fn count(&self, result: &TestResult) {
-        if result.code.is_failure() {
-            let failures = self.failures.fetch_add(1, Ordering::Relaxed) + 1;
-            if self.options.execution.max_failures == Some(failures) {
-                self.watchdog.stop_run(Stopped::MaxFailures);
-            }
-        }
-    }
+/// Does one job and times it. There is no event if it was interrupted.
+fn run_job<'j, T: Task>(
+    task: &T,
+    index: usize,
+    job: &'j Job,
+    worker: usize,
+    stop: &Stop,
+) -> Option<Event<'j, T::Output>> {
+    let (start, clock) = (SystemTime::now(), Instant::now());
+    let output = panic::catch_unwind(AssertUnwindSafe(|| task.run(index, job, stop)));
+    let timing = Timing {
+        start,
+        elapsed: clock.elapsed().saturating_sub(stop.waited()),
+        worker,
+    };
+    Some(Event::Finished {
+        index,
+        job,
+        output: output.unwrap_or_else(|_| Some(T::after_panic()))?,
+        timing,
+    })
 }
 
 /// The executor's settings that the command line asks for.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::{Event, Signals, Stopped};
-use crate::cli::Options;
+use crate::options::Options;
 use crate::shell::{Reason, Stop};
 use crate::test::Test;
 
@@ -53,6 +53,7 @@ impl<'a> Watchdog<'a> {
 
     /// Starts a test's clock, unless the run has been stopped.
     pub fn begin(&self, worker: usize, test: &'a Test) -> Option<Arc<Stop>> {
+        self.look_for_signal();
         // With the slot locked, `stop_run` has either been seen here or will see this test.
         let mut slot = lock(&self.slots[worker]);
         let running = self.stopped().is_none().then(|| Running {
@@ -75,7 +76,7 @@ impl<'a> Watchdog<'a> {
         }
     }
 
-    pub fn look_for_signal(&self) {
+    fn look_for_signal(&self) {
         if let Some(signal) = self.signals.received() {
             self.stop_run(Stopped::Signal(signal));
         }
@@ -88,7 +89,7 @@ impl<'a> Watchdog<'a> {
     }
 
     /// The watchdog's thread. Returns once dismissed.
-    pub fn watch(&self, events: &SyncSender<Event<'a>>) {
+    pub fn watch<T>(&self, events: &SyncSender<Event<'a, T>>) {
         let start = Instant::now();
         while !self.wait_for_dismissal(TICK) {
             self.look_for_signal();
@@ -114,7 +115,7 @@ impl<'a> Watchdog<'a> {
         *waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
-    fn check(&self, running: &mut Running<'a>, events: &SyncSender<Event<'a>>) {
+    fn check<T>(&self, running: &mut Running<'a>, events: &SyncSender<Event<'a, T>>) {
         let Running {
             test,
             start,

@@ -209,6 +209,9 @@ impl<'a> Runner<'a> {
 
 fn describe_failure(result: &LineResult) -> Option<String> {
     let trace = result.trace.as_ref()?;
+    if trace.was_stopped() {
+        return Some("this RUN line reached the suite's time-out".to_owned());
+    }
     let check = trace.checks.last();
     let Some(command) = trace.commands.iter().find(|command| command.status != 0) else {
         return check

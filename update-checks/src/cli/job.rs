@@ -18,7 +18,6 @@ pub(super) struct Job {
     pub file: Found,
     pub test: LitTest,
     pub home: Home,
-    pub stop: Stop,
 }
 
 pub(super) enum Verdict {
@@ -41,7 +40,12 @@ pub(super) struct Remarks {
 }
 
 impl Job {
-    pub fn run(&self, session: &Session, remarks: &mut Remarks) -> Result<Verdict, Error> {
+    pub fn run(
+        &self,
+        session: &Session,
+        remarks: &mut Remarks,
+        stop: &Stop,
+    ) -> Result<Verdict, Error> {
         let (options, path) = (session.options, &self.file.path);
         let old = fs::read(path)?;
         if options.update_only && Origin::of(&old) == Origin::HandWritten {
@@ -94,7 +98,7 @@ impl Job {
         let mut results = Vec::new();
         if !runs.is_empty() {
             remarks.compiler = Some(runner.choose_compiler(&test, &runs, run_lines)?);
-            let outcome = runner.run(&runs, run_lines, &self.stop)?;
+            let outcome = runner.run(&runs, run_lines, stop)?;
             remarks.notes.extend(outcome.result.warnings);
             results = outcome.lines;
         }

@@ -1,7 +1,6 @@
 //! The `update-checks` program.
 //!
-//! Each thread of a pool takes files from one queue, and once that is empty helps with the RUN lines
-//! of the files that are left. The calling thread prints the results and watches for signals.
+//! It finds the files and their suites, and has lit's job runner update each one.
 
 mod compile;
 mod conflicts;
@@ -13,15 +12,11 @@ mod report;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Write;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
-use std::time::Duration;
 
 use rlit_lit::exec::Executor;
-use rlit_lit::run::Signals;
-use rlit_lit::shell::{Reason, Stop};
+use rlit_lit::run::{Event, Runner, Signals, Task};
+use rlit_lit::select;
+use rlit_lit::shell::Stop;
 use rlit_lit::{Host, discovery};
 use tempfile::TempDir;
 
@@ -38,11 +33,6 @@ use crate::text::counted;
 const FAILURE: u8 = 1;
 const USAGE_ERROR: u8 = 2;
 
-const SIGNAL_POLL: Duration = Duration::from_millis(20);
-/// In-process compilers recurse as deeply as they would on a process's main thread.
-const STACK_SIZE: usize = 16 << 20;
-/// Threads beyond one a test can only take RUN lines, and few tests have more than this.
-const MAX_THREADS_PER_TEST: usize = 32;
 /// What counts as a test in a folder that no config describes.
 const DEFAULT_SUFFIXES: [&str; 5] = [".ll", ".mir", ".s", ".test", ".txt"];
 
@@ -53,6 +43,7 @@ struct Session<'a> {
     signals: &'a Signals,
     executor: Executor,
     scratch: TempDir,
+    jobs: &'a [Job],
 }
 
 /// Runs the program and returns its exit status. `args` starts with the program's name.
@@ -104,7 +95,7 @@ fn update_all(
             counted(count, "test")
         ));
     }
-    let lit_options = lit_options(options);
+    let mut lit_options = lit_options(options);
     let jobs = locate(search.take_files(), &lit_options, host, report);
     if jobs.is_empty() && report.failed == 0 {
         return Err(Error::new(
@@ -114,7 +105,7 @@ fn update_all(
     let session = Session {
         scratch: TempDir::with_prefix_in("update-checks-", host.temp_folder())?,
         executor: Executor::new(rlit_lit::run::settings(&lit_options, host).map_err(Error::new)?),
-
+        jobs: &jobs,
         options,
         host,
         signals,
@@ -126,12 +117,14 @@ fn update_all(
     // for its compiler to start.
     let processors = lit_options.workers();
     let usual = processors + usize::from(jobs.len() > processors);
-    let threads = options.jobs.map_or(usual, usize::from);
-    session.run(
-        &jobs,
-        threads.min(jobs.len().max(1) * MAX_THREADS_PER_TEST),
-        report,
-    )?;
+    lit_options.workers = Some(options.jobs.map_or(usual as u32, u32::from));
+    let runner = Runner::new(jobs.len(), &lit_options, signals).map_err(Error::new)?;
+    let tests = Vec::from_iter(jobs.iter().map(|job| job.test.clone().into()));
+    runner.run(&tests, &session, |event| {
+        if let Event::Finished { index, output, .. } = event {
+            report.finished(&jobs[index].file, output.0, output.1);
+        }
+    });
     // A misspelled --prefix skips every test in a folder.
     if report.changed + report.up_to_date == 0
         && !options.update_only
@@ -142,16 +135,14 @@ fn update_all(
     Ok(())
 }
 
-fn lit_options(options: &Options) -> rlit_lit::cli::Options {
-    let parameter = |text: &String| {
-        let (name, value) = text.split_once('=').unwrap_or((text, ""));
-        (name.to_owned(), value.to_owned())
-    };
-    let mut lit_options = rlit_lit::cli::Options {
-        params: options.params.iter().map(parameter).collect(),
+fn lit_options(options: &Options) -> rlit_lit::options::Options {
+    let mut lit_options = rlit_lit::options::Options {
         lit: options.lit.clone(),
-        ..rlit_lit::cli::Options::default()
+        ..Default::default()
     };
+    for text in &options.params {
+        lit_options.add_param(text);
+    }
     lit_options.execution.no_warm = options.no_warm;
     lit_options
 }
@@ -159,7 +150,7 @@ fn lit_options(options: &Options) -> rlit_lit::cli::Options {
 /// Finds each file's suite.
 fn locate(
     files: Vec<Found>,
-    options: &rlit_lit::cli::Options,
+    options: &rlit_lit::options::Options,
     host: &Host,
     report: &mut Report,
 ) -> Vec<Job> {
@@ -194,12 +185,7 @@ fn locate(
             _ => DEFAULT_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)),
         };
         if file.is_named || is_test {
-            jobs.push(Job {
-                file,
-                test,
-                home,
-                stop: Stop::default(),
-            });
+            jobs.push(Job { file, test, home });
         }
     }
     for cause in causes {
@@ -215,50 +201,26 @@ impl Session<'_> {
     fn is_interrupted(&self) -> bool {
         self.signals.received().is_some()
     }
+}
 
-    fn run(&self, jobs: &[Job], threads: usize, report: &mut Report) -> Result<(), Error> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .stack_size(STACK_SIZE);
-        let pool = pool.build().map_err(Error::new)?;
-        let _caught = self.signals.catch();
-        let next = AtomicUsize::new(0);
-        let (sender, results) = mpsc::sync_channel(threads);
-        thread::scope(|scope| {
-            scope.spawn(|| {
-                let sender = sender;
-                pool.broadcast(|_| {
-                    while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
-                        && !self.is_interrupted()
-                    {
-                        _ = sender.send((job, self.run_guarded(job)));
-                    }
-                });
-            });
-            loop {
-                match results.recv_timeout(SIGNAL_POLL) {
-                    // After an interrupt, a failure is only its effect.
-                    Ok((_, (Verdict::Failed(_), _))) if self.is_interrupted() => {}
-                    Ok((job, (verdict, remarks))) => report.finished(&job.file, verdict, remarks),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => break,
-                }
-                if self.is_interrupted() {
-                    jobs.iter()
-                        .filter(|job| !job.stop.is_fired())
-                        .for_each(|job| job.stop.fire(Reason::Interrupt));
-                }
-            }
-        });
-        Ok(())
+impl Task for Session<'_> {
+    type Output = (Verdict, Remarks);
+
+    fn run(&self, index: usize, _: &select::Job, stop: &Stop) -> Option<Self::Output> {
+        let mut remarks = Remarks::default();
+        match self.jobs[index].run(self, &mut remarks, stop) {
+            // After an interrupt, a failure is only its effect.
+            Err(_) if self.is_interrupted() => None,
+            result => Some((result.unwrap_or_else(Verdict::Failed), remarks)),
+        }
     }
 
-    /// A fault of update-checks' own fails one file, and the others go on.
-    fn run_guarded(&self, job: &Job) -> (Verdict, Remarks) {
-        let mut remarks = Remarks::default();
-        let result = panic::catch_unwind(AssertUnwindSafe(|| job.run(self, &mut remarks)));
-        let result =
-            result.unwrap_or_else(|_| Err(Error::new("update-checks panicked; see above")));
-        (result.unwrap_or_else(Verdict::Failed), remarks)
+    fn after_panic() -> Self::Output {
+        let error = Error::new("update-checks panicked; see above");
+        (Verdict::Failed(error), Remarks::default())
+    }
+
+    fn has_failed((verdict, _): &Self::Output) -> bool {
+        matches!(verdict, Verdict::Failed(_))
     }
 }

@@ -48,7 +48,7 @@ pub(super) struct Options {
     pub update_only: bool,
     /// How many compilers to run at once [default: the number of processors, or one more]
     #[arg(short, long, value_name = "N")]
-    pub jobs: Option<NonZero<usize>>,
+    pub jobs: Option<NonZero<u32>>,
     /// Name the tests that are up to date, too
     #[arg(short, long)]
     pub verbose: bool,

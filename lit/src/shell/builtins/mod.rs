@@ -16,7 +16,6 @@ mod state;
 
 use std::io::{self, Read, Write};
 
-
 use super::results::Abort;
 use super::{Command, CommandResult, Redirect, Shell, Word};
 

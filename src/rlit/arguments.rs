@@ -1,11 +1,7 @@
-//! lit's command line.
+//! Gathers `rlit`'s arguments from the command line, the environment and `@FILE`s.
 //!
 //! Environment variables, lit's and Bazel's alike, are turned into arguments before parsing, so
-//! [`Options`] is the only thing that later stages read.
-
-mod options;
-mod values;
-mod verbosity;
+//! later stages read only options.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -13,13 +9,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use clap::Parser;
 use clap::error::ErrorKind;
+use rlit_lit::{Error, Host};
 
-pub use options::{Execution, Options, Order, Reports, Selection};
-pub use verbosity::{Shown, Verbosity};
-
-use crate::{Error, Host};
+use super::options::{self, Request};
 
 /// Variables that give an option its default.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -48,19 +41,20 @@ const MIN_ABBREVIATION: usize = 5;
 /// How deep `@file` arguments may nest.
 const MAX_FILE_DEPTH: usize = 16;
 
-/// Parses a command line, program name first, into a command that flattens [`Options`].
-pub fn parse<Command: Parser>(
+/// Parses a command line, program name first.
+pub fn parse(
     args: impl IntoIterator<Item = OsString>,
     host: &Host,
-) -> Result<Command, clap::Error> {
+) -> Result<Request, clap::Error> {
     let name = Path::new(&host.program).file_stem().unwrap_or_default();
-    let mut command = Command::command()
+    let mut command = options::command()
         .override_usage(format!("{} [-h] [OPTIONS] TEST_PATH...", name.display()))
         .help_template("usage: {usage}\n\n{about}\n\n{all-args}{after-help}");
     let args = arguments(args, host).map_err(|error| command.error(ErrorKind::Io, error))?;
     let abbreviate = !args.iter().any(|arg| is_too_short(arg, &command));
     command = command.infer_long_args(abbreviate);
-    Command::from_arg_matches_mut(&mut command.try_get_matches_from_mut(args)?)
+    let matches = command.try_get_matches_from_mut(args)?;
+    Ok(Request::new(&command, &matches))
 }
 
 /// Whether `arg` is a long option that is neither spelled out nor long enough to be taken for one.

@@ -1,26 +1,24 @@
-//! The `rlit` command: a run of the tests, with whatever the modes add before and after it.
-
-mod linting;
-mod watching;
+//! A run of the tests, with whatever the modes add before and after it.
 
 use std::fmt::Display;
 use std::io::Write;
-use std::mem;
 use std::sync::Mutex;
 
 use anstream::adapter::strip_str;
-use rlit_lit::run::Signals;
+use rlit_lit::run::{Runner, Signals};
 use rlit_lit::select::Plan;
 use rlit_lit::{Host, Session, session};
 
-use crate::inspect::Inspector;
-use crate::paths::show;
-use crate::prefix::Selection;
-use crate::publish::{self, Step};
-use crate::report::digest::Digest;
-use crate::report::{Report, count};
-use crate::watch::Watch;
-use crate::{Error, Options, generated, lint, lock, verdict};
+use super::Error;
+use super::inspect::Inspector;
+use super::prefix::Selection;
+use super::publish::{self, Step};
+use super::watch::Watch;
+use rlit_gate::paths::show;
+use rlit_gate::report::Report;
+use rlit_gate::report::digest::Digest;
+use rlit_gate::text::count;
+use rlit_gate::{Options, generated, lint, verdict};
 
 /// The gate leaves further findings to its reports and to `--lint`.
 const MOST_FINDINGS: usize = 20;
@@ -67,26 +65,27 @@ pub fn main(
     })
 }
 
-struct Driver<'a> {
-    options: &'a Options,
-    host: &'a Host,
-    signals: &'a Signals,
-    session: Session<'a>,
+pub struct Driver<'a> {
+    pub options: &'a Options,
+    pub host: &'a Host,
+    pub signals: &'a Signals,
+    pub session: Session<'a>,
 }
 
 /// The tests to run, and which of their lines.
-struct Work {
-    plan: Plan,
+pub struct Work<'a> {
+    pub plan: Plan,
     selection: Option<Selection>,
+    runner: Runner<'a>,
 }
 
 /// What came of a run or of a lint.
-struct Ending {
-    status: u8,
-    report: Report,
+pub struct Ending {
+    pub status: u8,
+    pub report: Report,
 }
 
-impl Driver<'_> {
+impl<'a> Driver<'a> {
     fn once(&mut self) -> Result<u8, Error> {
         let modes = &self.options.modes;
         let step =
@@ -105,7 +104,7 @@ impl Driver<'_> {
     }
 
     /// There is no work if the options ask only for a listing, or rightly leave no test.
-    fn plan(&mut self) -> Result<Option<Work>, Error> {
+    pub fn plan(&mut self) -> Result<Option<Work<'a>>, Error> {
         let modes = &self.options.modes;
         if let Some(folder) = modes.report_dir.as_ref().filter(|_| !modes.watch) {
             publish::clear(folder)?;
@@ -116,15 +115,24 @@ impl Driver<'_> {
         if self.options.needs_all_output() {
             generated::use_internal_shell(&mut plan);
         }
-        let selection =
-            (!modes.prefixes.is_empty()).then(|| Selection::new(&modes.prefixes, &mut plan));
+        let runner = Runner::new(plan.jobs.len(), &self.options.run, self.signals)?;
+        let select = || runner.install(|| Selection::new(&modes.prefixes, &mut plan));
+        let selection = (!modes.prefixes.is_empty()).then(select);
         let selection = selection.transpose()?;
-        Ok(Some(Work { plan, selection }))
+        Ok(Some(Work {
+            plan,
+            selection,
+            runner,
+        }))
     }
 
-    fn run(
+    pub fn run(
         &mut self,
-        Work { plan, selection }: Work,
+        Work {
+            plan,
+            selection,
+            runner,
+        }: Work,
         watch: Option<&Watch>,
     ) -> Result<Ending, Error> {
         let (options, host, modes) = (self.options, self.host, &self.options.modes);
@@ -137,10 +145,10 @@ impl Driver<'_> {
             .extend(selection.as_ref().map(|selection| selection.note.clone()));
         let mut base = None;
         if modes.gate {
-            (report.findings, base) = self.lint(&lint::files(&plan))?;
+            (report.findings, base) = self.lint(&lint::files(&plan), &runner)?;
         }
         if let Some(base) = &base {
-            report.updated = generated::updated_since(base, &plan, host);
+            report.updated = runner.install(|| generated::updated_since(base, &plan, host));
             report.notes.extend(
                 base.deleted
                     .iter()
@@ -159,8 +167,8 @@ impl Driver<'_> {
             observations: Mutex::default(),
             started: Mutex::default(),
         };
-        let mut results = self.session.run(plan, &inspector, self.signals)?;
-        verdict::add_observations(&mut report, mem::take(&mut lock(&inspector.observations)));
+        let mut results = self.session.run(plan, &runner, &inspector, self.signals)?;
+        verdict::add_observations(&mut report, inspector.into_observations());
         verdict::complete(&mut report, &results, options, host);
         verdict::add_findings(&mut results, &report.findings, host);
         self.print_report(&report);
@@ -217,7 +225,7 @@ impl Driver<'_> {
     }
 
     /// Prints text that may have colours in it.
-    fn print(&mut self, text: impl Display) {
+    pub fn print(&mut self, text: impl Display) {
         let text = text.to_string();
         let text = if self.host.color {
             text
@@ -229,7 +237,7 @@ impl Driver<'_> {
             .print(|out| out.write_all(text.as_bytes()));
     }
 
-    fn print_error(&mut self, error: &Error) {
+    pub fn print_error(&mut self, error: &Error) {
         let console = &mut self.session.console;
         match error {
             Error::Run(error) => console.error(error),

@@ -14,13 +14,14 @@ use rlit_lit::result::ResultCode;
 use rlit_lit::run::Hooks;
 use rlit_lit::test::Test;
 
-use crate::base::Base;
-use crate::diagnose::{Case, Observation};
-use crate::generated::is_generated;
-use crate::paths::is_file;
-use crate::prefix::Selection;
-use crate::watch::Watch;
-use crate::{Options, lock};
+use super::prefix::Selection;
+use super::watch::Watch;
+use crate::lock;
+use rlit_gate::Options;
+use rlit_gate::base::Base;
+use rlit_gate::diagnose::{Case, Observation};
+use rlit_gate::paths::is_file;
+use rlit_update_checks::is_generated;
 
 pub struct Inspector<'a> {
     pub options: &'a Options,
@@ -33,6 +34,12 @@ pub struct Inspector<'a> {
     pub started: Mutex<HashMap<PathBuf, Vec<u8>>>,
 }
 
+impl Inspector<'_> {
+    pub fn into_observations(self) -> Vec<Observation> {
+        std::mem::take(&mut lock(&self.observations))
+    }
+}
+
 impl Hooks for Inspector<'_> {
     fn options(&self, test: &Test) -> exec::Options<'_> {
         if self.options.updates() {
@@ -43,7 +50,9 @@ impl Hooks for Inspector<'_> {
             keep_checks: self.options.inspects(),
             keep_going: self.options.inspects(),
             past_failed_checks: self.options.needs_all_output(),
-            filter: self.selection.and_then(|selection| selection.filter(test)),
+            filter: self
+                .selection
+                .and_then(|selection| Some(selection.filter(test)? as _)),
             ..exec::Options::default()
         }
     }

@@ -11,10 +11,10 @@ use rlit_lit::script::{RunLine, Script};
 use rlit_lit::select::Plan;
 use rlit_lit::test::Test;
 
-use crate::Error;
-use crate::report::{count, some_of};
+use super::Error;
+use rlit_gate::text::{count, some_of};
 
-type Filter = dyn Fn(&RunLine) -> bool + Sync;
+type Filter = dyn Fn(&RunLine) -> bool + Send + Sync;
 
 pub struct Selection {
     filters: HashMap<PathBuf, Box<Filter>>,

@@ -2,20 +2,22 @@
 
 use std::path::PathBuf;
 
-use rayon::ThreadPoolBuilder;
+use rlit_lit::run::Runner;
 use rlit_lit::{Diagnostic, Error as RunError, discovery, session};
 
-use super::{Driver, Ending};
-use crate::Error;
-use crate::base::Base;
-use crate::lint::{self, File, Finding};
-use crate::paths::show;
-use crate::report::{Report, count, gather};
+use super::Error;
+use super::driver::{Driver, Ending};
+use rlit_gate::base::Base;
+use rlit_gate::lint::{self, File, Finding};
+use rlit_gate::paths::show;
+use rlit_gate::report::Report;
+use rlit_gate::text::{count, gather};
 
 impl Driver<'_> {
     pub(super) fn lint_only(&mut self) -> Result<Ending, Error> {
         let files = self.files_to_lint()?;
-        let (findings, _) = self.lint(&files)?;
+        let runner = Runner::new(files.len(), &self.options.run, self.signals)?;
+        let (findings, _) = self.lint(&files, &runner)?;
         for finding in &findings {
             self.print(format_args!("{finding}\n\n"));
         }
@@ -35,7 +37,11 @@ impl Driver<'_> {
     }
 
     /// The findings in order of path, and the revision that they are relative to.
-    pub(super) fn lint(&self, files: &[File]) -> Result<(Vec<Finding>, Option<Base>), Error> {
+    pub(super) fn lint(
+        &self,
+        files: &[File],
+        runner: &Runner,
+    ) -> Result<(Vec<Finding>, Option<Base>), Error> {
         let paths: Vec<&PathBuf> = files.iter().map(|file| &file.path).collect();
         let base = self
             .options
@@ -43,14 +49,9 @@ impl Driver<'_> {
             .base
             .as_ref()
             .map(|revision| Base::read(revision, &paths));
-        let (base, host) = (base.transpose()?, self.host);
-        let pool =
-            ThreadPoolBuilder::new().num_threads(self.options.run.workers().min(files.len()));
-        let pool = pool
-            .build()
-            .map_err(|cause| RunError::Threads(cause.to_string()))?;
+        let (base, host) = (base.transpose().map_err(rlit_gate::Error::from)?, self.host);
         let mut findings =
-            pool.install(|| lint::lint(files, base.as_ref(), &|path| show(host, path)))?;
+            runner.install(|| lint::lint(files, base.as_ref(), &|path| show(host, path)))?;
         findings.sort_by(|a, b| a.path.cmp(&b.path));
         Ok((findings, base))
     }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Driver, Exit};
-use crate::Error;
-use crate::report::count;
-use crate::watch::Watch;
+use super::Error;
+use super::driver::{Driver, Exit};
+use super::watch::Watch;
+use rlit_gate::text::count;
 
 #[derive(Default)]
 struct History {

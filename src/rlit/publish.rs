@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use rlit_lit::{Console, Host};
 
-use crate::Error;
-use crate::report::github::{self, Annotations};
-use crate::report::markdown::Markdown;
-use crate::report::{Report, html};
+use rlit_gate::Error;
+use rlit_gate::report::github::{self, Annotations};
+use rlit_gate::report::markdown::Markdown;
+use rlit_gate::report::{Report, html};
 
 /// Written by the runner.
 pub const JUNIT: &str = "junit.xml";

@@ -1,6 +1,9 @@
-//! Small pieces of wording that the renderings share.
+//! Helpers for wording and grouping, which the lint and the reports share.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::hash::Hash;
 
 /// Text that is safe on one line of a terminal or a log: invalid UTF-8 and control characters,
 /// escape sequences among them, become visible symbols.
@@ -37,6 +40,27 @@ pub fn some_of<Item: AsRef<str>>(items: &[Item], most: usize) -> String {
         0 => shown.join(", "),
         rest => format!("{} and {rest} more", shown.join(", ")),
     }
+}
+
+/// Groups by key, largest group first and otherwise in order of appearance.
+pub fn gather<Item, Key: Hash + Eq>(
+    items: impl IntoIterator<Item = Item>,
+    key: impl Fn(&Item) -> Key,
+) -> Vec<(Key, Vec<Item>)> {
+    let mut groups: HashMap<Key, (usize, Vec<Item>)> = HashMap::new();
+    for (index, item) in items.into_iter().enumerate() {
+        groups
+            .entry(key(&item))
+            .or_insert((index, Vec::new()))
+            .1
+            .push(item);
+    }
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|(_, (first, members))| (Reverse(members.len()), *first));
+    groups
+        .into_iter()
+        .map(|(key, (_, members))| (key, members))
+        .collect()
 }
 
 #[cfg(test)]
