@@ -34,6 +34,6 @@ fn prepares(earlier: &RunLine, later: &RunLine) -> bool {
     };
     earlier.number == 0
         || first.changes_shell
-        || (!earlier.is_independent() && second.may_read_outputs())
+        || (first.may_write() && second.may_read_outputs())
         || second.reads.iter().any(may_write_input)
 }

@@ -47,6 +47,8 @@ pub struct Effects {
     pub changes_shell: bool,
     /// Those of `reads` that another line could have written.
     pub(super) outputs_read: Vec<PathBuf>,
+    /// It runs a tool whose operand may really be the value of an option that writes.
+    has_filter: bool,
 }
 
 impl Effects {
@@ -70,7 +72,8 @@ impl Effects {
 
     /// Whether the line may leave something behind for later ones.
     pub fn may_write(&self) -> bool {
-        self.is_unknown || self.changes_shell || !self.writes.is_empty()
+        let may_write_operand = self.has_filter && !self.outputs_read.is_empty();
+        self.is_unknown || self.changes_shell || !self.writes.is_empty() || may_write_operand
     }
 
     /// Whether the line may read a file that an earlier one wrote.
@@ -130,6 +133,7 @@ impl Effects {
     }
 
     fn add_filter(&mut self, arguments: &[Word], kind: FileUse) {
+        self.has_filter = true;
         let (mut has_output, mut has_input_file) = (false, false);
         let mut words = arguments.iter().map(Word::bytes);
         while let Some(word) = words.next() {
