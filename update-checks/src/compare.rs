@@ -66,7 +66,7 @@ pub(crate) fn by_function<'t>(
     test: &'t Test,
     outputs: &[Output],
 ) -> Result<Vec<RunComparison<'t>>, Error> {
-    let rules = Rules::new(test.settings())?;
+    let rules = Rules::new(test)?;
     let functions = test.functions();
     let sites = test.sites().filter(|_| !test.has_checks_at_end());
     let sites = sites.map(|site| (site.name.as_str(), site)).collect();
@@ -145,6 +145,7 @@ impl<'t> Comparer<'t, '_> {
         let mut namer = Namer::new(self.test.settings(), &mut self.counters);
         (namer.old, namer.type_names) = (old, Some(&self.compiled.type_names));
         namer.is_literal = place.keeps_names();
+        namer.outlives_labels = self.test.has_lasting_variables();
         let mut block = dialect.block(function, place, &mut namer);
         if let Some(old) = old {
             spell_like(&mut block, old);
@@ -181,6 +182,7 @@ impl<'t> Comparer<'t, '_> {
         let wants_all =
             test.settings().check_globals() == CheckGlobals::All && !self.shares_a_prefix();
         let mut namer = Namer::new(test.settings(), &mut self.counters);
+        namer.outlives_labels = test.has_lasting_variables();
         let mut block = Block::new(test.format, 0);
         for global in all
             .iter()

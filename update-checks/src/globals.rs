@@ -1,11 +1,13 @@
 //! The definitions outside an IR module's functions, and how one becomes a check.
 
+use std::borrow::Cow;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::exact::Bindings;
 use crate::format::scrub::{self, Rules};
 use crate::names::values::nodes;
-use crate::names::{Counters, Namer, Values, without_unnameable};
+use crate::names::{Counters, Namer, Values};
 use crate::text::{is_digit, is_name, is_number, lines_with_offsets, regex, token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +25,11 @@ impl GlobalKind {
     /// The kind that a check's pattern is about.
     pub fn of_check(pattern: &str) -> Self {
         match pattern.strip_prefix('@') {
-            Some(name) if name.starts_with("[[GLOB") || token(name, is_digit).is_some() => {
+            Some(name)
+                if name.starts_with("[[GLOB")
+                    || name.starts_with("[[$GLOB")
+                    || token(name, is_digit).is_some() =>
+            {
                 Self::Unnamed
             }
             Some(_) => Self::Named,
@@ -76,7 +82,7 @@ pub(crate) fn read(module: &str) -> Vec<Global> {
 impl Global {
     pub fn pattern(&self, rules: &Rules, namer: &mut Namer) -> String {
         let escaped = scrub::escape(&self.line);
-        let mut line = without_unnameable(&escaped, ";");
+        let mut line = Cow::Borrowed(scrub::without_comment(&escaped, ";"));
         if rules.wants_hex(&line) {
             let hex = |found: &regex::Captures| match found[2].parse::<u128>() {
                 Ok(number) => format!("{} [[#{number:#x}]]", &found[1]),
@@ -89,12 +95,13 @@ impl Global {
             namer
                 .generalise(Values::IrGlobals, vec![line], &[])
                 .concat(),
+            rules,
         )
     }
 }
 
 /// Leaves open the producer's version and the folders of source files.
-fn without_build_details(mut line: String) -> String {
+fn without_build_details(mut line: String, rules: &Rules) -> String {
     if line.contains(" version ") {
         let producer = regex!(r#""(?:.+ )?([[:word:]]+ version )[0-9.]+[^" ]*(?: \([^)]+\))?"#);
         line = producer
@@ -102,8 +109,18 @@ fn without_build_details(mut line: String) -> String {
             .into_owned();
     }
     if line.contains("!DIFile(") {
-        let file = regex!(r#"(!DIFile\(filename: ")(?:.+/)?([^/]+", directory: )".+""#);
-        line = file.replace_all(&line, "${1}{{.*}}${2}{{.*}}").into_owned();
+        // LLVM 22 leaves the checksum open too, and later versions don't. Either may stay.
+        let [narrow, wide] = [
+            regex!(r#"(!DIFile\(filename: ")(?:.+/)?([^/]+", directory: )"[^"]*""#),
+            regex!(r#"(!DIFile\(filename: ")(?:.+/)?([^/]+", directory: )".+""#),
+        ]
+        .map(|file| file.replace_all(&line, "${1}{{.*}}${2}{{.*}}").into_owned());
+        let is_there = |node: &&str| narrow.ends_with(node);
+        line = if rules.checked_files.iter().any(is_there) {
+            narrow
+        } else {
+            wide
+        };
     }
     line
 }
@@ -163,7 +180,7 @@ pub(crate) fn pair_up<'g>(
 /// The right side of a definition or its check, without variables, node numbers and blanks.
 fn outline(line: &str) -> String {
     let value = line.split_once(" = ").map_or(line, |(_, value)| value);
-    regex!(r"@?\[\[[A-Z][^\]]*(?:\]\+)?\]\]|[!@][0-9]+|[ \t]+")
+    regex!(r"@?\[\[\$?[A-Z][^\]]*(?:\]\+)?\]\]|[!@][0-9]+|[ \t]+")
         .replace_all(value, "")
         .into_owned()
 }

@@ -1,9 +1,10 @@
-//! The text that opt's analyses print, and the debug output of its loop passes.
+//! The text that opt's analyses print, the debug output of its loop passes, and dumps of VPlans.
 
 use rlit_filecheck::syntax::Kind;
+use rustc_hash::FxHashSet;
 
 use super::scrub::{self, Rules};
-use super::{Dialect, Generator, Place, Printed, Spacing};
+use super::{Dialect, Generator, Place, Printed, Spacing, symbol};
 use crate::block::Block;
 use crate::names::{Namer, Values};
 use crate::output::Compiled;
@@ -37,8 +38,17 @@ impl Generator for Analysis {
         pattern.rsplit('\'').nth(1).unwrap_or(pattern)
     }
 
-    fn dialect(&self, _: &Test, _: &Run) -> Result<&'static dyn Dialect, Error> {
-        Ok(&Self)
+    /// Checks in the style of LLVM 22, which spell a plan's values out, stay in that style.
+    fn dialect(&self, test: &Test, _: &Run) -> Result<&'static dyn Dialect, Error> {
+        let old_style = regex!(r"vp<%[0-9]+>[, )\n]|-NEXT: .*VPlan");
+        Ok(
+            match !test.is_new && old_style.is_match(test.source.text()) {
+                true => &Reports {
+                    knows_vplans: false,
+                },
+                false => &Reports { knows_vplans: true },
+            },
+        )
     }
 
     /// An analysis prints only the functions that it has something to say about.
@@ -51,25 +61,44 @@ impl Generator for Analysis {
     }
 }
 
-impl Dialect for Analysis {
+/// What starts a dump of the loop vectoriser's plan.
+const VPLAN: &str = "VPlan for loop in ";
+
+struct Reports {
+    /// Whether the values of a VPlan get variables, as they do since LLVM 23.
+    knows_vplans: bool,
+}
+
+impl Dialect for Reports {
     fn functions(&self, output: &str, _: &Test, rules: &Rules) -> Vec<Printed> {
         // What starts each report, and the rest of its heading with the function's name.
-        let (start, heading) = if output.contains("Printing analysis ") {
-            let heading = regex!(r"\A'[^']+' for function '([[:word:].$-]+)':[[:space:]]*\n");
-            (regex!("Printing analysis "), heading)
-        } else {
-            let heading = regex!(r"\A'([[:word:].$-]+)'.*[[:space:]]*\n");
+        let kinds = [
+            (
+                regex!("Printing analysis "),
+                regex!(r"\A'[^']+' for function '([^'\n]+)':[[:space:]]*\n"),
+            ),
             (
                 regex!("(?:LV|LDist|HashRecognize): Checking a loop in "),
-                heading,
-            )
+                regex!(r"\A'([^'\n]+)'.*[[:space:]]*\n"),
+            ),
+            (regex!(VPLAN), regex!(r"\A'([^'\n]+)'.*\n")),
+        ];
+        let Some((start, heading)) = kinds.iter().find(|(start, _)| start.is_match(output)) else {
+            return Vec::new();
         };
-        let report = |text| {
+        let is_vplan = start.as_str() == VPLAN;
+        let report = |text: &str| {
             let heading = heading.captures(text)?;
-            let body = rules.filter(&text[heading.get_match().end()..]);
+            let body = &text[heading.get_match().end()..];
+            // A plan's checks keep its blanks.
+            let (lead, body) = match is_vplan {
+                true => (VPLAN, rules.filter(body.strip_suffix('\n')?).into_owned()),
+                false => ("", scrub::squeeze_text(&rules.filter(body), false)),
+            };
             Some(scrub::shorten_stress_test(Printed {
-                name: heading[1].to_owned(),
-                body: scrub::escape_runs(&scrub::squeeze_text(&body, false), b"[{}").into_owned(),
+                name: symbol::escaped(&heading[1]),
+                label: Some(format!("{lead}'{}'", scrub::escape(&heading[1]))),
+                body: scrub::escape_runs(&body, b"[{}").into_owned(),
                 ..Printed::default()
             }))
         };
@@ -78,10 +107,18 @@ impl Dialect for Analysis {
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
         let mut block = place.new_block(0);
-        block.push(Kind::Label, " ", &format!("'{}'", function.name));
+        block.push(Kind::Label, " ", function.label());
         let lines = function.text(place.is_loose).lines().map(Into::into);
-        for line in namer.generalise(Values::Analysis, lines.collect(), &[]) {
-            place.push_line(&mut block, &line);
+        let mut defined = FxHashSet::default();
+        for mut line in namer.generalise(Values::Analysis, lines.collect(), &[]) {
+            if self.knows_vplans && !namer.is_literal && line.contains("vp<%") {
+                line = with_plan_variables(&line, &mut defined).into();
+            }
+            if self.knows_vplans && line.contains("VPlan") {
+                block.push(Kind::Plain, "  ", &line);
+            } else {
+                place.push_line(&mut block, &line);
+            }
         }
         block
     }
@@ -89,4 +126,19 @@ impl Dialect for Analysis {
     fn spacing(&self) -> Spacing {
         Spacing::AfterEach
     }
+}
+
+/// `line` with a variable for each numbered value, as in `vp<%3>`.
+fn with_plan_variables(line: &str, defined: &mut FxHashSet<String>) -> String {
+    let variable = |found: &regex::Captures| {
+        let (_, [number, after]) = found.extract();
+        let pattern = if defined.insert(number.to_owned()) {
+            ":%[0-9]+"
+        } else {
+            ""
+        };
+        format!("vp<[[VP{number}{pattern}]]>{after}")
+    };
+    let value = regex!(r"vp<%([0-9]+)>([,[:space:]()}\]:]|$)");
+    value.replace_all(line, variable).into_owned()
 }

@@ -1,12 +1,19 @@
-//! Assembly. One reader serves every target, driven by a row of the table in `targets`.
+//! Assembly. One reader serves every target.
+//!
+//! A row of the table in `targets` draws a function's bounds as LLVM's script does. Where that finds
+//! no function, or only part of one, the general [`shape`] of llc's output decides.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex::{Captures, Regex};
 use rlit_filecheck::syntax::Kind;
+use rustc_hash::FxHashMap;
 
 use super::scrub::{self, Rules};
-use super::{Dialect, Place, Printed, Spacing, x86};
+use super::{Dialect, Place, Printed, Spacing, shape, x86};
 use crate::Test;
 use crate::block::{Block, Check};
 use crate::names::{Namer, Values};
@@ -18,6 +25,7 @@ pub(super) struct Syntax {
     ///
     /// The group `label` is the symbol. `name`, if it takes part, repeats the function's name, which
     /// `label` must agree with. `body`, if there is one, marks where the body starts.
+    /// With no fragments, only the general shape is used.
     pub head: &'static [&'static str],
     /// A regex for what follows the body. Its group `own`, if it takes part, must be the function's
     /// name and a number.
@@ -29,6 +37,8 @@ pub(super) struct Syntax {
     /// What follows the name in the label's check.
     pub separator: &'static str,
     pub tidy: Tidy,
+    /// Whether functions start at labels, as they do in the general shape.
+    pub has_labels: bool,
 }
 
 /// What is scrubbed besides blanks.
@@ -97,6 +107,35 @@ impl Assembly {
         }
     }
 
+    /// The functions that LLVM's script would find.
+    fn by_table<'t>(&self, output: &'t str) -> Vec<Bounds<'t>> {
+        let mut functions = Vec::new();
+        let (mut previous_end, mut from) = (0, 0);
+        while !self.syntax.head.is_empty()
+            && let Some(head) = self.regexes()[0].captures_at(output, from)
+        {
+            let whole = head.get_match();
+            let label_end = head.name("label").map_or(whole.end(), |label| label.end());
+            let Some(name) = self.name(&head, &output[previous_end..whole.start()]) else {
+                from = label_end;
+                continue;
+            };
+            let Some((body_end, end)) = self.find_end(output, name, whole.end()) else {
+                break;
+            };
+            let body = head.name("body").map_or(whole.end(), |body| body.start())..body_end;
+            let start = output[..label_end].rfind('\n').map_or(0, |end| end + 1);
+            functions.push(Bounds {
+                start,
+                name: name.into(),
+                label: name,
+                body,
+            });
+            (previous_end, from) = (end, end);
+        }
+        functions
+    }
+
     fn scrubbed(&self, name: &str, body: &str, rules: &Rules) -> Printed {
         let (filtered, tidy) = (rules.filter(body), self.syntax.tidy);
         let mut body = String::with_capacity(filtered.len());
@@ -150,31 +189,70 @@ fn without_loop_comment(line: &str) -> Option<String> {
     )
 }
 
-impl Dialect for Assembly {
-    fn functions(&self, output: &str, _: &Test, rules: &Rules) -> Vec<Printed> {
-        let [head_regex, _] = self.regexes();
-        let mut functions = Vec::new();
-        let (mut previous_end, mut from) = (0, 0);
-        while let Some(head) = head_regex.captures_at(output, from) {
-            let whole = head.get_match();
-            let Some(name) = self.name(&head, &output[previous_end..whole.start()]) else {
-                from = head.name("label").map_or(whole.end(), |label| label.end());
-                continue;
-            };
-            let Some((body_end, end)) = self.find_end(output, name, whole.end()) else {
-                break;
-            };
-            let body_start = head.name("body").map_or(whole.end(), |body| body.start());
-            functions.push(self.scrubbed(name, &output[body_start..body_end], rules));
-            (previous_end, from) = (end, end);
+/// Where a function is in the output.
+struct Bounds<'t> {
+    /// The offset of its label's line.
+    start: usize,
+    name: Cow<'t, str>,
+    label: &'t str,
+    body: Range<usize>,
+}
+
+/// `by_table` with the functions that it lacks, and with each body neither short nor long.
+fn completed<'t>(by_table: Vec<Bounds<'t>>, output: &'t str, test: &Test) -> Vec<Bounds<'t>> {
+    let defined: Vec<&str> = test.outline.sites.iter().map(|site| &*site.name).collect();
+    let extents = shape::functions(output, &defined);
+    let mut all: BTreeMap<usize, Bounds> = by_table.into_iter().map(|f| (f.start, f)).collect();
+    for (index, extent) in extents.iter().enumerate() {
+        // The end of a symbol will do for a label, and lets more targets share the block.
+        let tail = extent.symbol.len().checked_sub(extent.name.len());
+        let tail = tail.and_then(|start| extent.symbol.get(start..));
+        let label = tail
+            .filter(|tail| *tail == extent.name)
+            .unwrap_or(extent.symbol);
+        let function = all.entry(extent.start).or_insert(Bounds {
+            start: extent.start,
+            name: "".into(),
+            label,
+            body: extent.body.clone(),
+        });
+        function.name = extent.name.clone().into();
+        let next = extents
+            .get(index + 1)
+            .map_or(output.len(), |next| next.start);
+        if function.body.start > next {
+            function.body = extent.body.clone();
+        } else if function.body.end < extent.code_end || function.body.end > next {
+            function.body.end = extent.body.end.max(function.body.start);
         }
-        functions
+    }
+    // Data has labels too, which some rows take for a function that runs on into the next.
+    let mut functions: Vec<Bounds> = all.into_values().collect();
+    let starts: Vec<usize> = functions.iter().map(|function| function.start).collect();
+    let mut next = starts.into_iter().skip(1);
+    functions.retain(|function| next.next().is_none_or(|next| function.body.end <= next));
+    functions
+}
+
+impl Dialect for Assembly {
+    fn functions(&self, output: &str, test: &Test, rules: &Rules) -> Vec<Printed> {
+        let mut functions = self.by_table(output);
+        if self.syntax.has_labels {
+            functions = completed(functions, output, test);
+        }
+        let printed = |Bounds {
+                           name, label, body, ..
+                       }| Printed {
+            label: (label != name).then(|| label.to_owned()),
+            ..self.scrubbed(&name, &output[body], rules)
+        };
+        functions.into_iter().map(printed).collect()
     }
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
         // In a MIR file the functions are IR inside an indented YAML string.
         let mut block = place.new_block(if place.test.leader == "#" { 2 } else { 0 });
-        let label = [&*function.name, &function.signature].concat();
+        let label = [function.label(), &function.signature].concat();
         block.push(Kind::Label, " ", &scrub::escape(&label));
         let mut lines = function.text(place.is_loose).lines();
         if !place.test.settings().is_filtered()
@@ -193,21 +271,39 @@ impl Dialect for Assembly {
     }
 }
 
-/// SPIR-V names its functions in a table of their own. LLVM's script checks only the first.
+/// SPIR-V names its functions in a table above them all, so only the first can have its name for a
+/// label. LLVM's script checks no other.
 pub(super) struct SpirV(pub Assembly);
 
 impl Dialect for SpirV {
     fn functions(&self, output: &str, _: &Test, rules: &Rules) -> Vec<Printed> {
         const END: &str = "OpFunctionEnd";
-        let mut names = regex!(r#"OpName (%[0-9]+) "([^"]+)""#).captures_iter(output);
-        let first = names.find_map(|named| {
-            let rest = &output[output.rfind(&format!("{} = OpFunction", &named[1]))?..];
-            Some(
-                self.0
-                    .scrubbed(&named[2], &rest[..rest.find(END)? + END.len()], rules),
-            )
-        });
-        first.into_iter().collect()
+        let starts = regex!(r"(%[0-9]+) = OpFunction .*\n").captures_iter(output);
+        let starts: FxHashMap<_, _> = starts
+            .map(|c| (c.extract::<1>().1[0], c.get_match()))
+            .collect();
+        let names = regex!(r#"OpName (%[0-9]+) "([^"]+)""#).captures_iter(output);
+        let mut functions = BTreeMap::new();
+        for (_, [id, name]) in names.map(|named| named.extract()) {
+            if let Some(start) = starts.get(id)
+                && let Some(length) = output[start.end()..].find(END)
+                && output[start.end()..][..length].contains("OpLabel")
+            {
+                functions.insert(
+                    start.start(),
+                    (id, name, start.end()..start.end() + length + END.len()),
+                );
+            }
+        }
+        let printed =
+            |(index, (start, (id, name, body))): (_, (_, (_, _, Range<usize>)))| match index {
+                0 => self.0.scrubbed(name, &output[start..body.end], rules),
+                _ => Printed {
+                    label: Some(format!("{id} = OpFunction")),
+                    ..self.0.scrubbed(name, &output[body], rules)
+                },
+            };
+        functions.into_iter().enumerate().map(printed).collect()
     }
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {

@@ -12,6 +12,8 @@ use crate::{Settings, Test};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Printed {
     pub name: String,
+    /// How its label spells the name, if in another way.
+    pub label: Option<String>,
     /// What follows the name in its label: `:`, or an IR function's parameters.
     pub signature: String,
     /// What must agree besides: an IR function's attributes, or a MIR function's fixed stack.
@@ -21,9 +23,16 @@ pub(crate) struct Printed {
     pub body: String,
     /// The body as it is checked when several RUN lines print it with small differences.
     pub loose_body: Option<String>,
+    /// The indices of the lines of `body` that filters drop, where that must follow their naming.
+    pub hidden: Vec<usize>,
 }
 
 impl Printed {
+    /// The name as it stands in the label's pattern.
+    pub fn label(&self) -> &str {
+        self.label.as_deref().unwrap_or(&self.name)
+    }
+
     pub fn text(&self, is_loose: bool) -> &str {
         let loose = self.loose_body.as_ref().filter(|_| is_loose);
         loose.unwrap_or(&self.body)
@@ -82,7 +91,7 @@ pub(crate) trait Dialect: Sync {
 
     /// Whether one block, written from the loose body of either, checks both.
     fn agree(&self, a: &Printed, b: &Printed, _: &Settings) -> bool {
-        a.signature == b.signature && a.text(true) == b.text(true)
+        a.label == b.label && a.signature == b.signature && a.text(true) == b.text(true)
     }
 
     /// The checks of `function`, from its label on.

@@ -6,13 +6,13 @@ use rlit_filecheck::syntax::Kind;
 use rustc_hash::FxHashSet;
 
 use super::scrub::{self, Rules};
-use super::{Dialect, Generator, Place, Printed, Spacing};
+use super::{Dialect, Generator, Place, Printed, Spacing, symbol};
 use crate::block::{Block, Check};
-use crate::names::{Namer, Values, without_unnameable};
+use crate::names::{Namer, Values};
 use crate::output::Compiled;
 use crate::settings::CheckGlobals;
 use crate::test::runs::programs;
-use crate::text::{is_name, is_word, lines_with_offsets, regex, token};
+use crate::text::{is_word, lines_with_offsets, regex};
 use crate::update::{Edit, delete_lines};
 use crate::{Error, Run, Settings, Test};
 
@@ -77,6 +77,7 @@ impl Generator for Ir {
             rest if rest.starts_with("{{") => {
                 rest.rfind("}}(").map_or(rest, |end| &rest[..end + 2])
             }
+            rest if rest.starts_with('"') => rest.split('"').nth(1).unwrap_or(rest),
             rest => rest.split('(').next().unwrap_or(rest),
         }
     }
@@ -173,7 +174,9 @@ impl Dialect for Ir {
 struct Header<'t> {
     attributes: &'t str,
     result: &'t str,
-    name: &'t str,
+    name: String,
+    /// The name, in quotes if it needs them.
+    spelled: &'t str,
     signature: &'t str,
 }
 
@@ -183,7 +186,7 @@ impl<'t> Header<'t> {
             .trim_ascii_start()
             .strip_prefix("define ")?
             .split_once('@')?;
-        let (name, signature) = token(rest, is_name)?;
+        let (name, signature) = symbol::parse(rest)?;
         // LLVM's script checks no attributes at all if any has other punctuation.
         let is_plain = |text: &&str| text.bytes().all(|b| is_word(b) || b" ():,".contains(&b));
         let attributes = previous.strip_prefix("; Function Attrs: ").filter(is_plain);
@@ -191,6 +194,7 @@ impl<'t> Header<'t> {
             attributes: attributes.unwrap_or_default(),
             result,
             name,
+            spelled: &rest[..rest.len() - signature.len()],
             signature,
         })
     }
@@ -200,7 +204,8 @@ impl<'t> Header<'t> {
         let scrubbed =
             |text: &str| scrub::squeeze_text(&scrub::escape(text), settings.scrub_attributes);
         let mut function = Printed {
-            name: self.name.to_owned(),
+            name: self.name.clone(),
+            label: (self.spelled != self.name).then(|| scrub::escape(self.spelled).into_owned()),
             signature: "(".to_owned(),
             body: scrubbed(&rules.filter(body)),
             ..Printed::default()
@@ -218,6 +223,7 @@ impl<'t> Header<'t> {
                 .is_ok_and(|m| m.is_some_and(|m| m.start() == 0))
             {
                 function.name = with_regex_for_matches(&function.name, pattern, regex);
+                function.label = None;
             }
             function.body = with_regex_for_matches(&function.body, pattern, regex);
         }
@@ -244,7 +250,7 @@ fn with_regex_for_matches(text: &str, pattern: &str, regex: &fancy_regex::Regex)
 
 fn push_label(block: &mut Block, function: &Printed, place: Place, namer: &mut Namer) {
     let settings = place.test.settings();
-    let mut signature = without_unnameable(&function.signature, ";");
+    let mut signature = namer.prepared(&function.signature, ";");
     if settings.check_globals() == CheckGlobals::None && signature.contains('!') {
         signature = hide_attachments(&signature).into();
     }
@@ -252,9 +258,9 @@ fn push_label(block: &mut Block, function: &Printed, place: Place, namer: &mut N
         .generalise(Values::ir(settings), vec![signature], &[])
         .concat();
     let start = match (settings.version(), place.settings().function_signature()) {
-        (2.., _) => format!("define {}@{}", function.result, function.name),
-        (_, true) => format!("define {{{{[^@]+}}}}@{}", function.name),
-        (_, false) => format!("@{}", function.name),
+        (2.., _) => format!("define {}@{}", function.result, function.label()),
+        (_, true) => format!("define {{{{[^@]+}}}}@{}", function.label()),
+        (_, false) => format!("@{}", function.label()),
     };
     // A label cannot define variables. From version 3 on it keeps the parenthesis, so that it
     // cannot match a longer name.
@@ -289,7 +295,7 @@ fn push_body(block: &mut Block, function: &Printed, place: Place, namer: &mut Na
     };
     let printed = || function.text(place.is_loose).lines();
     let lines = printed()
-        .map(|line| without_unnameable(line, comment))
+        .map(|line| namer.prepared(line, comment))
         .collect();
     let old = namer
         .old
@@ -319,6 +325,6 @@ fn push_body(block: &mut Block, function: &Printed, place: Place, namer: &mut Na
 /// LLVM's script carries names over only from a block whose label has the form `@name(`.
 fn lends_names(old: &Block, function: &Printed) -> bool {
     let from_name = old.label().and_then(|label| label.split_once('@'));
-    let after_name = from_name.and_then(|(_, rest)| rest.strip_prefix(&function.name));
+    let after_name = from_name.and_then(|(_, rest)| rest.strip_prefix(function.label()));
     after_name.is_some_and(|rest| rest.starts_with('('))
 }

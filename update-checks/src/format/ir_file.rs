@@ -1,8 +1,8 @@
 //! A test whose source is LLVM IR: where its functions are, and what the scripts tidy in them.
 
+use super::symbol;
 use crate::Test;
 use crate::test::outline::{Outline, Site};
-use crate::text::{is_name, token};
 use crate::update::{Edit, delete_lines};
 
 pub(super) fn outline(test: &Test) -> Outline {
@@ -10,7 +10,7 @@ pub(super) fn outline(test: &Test) -> Outline {
     for (index, line) in test.enabled_lines() {
         let line = line.trim_ascii_start();
         match defined_name(line) {
-            Some(name) => outline.open(name, index),
+            Some(name) => outline.open(&name, index),
             None => outline.extend(index, line.is_empty() || line.starts_with(';')),
         }
         outline.is_open &= line != "}";
@@ -19,11 +19,9 @@ pub(super) fn outline(test: &Test) -> Outline {
 }
 
 /// The name in an IR function's first line.
-pub(super) fn defined_name(line: &str) -> Option<&str> {
+pub(super) fn defined_name(line: &str) -> Option<String> {
     let rest = line.strip_prefix("define")?.strip_prefix([' ', '\t'])?;
-    let (_, rest) = rest.split_once('@')?;
-    let (name, rest) = token(rest.strip_prefix('"').unwrap_or(rest), is_name)?;
-    let rest = rest.strip_prefix('"').unwrap_or(rest);
+    let (name, rest) = symbol::parse(rest.split_once('@')?.1)?;
     rest.trim_ascii_start().starts_with('(').then_some(name)
 }
 

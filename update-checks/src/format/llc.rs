@@ -1,6 +1,6 @@
 //! The format of update_llc_test_checks.py: whatever llc prints for a file of IR.
 
-use super::{Dialect, Generator, mir, targets};
+use super::{Dialect, Generator, mir, symbol, targets};
 use crate::{Error, Run, Settings, Test};
 
 pub(super) struct Llc;
@@ -44,11 +44,13 @@ impl Generator for Llc {
             return mir::Mir.labelled(pattern);
         }
         let pattern = pattern.trim_start_matches("{{^}}");
-        match pattern.strip_prefix('"') {
+        let label = match pattern.strip_prefix('"') {
             Some(quoted) => quoted.split('"').next(),
             None => pattern.split([':', '(']).next(),
-        }
-        .unwrap_or(pattern)
+        };
+        let label = label.unwrap_or(pattern);
+        let decorated = symbol::without_argument_size(label);
+        decorated.map_or(label, |name| name.strip_prefix(['_', '@']).unwrap_or(name))
     }
 
     fn dialect(&self, test: &Test, run: &Run) -> Result<&'static dyn Dialect, Error> {
@@ -59,9 +61,7 @@ impl Generator for Llc {
                 let triple = run.option("mtriple").or(run.option("triple"));
                 let triple = triple.or_else(|| module_triple(test));
                 let default_march = test.settings().default_march.as_deref();
-                let unknown = |name| format!("update-checks cannot read assembly for {name}");
                 targets::find(triple, run.option("march").or(default_march))
-                    .map_err(|name| Error::at(run.line, unknown(name)))?
             }
         })
     }

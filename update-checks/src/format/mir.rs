@@ -5,11 +5,10 @@
 use std::borrow::Cow;
 
 use rlit_filecheck::syntax::Kind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::mir_file::{self, is_mir_name};
 use super::scrub::{self, Rules};
-use super::{Dialect, Generator, Place, Printed, Spacing};
+use super::{Dialect, Generator, Place, Printed, Spacing, mir_file};
 use crate::block::Block;
 use crate::names::Namer;
 use crate::test::outline::{Outline, Site};
@@ -29,6 +28,7 @@ const FLAGS: &[&str] = &[
     "frame-destroy",
     "frame-setup",
     "inbounds",
+    "lr-split",
     "ninf",
     "nnan",
     "nneg",
@@ -43,6 +43,9 @@ const FLAGS: &[&str] = &[
     "samesign",
     "unpredictable",
 ];
+
+/// What follows the name of a variable where it is defined.
+const DEFINITION: &str = ":%[0-9]+]]";
 
 const SHORT_NAMES: &[(&str, &str)] = &[
     ("CONSTANT", "C"),
@@ -99,7 +102,9 @@ impl Generator for Mir {
 
     fn labelled<'p>(&self, pattern: &'p str) -> &'p str {
         let name = pattern.strip_prefix("name:").unwrap_or(pattern);
-        name.trim_ascii_start().trim_end_matches("{{$}}")
+        name.trim_ascii_start()
+            .trim_end_matches("{{$}}")
+            .trim_matches(['\'', '"'])
     }
 
     fn pads_checks(&self) -> bool {
@@ -134,18 +139,20 @@ impl Generator for Mir {
 }
 
 impl Dialect for Mir {
-    fn functions(&self, output: &str, _: &Test, _: &Rules) -> Vec<Printed> {
+    fn functions(&self, output: &str, test: &Test, rules: &Rules) -> Vec<Printed> {
         let mut functions = Vec::new();
         let mut lines = lines_with_offsets(output);
         while lines.any(|(_, line)| line == "---") {
             let name = lines
                 .next()
                 .and_then(|(_, line)| line.strip_prefix("name:"));
-            if let Some(name) = name
-                .map(str::trim)
-                .filter(|name| name.bytes().all(is_mir_name))
-            {
-                functions.extend(read_document(name, output, &mut lines));
+            let name = name.map(str::trim_ascii);
+            functions.extend(name.and_then(|name| read_document(name, output, &mut lines)));
+        }
+        // update_llc_test_checks.py does not filter MIR.
+        if test.format.name() == self.name() && !test.settings().filters.is_empty() {
+            for function in &mut functions {
+                function.hidden = hidden_lines(&function.body, rules);
             }
         }
         functions
@@ -153,27 +160,33 @@ impl Dialect for Mir {
 
     /// Registers may be numbered differently.
     fn agree(&self, a: &Printed, b: &Printed, _: &Settings) -> bool {
-        let [ours, theirs] = [a, b].map(|function| named_lines(&function.body));
-        a.attributes == b.attributes && ours.eq(theirs)
+        let [ours, theirs] = [a, b].map(|f| shown_lines(f, named_lines(&f.body, &[])));
+        a.attributes == b.attributes && ours == theirs
     }
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
-        let mut lines: Vec<Cow<str>> = match namer.is_literal {
-            true => function.body.lines().map(Into::into).collect(),
-            false => named_lines(&function.body).map(Into::into).collect(),
+        // LLVM's script uses variables whose definitions it has filtered out, which mostly fails.
+        let undefined = if namer.keeps_apart {
+            &function.hidden[..]
+        } else {
+            &[]
+        };
+        let mut lines = match namer.is_literal {
+            true => shown_lines(function, function.body.lines()),
+            false => shown_lines(function, named_lines(&function.body, undefined)),
         };
         if !lines.is_empty() && place.site.is_some_and(|site| site.is_single_block) {
             lines.remove(0);
         }
         let Some(indent) = lines
             .first()
-            .map(|line| span(line, |byte| byte == b' ').0.len())
+            .map(|(line, _)| span(line, |byte| byte == b' ').0.len())
         else {
             return Block::default();
         };
         let is_own_format = place.test.format.name() == self.name();
         let mut block = place.new_block(if is_own_format { indent } else { 0 });
-        block.push(Kind::Label, " name: ", &function.name);
+        block.push(Kind::Label, " name: ", function.label());
         if is_own_format && place.test.settings().print_fixed_stack {
             block.push(Kind::Plain, " ", "fixedStack:");
             for line in function.attributes.lines() {
@@ -181,7 +194,10 @@ impl Dialect for Mir {
             }
         }
         let mut kind = Kind::Plain;
-        for line in &lines {
+        for (line, follows_gap) in &lines {
+            if *follows_gap {
+                kind = Kind::Plain;
+            }
             match line.get(indent..).unwrap_or_default().trim_ascii_end() {
                 // The printer indents even blank lines, so `-EMPTY` would not match.
                 "" => block.push(Kind::Next, " ", &["{{", line, "$}}"].concat()),
@@ -196,9 +212,32 @@ impl Dialect for Mir {
     }
 }
 
+/// The indices of the lines that the filters drop. They see the variables, and spare block labels.
+fn hidden_lines(body: &str, rules: &Rules) -> Vec<usize> {
+    let lines: Vec<String> = named_lines(body, &[]).collect();
+    let cut = rules.lines_until_cut(lines.iter().map(String::as_str));
+    let is_shown = |line: &str| rules.keeps(line) || mir_file::is_block_label(line.trim_ascii());
+    let indices = 0..lines.len();
+    indices
+        .filter(|&index| index >= cut || !is_shown(&lines[index]))
+        .collect()
+}
+
+/// Those of a function's `lines` that are not hidden, each with whether the one before it is.
+fn shown_lines<'l>(
+    function: &Printed,
+    lines: impl Iterator<Item = impl Into<Cow<'l, str>>>,
+) -> Vec<(Cow<'l, str>, bool)> {
+    let is_hidden = |index| function.hidden.binary_search(&index).is_ok();
+    let shown = lines.enumerate().filter(|&(index, _)| !is_hidden(index));
+    shown
+        .map(|(index, line)| (line.into(), index > 0 && is_hidden(index - 1)))
+        .collect()
+}
+
 /// Reads a function's document from after its `name:` line through its `...` line.
 fn read_document<'t>(
-    name: &str,
+    spelled: &str,
     output: &str,
     lines: &mut impl Iterator<Item = (usize, &'t str)>,
 ) -> Option<Printed> {
@@ -216,19 +255,24 @@ fn read_document<'t>(
     };
     let (end, _) = lines.find(|(_, line)| *line == "...")?;
     let body = &output[body_start..end];
+    let name = mir_file::function_name(spelled)?;
     Some(Printed {
-        name: name.to_owned(),
+        label: (name != spelled).then(|| scrub::escape(spelled).into_owned()),
+        name,
         attributes: fixed_stack,
         body: scrub::escape(body.strip_suffix('\n').unwrap_or(body)).into_owned(),
         ..Printed::default()
     })
 }
 
-/// The lines of `body`, with variables for registers from their definitions on.
-fn named_lines(body: &str) -> impl Iterator<Item = String> {
+/// The lines of `body`, with variables for registers from their definitions on. A variable
+/// that one of the `unchecked` lines would define is defined where it is first used instead.
+fn named_lines(body: &str, unchecked: &[usize]) -> impl Iterator<Item = String> {
+    let mut undefined = FxHashSet::default();
     let mut names = FxHashMap::<&str, String>::default();
     let mut counts = FxHashMap::<String, usize>::default();
-    body.lines().map(move |line| {
+    body.lines().enumerate().map(move |(index, line)| {
+        let is_checked = unchecked.binary_search(&index).is_err();
         let (defined_until, opcode) = definition(line).unwrap_or_default();
         let (mut named, mut copied) = (String::with_capacity(line.len() + 32), 0);
         for start in memchr::memchr_iter(b'%', line.as_bytes()) {
@@ -239,12 +283,16 @@ fn named_lines(body: &str) -> impl Iterator<Item = String> {
                 let name = names
                     .entry(number)
                     .or_insert_with(|| new_name(opcode, &mut counts));
-                ["[[", name.as_str(), ":%[0-9]+]]"]
+                if !is_checked {
+                    undefined.insert(number);
+                }
+                ["[[", name.as_str(), DEFINITION]
             } else if let Some(name) = names
                 .get(number)
                 .filter(|_| token(after, is_word).is_none())
             {
-                ["[[", name.as_str(), "]]"]
+                let defines = is_checked && undefined.remove(number);
+                ["[[", name.as_str(), if defines { DEFINITION } else { "]]" }]
             } else {
                 continue;
             };
@@ -331,6 +379,6 @@ mod tests {
             "undef [[MOV32_:%[0-9]+]].lo:pair = MOV32 [[UV]]",
             "$r0 = COPY [[MOV32_]]",
         ];
-        assert_eq!(named_lines(body).collect::<Vec<_>>(), expected);
+        assert_eq!(named_lines(body, &[]).collect::<Vec<_>>(), expected);
     }
 }

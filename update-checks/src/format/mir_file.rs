@@ -2,9 +2,10 @@
 //! and where their checks go.
 
 use super::ir_file::defined_name;
+use super::symbol;
 use crate::Test;
 use crate::test::outline::{Outline, Site};
-use crate::text::{is_digit, is_word, span, token};
+use crate::text::{is_digit, span, token};
 use crate::update::Edit;
 
 pub(super) fn outline(test: &Test) -> Outline {
@@ -22,7 +23,7 @@ pub(super) fn outline(test: &Test) -> Outline {
             document = Some(Document::default());
             outline.documents.push(index..index + 1);
         } else if let Some(name) = defined_name(trimmed) {
-            outline.open(name, index);
+            outline.open(&name, index);
         } else {
             let line = line.trim_start_matches(' ');
             outline.extend(index, line.is_empty() || line.starts_with(';'));
@@ -52,8 +53,8 @@ struct Document {
 impl Document {
     fn read(&mut self, outline: &mut Outline, index: usize, line: &str) {
         let value = |key| line.strip_prefix(key).map(str::trim_ascii_start);
-        if let Some((name, _)) = value("name:").and_then(|rest| token(rest, is_mir_name)) {
-            self.named.get_or_insert((name.to_owned(), index));
+        if let Some(name) = value("name:").and_then(function_name) {
+            self.named.get_or_insert((name, index));
         } else if value("body:").is_some_and(|rest| rest.starts_with('|'))
             && let Some((name, start)) = self.named.take()
         {
@@ -78,11 +79,16 @@ impl Document {
     }
 }
 
-pub(super) fn is_mir_name(byte: u8) -> bool {
-    is_word(byte) || byte == b'.' || byte == b'-'
+/// The function's name in the YAML scalar that `value` starts with.
+pub(super) fn function_name(value: &str) -> Option<String> {
+    let name = match value.split_at_checked(1)? {
+        (quote @ ("'" | "\""), rest) => rest.rsplit_once(quote)?.0,
+        _ => value.split(" #").next()?.trim_ascii_end(),
+    };
+    (!name.is_empty()).then(|| symbol::escaped(&name.replace(r"\x", r"\")))
 }
 
-fn is_block_label(line: &str) -> bool {
+pub(super) fn is_block_label(line: &str) -> bool {
     let number = line
         .strip_prefix("bb.")
         .and_then(|rest| token(rest, is_digit));

@@ -20,6 +20,8 @@ mod llc;
 mod mir;
 mod mir_file;
 pub(crate) mod scrub;
+mod shape;
+mod symbol;
 mod targets;
 mod x86;
 

@@ -8,7 +8,7 @@ use rlit_lit::script::python;
 use super::Printed;
 use crate::settings::Filter;
 use crate::text::{BLANKS, is_blank, span, without_trailing_digits};
-use crate::{Error, Settings};
+use crate::{Error, Settings, Test};
 
 /// A test's options with their regular expressions compiled.
 pub(crate) struct Rules<'a> {
@@ -16,12 +16,20 @@ pub(crate) struct Rules<'a> {
     filters: Vec<(Filter, Regex)>,
     /// With the pattern as the user wrote it.
     pub replaced_values: Vec<(&'a str, Regex)>,
+    /// The test's checks of `!DIFile` nodes, from that word on.
+    pub checked_files: Vec<&'a str>,
     checked_globals: Vec<Regex>,
     hex_globals: Vec<Regex>,
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(settings: &'a Settings) -> Result<Self, Error> {
+    pub fn new(test: &'a Test) -> Result<Self, Error> {
+        const FILE_CHECK: &str = r#"!DIFile(filename: "{{.*}}"#;
+        let settings = test.settings();
+        let files = test
+            .source
+            .lines_containing(FILE_CHECK)
+            .map(|index| test.source.line(index));
         let compile = |pattern: &str| python::regex(pattern).map_err(|cause| Error::at(1, cause));
         let globals = |sigil: &str, names: &[String]| -> Result<Vec<Regex>, Error> {
             let definition = |name| compile(&format!("^{sigil}{name} = "));
@@ -38,6 +46,9 @@ impl<'a> Rules<'a> {
                 .map(filter)
                 .collect::<Result<_, Error>>()?,
             replaced_values: replaced_values.collect::<Result<_, Error>>()?,
+            checked_files: files
+                .filter_map(|line| line.get(line.find(FILE_CHECK)?..))
+                .collect(),
             checked_globals: globals("[@!]", &settings.global_value_regex)?,
             hex_globals: globals("@", &settings.global_hex_value_regex)?,
         })
@@ -59,23 +70,29 @@ impl<'a> Rules<'a> {
         if self.filters.is_empty() {
             return body.into();
         }
-        let first_match = |line, is_cut: bool| {
-            let mut filters = self.filters.iter();
-            filters.find(|(kind, regex)| {
-                (*kind == Filter::DropAfter) == is_cut && matches(regex, line)
-            })
-        };
-        let keeps_others = self.filters.iter().all(|(kind, _)| *kind != Filter::Keep);
-        let mut kept = Vec::new();
-        for line in body.lines() {
-            if first_match(line, false).map_or(keeps_others, |(kind, _)| *kind == Filter::Keep) {
-                kept.push(line);
-            }
-            if first_match(line, true).is_some() {
-                break;
-            }
-        }
-        kept.join("\n").into()
+        let lines = body.lines().take(self.lines_until_cut(body.lines()));
+        Vec::from_iter(lines.filter(|line| self.keeps(line)))
+            .join("\n")
+            .into()
+    }
+
+    /// How many of `lines` come before those that `--filter-out-after` drops.
+    pub fn lines_until_cut<'l>(&self, mut lines: impl Iterator<Item = &'l str>) -> usize {
+        let last = lines.position(|line| self.first_match(line, true).is_some());
+        last.map_or(usize::MAX, |index| index + 1)
+    }
+
+    /// Whether `--filter` and `--filter-out` let `line` through.
+    pub fn keeps(&self, line: &str) -> bool {
+        let keeps_others = || self.filters.iter().all(|(kind, _)| *kind != Filter::Keep);
+        (self.first_match(line, false)).map_or_else(keeps_others, |kind| kind == Filter::Keep)
+    }
+
+    fn first_match(&self, line: &str, is_cut: bool) -> Option<Filter> {
+        let mut filters = self.filters.iter();
+        let found = filters
+            .find(|(kind, regex)| (*kind == Filter::DropAfter) == is_cut && matches(regex, line));
+        found.map(|(kind, _)| *kind)
     }
 }
 

@@ -37,6 +37,7 @@ const fn syntax(head: &'static [&'static str], end: &'static str) -> Syntax {
         announcement: None,
         separator: ":",
         tidy: Tidy::Nothing,
+        has_labels: true,
     }
 }
 
@@ -113,6 +114,9 @@ static THUMB_V7S_DARWIN: Assembly = Assembly::new(arm(
     r"\n[ \t]*\.data_region\n",
 ));
 
+/// For a target that has no row.
+static OTHER: Assembly = plain(&[], "");
+
 static AVR_AND_MSP430: Assembly = plain(&[LABEL, ";+", NAME], END_LABEL);
 static BPF: Assembly = plain(&[LABEL, "#+", NAME, START_PROC], BLANKS_AND_END_LABEL);
 static HEXAGON: Assembly = plain(&[LABEL, "//", NAME], END_LABEL);
@@ -166,12 +170,13 @@ static MIPS: Assembly = plain(
 static NVPTX: Assembly = Assembly::new(Syntax {
     manglings: &[],
     separator: "(",
+    has_labels: false,
     ..syntax(
         &[
             r"^(?:\.(?:func|visible|weak|entry|noreturn|extern)\s+)+(?:\([^)]*\)\s*)?",
             r"(?<label>[^(\n]+)\([^)]*\)(?:\s*//[^\n]*)?\n",
         ],
-        r"\n\s*// -- End function",
+        r"\n(?:\s*// -- End function|\}\n)",
     )
 });
 
@@ -218,6 +223,7 @@ static X86: Assembly = Assembly::new(Syntax {
 /// The dump of `llc -debug-only=isel`, which looks alike on every target.
 pub(super) static SELECTION_DAG: Assembly = Assembly::new(Syntax {
     manglings: &[],
+    has_labels: false,
     ..syntax(
         &[r"Selected selection DAG: %bb\.0 '(?<label>[^:]*):[^']*'*\n"],
         r"\nTotal amount of phi nodes to update: \d+",
@@ -230,11 +236,11 @@ static TRIPLES: &[(&[&str], &dyn Dialect)] = &[
     (&["aarch64", "arm64", "arm64ec"], &AARCH64),
     (&["aarch64-apple-darwin", "aarch64-apple-ios", "aarch64-apple-macosx", "arm64-apple-darwin",
        "arm64-apple-ios", "arm64-apple-macosx", "arm64_32", "arm64e"], &AARCH64_MACH_O),
-    (&["amdgcn", "r600"], &AMDGPU),
+    (&["amdgcn", "amdgpu", "r600"], &AMDGPU),
     (&["arm", "thumb"], &ARM),
     (&["armv7-apple-darwin", "armv7k-apple-watchos", "thumbv7k-apple-watchos"], &ARM_DARWIN),
     (&["armv7-apple-ios", "thumbv7-apple-ios"], &ARM_IOS),
-    (&["thumb-macho", "thumbv5-macho"], &THUMB_MACH_O),
+    (&["thumb-macho", "thumbv5-macho", "thumbv7em-apple-none-macho"], &THUMB_MACH_O),
     (&["thumbv7-apple-darwin"], &THUMB_DARWIN),
     (&["thumbv7s-apple-darwin"], &THUMB_V7S_DARWIN),
     (&["avr", "msp430"], &AVR_AND_MSP430),
@@ -270,17 +276,14 @@ const MARCHES_READ_AS_X86: [&str; 9] = [
     "xtensa",
 ];
 
-/// The dialect for a triple, or else for an `-march` value. The error is a triple that has none.
-pub(super) fn find<'n>(
-    triple: Option<&'n str>,
-    march: Option<&str>,
-) -> Result<&'static dyn Dialect, &'n str> {
+/// The dialect for a triple, or else for an `-march` value.
+pub(super) fn find(triple: Option<&str>, march: Option<&str>) -> &'static dyn Dialect {
     match triple {
-        Some(triple) => by_name(triple).ok_or(triple),
+        Some(triple) => by_name(triple).unwrap_or(&OTHER),
         None => {
             let march =
                 march.filter(|march| !MARCHES_READ_AS_X86.iter().any(|m| march.starts_with(m)));
-            Ok(march.and_then(by_name).unwrap_or(&X86))
+            march.and_then(by_name).unwrap_or(&X86)
         }
     }
 }
@@ -310,7 +313,7 @@ mod tests {
     fn every_rows_regexes_compile_and_find_nothing_in_prose() {
         let text = b"; RUN: llc | FileCheck %s";
         let test = Test::read("t.ll".as_ref(), text, Reading::default()).unwrap();
-        let rules = Rules::new(test.settings()).unwrap();
+        let rules = Rules::new(&test).unwrap();
         let dialects = TRIPLES.iter().map(|row| row.1);
         for dialect in dialects.chain([&SELECTION_DAG as &dyn Dialect]) {
             assert!(

@@ -16,7 +16,7 @@ use self::values::{Shape, Value, ValueKind};
 use crate::Settings;
 use crate::block::Block;
 use crate::format::scrub::without_comment;
-use crate::text::{is_number, is_word};
+use crate::text::{is_number, is_word, regex};
 
 /// lit reads its keywords anywhere in a line when a colon follows, as it does in `[[DRY_RUN:%.*]]`.
 pub(crate) fn ends_like_lit_keyword(name: &str) -> bool {
@@ -29,14 +29,6 @@ pub(crate) fn ends_like_lit_keyword(name: &str) -> bool {
         "ALLOW_RETRIES",
     ];
     keywords.iter().any(|keyword| name.ends_with(keyword))
-}
-
-/// A line of IR without its comment, and with `%.x` spelled as a variable can be named.
-pub(crate) fn without_unnameable<'t>(line: &'t str, comment: &str) -> Cow<'t, str> {
-    match without_comment(line, comment) {
-        line if line.contains("%.") => line.replace("%.", "%dot").into(),
-        line => line.into(),
-    }
 }
 
 struct Variable {
@@ -106,6 +98,8 @@ pub(crate) struct Namer<'a> {
     /// Never give two values one name. LLVM's script does (`%a.b` and `%a_b`), which is mostly
     /// harmless, so this is set only once its naming has failed.
     pub keeps_apart: bool,
+    /// Start global variables with `$`, which `--enable-var-scope` does not forget at a label.
+    pub outlives_labels: bool,
     locals: Seen,
     globals: Seen,
 }
@@ -120,6 +114,7 @@ impl<'a> Namer<'a> {
             old: None,
             is_literal: false,
             keeps_apart: false,
+            outlives_labels: false,
             locals: Seen::default(),
             globals: Seen::default(),
         }
@@ -128,6 +123,17 @@ impl<'a> Namer<'a> {
     /// The global variables that the block defines.
     pub fn finish(self) -> Seen {
         self.globals
+    }
+
+    /// A line of a function without its comment, and with the value `%.x` spelled as a variable
+    /// can be named. Other text with `%.`, such as a format string, stays.
+    pub fn prepared<'t>(&self, line: &'t str, comment: &str) -> Cow<'t, str> {
+        match without_comment(line, comment) {
+            line if !self.is_literal && line.contains("%.") => {
+                regex!(r"%\.([[:word:]$.-]*(?:[, \t()}\]]|$))").replace_all(line, "%dot$1")
+            }
+            line => line.into(),
+        }
     }
 
     /// `lines` with variables for their values. Names follow the patterns `old` where lines recur.
@@ -275,6 +281,9 @@ impl<'a> Namer<'a> {
         let (lead, inner_lead) = place(value.lead, variable.captures_lead.is_some());
         let (trail, inner_trail) = place(value.trail, variable.captures_trail);
         out.extend([lead, if is_numeric { "[[#" } else { "[[" }]);
+        if self.outlives_labels && !value.kind.is_local() && !name.starts_with('$') {
+            out.push('$');
+        }
         out.extend([type_name.map_or("", String::as_str), name]);
         if is_definition {
             let regex = if is_numeric {
@@ -315,11 +324,8 @@ mod tests {
 
     fn generalised(names_blocks: bool, lines: &[&str], old: &[&str]) -> Vec<String> {
         let (settings, mut counters) = (Settings::default(), Counters::default());
-        let lines = lines
-            .iter()
-            .map(|line| without_unnameable(line, ";"))
-            .collect();
         let mut namer = Namer::new(&settings, &mut counters);
+        let lines = lines.iter().map(|line| namer.prepared(line, ";")).collect();
         let lines = namer.generalise(Values::Ir { names_blocks }, lines, old);
         lines.into_iter().map(Cow::into_owned).collect()
     }

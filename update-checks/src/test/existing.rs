@@ -95,7 +95,7 @@ impl Existing {
     pub(super) fn scan(
         source: &Source,
         prefixes: Vec<String>,
-        is_filtered: bool,
+        padding: &'static str,
         is_enabled: impl Fn(usize) -> bool,
     ) -> Result<Self, Error> {
         // No comment prefix is needed: a check line here is one that starts with its directive.
@@ -117,11 +117,7 @@ impl Existing {
             lines: lines.collect(),
             stubs_note: source.lines_containing(UNUSED_PREFIXES).next(),
             prefixes,
-            padding: if is_filtered {
-                "  "
-            } else {
-                Check::PLAIN_PADDING
-            },
+            padding,
             ..Self::default()
         })
     }

@@ -18,7 +18,7 @@ pub use self::note::Origin;
 use self::outline::{Outline, Site};
 pub use self::runs::Run;
 use self::source::{Source, without_bom};
-use crate::block::Block;
+use crate::block::{Block, Check};
 use crate::settings::NEW_VERSION;
 use crate::{Error, Format, Settings};
 
@@ -229,6 +229,16 @@ impl<'a> Test<'a> {
             .unwrap_or(self.format.tool())
     }
 
+    /// Whether FileCheck forgets at each label the variables that don't start with `$`.
+    pub(crate) fn scopes_variables(&self) -> bool {
+        self.runs.iter().any(|run| run.filecheck.enable_var_scope)
+    }
+
+    /// Whether its checks start variables with `$` for that reason.
+    pub(crate) fn has_lasting_variables(&self) -> bool {
+        self.scopes_variables() && self.source.lines_containing("[[$").next().is_some()
+    }
+
     /// The line that opens and closes a section of checks of globals.
     pub(crate) fn section_mark(&self) -> String {
         [self.format.check_leader(), "."].concat()
@@ -258,7 +268,11 @@ impl<'a> Test<'a> {
         let mut existing = Existing::scan(
             &self.source,
             prefixes,
-            self.settings().is_filtered(),
+            match (self.settings().is_filtered(), self.format.pads_checks()) {
+                (false, _) => Check::PLAIN_PADDING,
+                (true, true) => "  ",
+                (true, false) => " ",
+            },
             is_enabled,
         )?;
         self.format.sort_checks(self, &mut existing);

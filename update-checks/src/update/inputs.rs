@@ -22,7 +22,7 @@ pub(super) struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn new(test: &'a Test, outputs: &[Output<'a>], scope: Scope<'a>) -> Result<Self, Error> {
-        let rules = Rules::new(test.settings())?;
+        let rules = Rules::new(test)?;
         let (mut dialects, mut compiled, mut order) = (Vec::new(), Vec::new(), Vec::new());
         for (index, run) in test.runs.iter().enumerate() {
             let bytes = Output::of(run, outputs);
@@ -91,9 +91,11 @@ impl<'a> Inputs<'a> {
         names
     }
 
-    /// A function that LLVM's scripts overlook gets checks only if it has some, or on request.
+    /// A function that LLVM's scripts overlook gets checks only if it has some, in a new test, or on
+    /// request.
     pub fn overlooks(&self, site: &Site) -> bool {
-        let is_requested = self.scope.fill || self.scope.functions.contains(&site.name);
+        let is_requested =
+            self.test.is_new || self.scope.fill || self.scope.functions.contains(&site.name);
         site.is_overlooked && !is_requested && self.test.existing.blocks_of(&site.name).is_empty()
     }
 }

@@ -56,6 +56,7 @@ pub(super) struct Naming<'a> {
     seen: Vec<Seen>,
     counters: Counters,
     keeps_apart: bool,
+    outlives_labels: bool,
 }
 
 impl Naming<'_> {
@@ -71,7 +72,7 @@ impl Naming<'_> {
         namer.type_names = self.inputs.compiled[run]
             .as_ref()
             .map(|compiled| &compiled.type_names);
-        namer.keeps_apart = self.keeps_apart;
+        (namer.keeps_apart, namer.outlives_labels) = (self.keeps_apart, self.outlives_labels);
         let (result, defined) = write(namer);
         self.seen[prefixes[prefixes.len() - 1]].absorb(defined);
         result
@@ -88,6 +89,8 @@ impl<'a> Plan<'a> {
             seen: sharing.prefixes.iter().map(|_| Seen::default()).collect(),
             counters: Counters::default(),
             keeps_apart: strategy == Strategy::UniqueNames,
+            outlives_labels: test.has_lasting_variables()
+                || (strategy > Strategy::LikeScripts && test.scopes_variables()),
         };
         let sections = |kinds, naming: &mut Naming| match test.format.checks_globals() {
             true => Sections::new(inputs, &sharing, strategy).write(kinds, naming),

@@ -1,8 +1,11 @@
 //! The library on canned compiler output: no program runs.
 
+mod assembly;
 mod comparison;
 mod fixture;
 mod formats;
+mod ir_names;
 mod keeping;
+mod llvm_main;
 mod prefixes;
 mod properties;
