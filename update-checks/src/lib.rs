@@ -28,6 +28,7 @@ mod error;
 mod exact;
 mod format;
 mod globals;
+pub mod inventory;
 mod names;
 mod output;
 mod save;

@@ -6,7 +6,7 @@ use rlit_filecheck::{CommandLine, UsageError};
 use rlit_tool::triple;
 
 use super::RunLine;
-use crate::shell::{Call, Command, Runs};
+use crate::shell::{Call, Command, Pipeline, Runs, Word};
 
 /// One command of a line, with the tool that it runs.
 #[derive(Clone, Debug)]
@@ -18,6 +18,14 @@ pub struct ToolCall<'a> {
     pub call: Call<'a>,
 }
 
+/// The commands of one pipeline.
+#[derive(Clone, Debug)]
+pub struct PipelineCall<'a> {
+    pub stages: Vec<ToolCall<'a>>,
+    /// It comes after `||`, or a later `;` or `||` replaces its status.
+    pub is_optional: bool,
+}
+
 /// One call of FileCheck.
 #[derive(Clone, Debug)]
 pub struct CheckCall<'a> {
@@ -26,7 +34,6 @@ pub struct CheckCall<'a> {
     pub filecheck: ToolCall<'a>,
     pub arguments: Result<CommandLine, UsageError>,
     is_piped_on: bool,
-    /// It comes after `||`, or a later `;` or `||` replaces its status.
     is_optional: bool,
 }
 
@@ -41,28 +48,25 @@ impl RunLine {
         })
     }
 
+    /// The line's pipelines, in order.
+    pub fn pipelines(&self) -> Vec<PipelineCall<'_>> {
+        let pipelines = self.commands.as_ref().map_or(&[][..], |l| &l.pipelines);
+        let mut calls = self.tool_calls();
+        let analyse = |(index, pipeline): (usize, &Pipeline)| PipelineCall {
+            stages: calls.by_ref().take(pipeline.commands.len()).collect(),
+            is_optional: pipeline.runs == Runs::OnFailure
+                || (pipelines[index + 1..].iter()).any(|later| later.runs != Runs::OnSuccess),
+        };
+        pipelines.iter().enumerate().map(analyse).collect()
+    }
+
     /// Each call of FileCheck, or of the Python `filecheck`, in order.
     pub fn check_calls(&self) -> Vec<CheckCall<'_>> {
-        let pipelines = self.commands.as_ref().map_or(&[][..], |l| &l.pipelines);
-        let (mut calls, mut checks) = (self.tool_calls(), Vec::new());
-        for (index, pipeline) in pipelines.iter().enumerate() {
-            let stages = Vec::from_iter(calls.by_ref().take(pipeline.commands.len()));
-            let is_optional = pipeline.runs == Runs::OnFailure
-                || (pipelines[index + 1..].iter()).any(|later| later.runs != Runs::OnSuccess);
-            for (place, stage) in stages.iter().enumerate() {
-                if stage.tool.eq_ignore_ascii_case("FileCheck") {
-                    let words = stage.call.arguments().iter().map(|word| &word.text);
-                    checks.push(CheckCall {
-                        upstream: stages[..place].to_vec(),
-                        filecheck: stage.clone(),
-                        arguments: CommandLine::parse(words),
-                        is_piped_on: place + 1 < stages.len(),
-                        is_optional,
-                    });
-                }
-            }
-        }
-        checks
+        let pipelines = self.pipelines();
+        pipelines
+            .iter()
+            .flat_map(PipelineCall::check_calls)
+            .collect()
     }
 
     /// The prefixes of all the line's calls of FileCheck.
@@ -77,7 +81,56 @@ impl RunLine {
     }
 }
 
+impl<'a> PipelineCall<'a> {
+    pub fn check_calls(&self) -> impl Iterator<Item = CheckCall<'a>> {
+        let stages = self.stages.iter().enumerate();
+        let checks = stages.filter(|(_, stage)| stage.is_filecheck());
+        checks.map(|(place, stage)| CheckCall {
+            upstream: self.stages[..place].to_vec(),
+            filecheck: stage.clone(),
+            arguments: CommandLine::parse(stage.call.arguments().iter().map(|word| &word.text)),
+            is_piped_on: place + 1 < self.stages.len(),
+            is_optional: self.is_optional,
+        })
+    }
+}
+
 impl<'a> ToolCall<'a> {
+    /// Whether it is FileCheck or the Python `filecheck`.
+    pub fn is_filecheck(&self) -> bool {
+        self.tool.eq_ignore_ascii_case("FileCheck")
+    }
+
+    /// For a call of FileCheck, as much of its command line as can be read, and the other words:
+    /// unknown substitutions, `@FILE`, and the options of another FileCheck.
+    pub fn filecheck_arguments(&self) -> Option<(CommandLine, Vec<String>)> {
+        let mut words = self.is_filecheck().then(|| self.words().split_off(1))?;
+        let mut unread = Vec::from_iter(words.extract_if(.., |word| word.starts_with(['%', '@'])));
+        loop {
+            match CommandLine::parse(&words) {
+                Ok(line) => return Some((line, unread)),
+                Err(UsageError::UnknownOption(option)) if words.contains(&option) => {
+                    unread.extend(words.extract_if(.., |word| *word == option));
+                }
+                Err(_) => return Some((CommandLine::default(), [unread, words].concat())),
+            }
+        }
+    }
+
+    /// Whether it may call FileCheck out of sight, as a script that is given the `test` may.
+    pub fn may_hide_checks(&self, test: &Path) -> bool {
+        let name = self.tool.to_ascii_lowercase();
+        let is_interpreter =
+            name.contains("python") || name.ends_with("sh") || name.ends_with(".py");
+        let is_wrapper =
+            name.contains("filecheck") || name.starts_with('%') && name.contains("check");
+        let gives_checks = |word: &Word| {
+            let text = word.text.to_string_lossy();
+            text.contains("FileCheck") && !text.contains('/') || is_interpreter && word.text == test
+        };
+        !self.is_filecheck() && (is_wrapper || self.call.arguments().iter().any(gives_checks))
+    }
+
     /// The program and its arguments.
     pub fn words(&self) -> Vec<String> {
         let words = self.call.words.iter();

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-pub use calls::{CheckCall, ToolCall};
+pub use calls::{CheckCall, PipelineCall, ToolCall};
 pub use dependencies::with_dependencies;
 pub use effects::Effects;
 
