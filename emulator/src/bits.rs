@@ -3,12 +3,24 @@
 use num_bigint::{BigInt, BigUint};
 
 pub fn ones(bits: u32) -> BigUint {
-    (BigUint::from(1u32) << bits) - 1u32
+    match bits {
+        ..=64 => low_mask(bits).into(),
+        _ => (BigUint::ONE << bits) - 1u32,
+    }
 }
 
 /// The `bits` bits of `value` from bit `start` up.
 pub fn field(value: &BigUint, start: u32, bits: u32) -> BigUint {
-    (value >> start) & ones(bits)
+    let shifted = value >> start;
+    match bits {
+        _ if shifted.bits() <= bits.into() => shifted,
+        ..=64 => (low_u64(&shifted) & low_mask(bits)).into(),
+        _ => shifted & ones(bits),
+    }
+}
+
+fn low_mask(bits: u32) -> u64 {
+    u64::MAX.checked_shr(64 - bits).unwrap_or(0)
 }
 
 /// Joins fields of `bits` bits each, the lowest first.

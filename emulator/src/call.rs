@@ -38,6 +38,8 @@ pub struct Outcome {
     /// One for each of the function's results.
     pub results: Vec<Lanes>,
     pub memory: Memory,
+    /// How many instructions ran.
+    pub steps: u32,
 }
 
 /// Why a function was not emulated.

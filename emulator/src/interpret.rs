@@ -33,7 +33,7 @@ pub fn interpret(function: &Function, inputs: &Inputs) -> Option<Outcome> {
         interpreter.values.push(value);
     }
     let result = function
-        .returned
+        .returned()
         .map(|value| interpreter.values.swap_remove(value.index()));
     Some(Outcome {
         result: result.unwrap_or_default(),
@@ -91,7 +91,7 @@ impl Interpreter<'_> {
                     .store(scalar(1)?, ty.store_size(), &whole(operands[0], ty)?);
                 Lanes::new()
             }
-            Op::Call(Intrinsic::WorkitemIdX) => vec![Some(self.inputs.workitem.into())],
+            Op::Call(Intrinsic::WorkitemId(_)) => vec![Some(self.inputs.workitem.into())],
             Op::Call(funnel @ (Intrinsic::FunnelLeft | Intrinsic::FunnelRight)) => {
                 lanewise(&operands, |x| {
                     let amount = low_u64(&(x[2] % bits)) as u32;
@@ -103,6 +103,7 @@ impl Interpreter<'_> {
                     Some(field(&((x[0] << bits) | x[1]), start, bits))
                 })
             }
+            _ => return None,
         })
     }
 }

@@ -4,9 +4,20 @@ pub mod amdgpu;
 pub mod bits;
 mod byte_memory;
 pub mod call;
+mod check;
+mod counter_example;
 pub mod inputs;
 mod interpret;
+mod interpreter;
 pub mod memory;
+pub mod numbers;
+mod pending;
+mod subtarget;
+mod trials;
+
+pub use call::{Skip, Subtarget};
+pub use check::{Module, Reference, Verdict};
+pub use counter_example::{CounterExample, Mismatch};
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;

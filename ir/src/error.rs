@@ -1,4 +1,4 @@
-//! The one error type of the compiler: a message and the place in the input that caused it.
+//! The error type of the reader and of refllc: a message and the place in the input that caused it.
 
 /// A place in the input. Lines and columns count from 1, and columns count bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,8 @@ impl Location {
 pub struct Error {
     pub location: Location,
     pub message: String,
+    /// The kind of construct that is not supported, such as "inline assembly", for summaries.
+    pub construct: Option<&'static str>,
 }
 
 impl Error {
@@ -25,7 +27,14 @@ impl Error {
         Error {
             location,
             message: message.into(),
+            construct: None,
         }
+    }
+
+    #[must_use]
+    pub fn about(mut self, construct: &'static str) -> Error {
+        self.construct = Some(construct);
+        self
     }
 }
 

@@ -1,23 +1,32 @@
-//! Reads LLVM IR: straight-line functions over integers.
+//! Reads LLVM IR, in one of two subsets.
+//!
+//! - [`parse`] reads a whole module of the narrow subset, which refllc compiles: straight-line
+//!   functions over integers.
+//! - [`Index`] reads single functions of the wide subset, which the emulator interprets. It adds
+//!   control flow, the other integer operations and address spaces, and aggregates.
 //!
 //! A function is one list of [`Instruction`]s, and a [`Value`] is an index into it. Arguments come
-//! first. Each distinct constant is an entry too, just ahead of its first user, so every operand
-//! is an earlier entry and one forward loop visits a function in dependency order.
+//! first. Each distinct constant is an entry too, just ahead of its first user. So in a function of
+//! one block every operand is an earlier entry.
+//!
+//! No value is a struct or an array. As in LLVM's instruction selectors, an aggregate is flattened
+//! into its scalars and vectors, its "leaves", and each is a value, parameter or result of its own.
 
 pub mod error;
+mod instruction;
 mod parse;
 mod types;
 mod verify;
 
-use std::ops::Index;
 use std::sync::Arc;
 
 use num_bigint::BigUint;
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
 
 use crate::error::Location;
-pub use parse::parse;
-pub use types::{CONSTANT_SPACE, GLOBAL_SPACE, Type};
+pub use instruction::*;
+pub use parse::{Index, parse};
+pub use types::*;
 
 /// The widest value, scalar or vector: four times what a function's argument registers hold.
 pub const MAX_BITS: u32 = 4096;
@@ -42,24 +51,57 @@ pub struct Function {
     pub exported: bool,
     /// Parameter `n` is also `body[n]`.
     pub parameters: Vec<Parameter>,
-    pub result: Parameter,
-    /// The names in the function's own list of attributes and in each group that it shares.
-    attribute_lists: Vec<Arc<[String]>>,
+    /// Each parameter's name as it is written, such as `%x`.
+    pub parameter_names: Vec<String>,
+    /// Empty for `void`.
+    pub results: Vec<Parameter>,
+    /// The function's own list of attributes, and each group that it shares.
+    attribute_lists: Vec<Arc<[Attribute]>>,
     pub body: Vec<Instruction>,
-    /// The operand of the final `ret`.
-    pub returned: Option<Value>,
+    /// The entry block comes first.
+    pub blocks: Vec<Block>,
+    /// What `range` attributes and metadata promise of some values.
+    pub ranges: FxHashMap<Value, Range>,
+    /// Whether metadata promises that some accesses do not alias.
+    pub has_alias_metadata: bool,
+}
+
+/// A function attribute. A keyword's value is empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attribute {
+    pub name: String,
+    pub value: String,
+}
+
+/// The numbers from `start` up to but not including `end`, wrapping round at the type's width.
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub start: BigUint,
+    pub end: BigUint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Convention {
     /// An ordinary callable function.
     Default,
+    /// `amdgpu_gfx`: a function that shaders call.
+    Gfx,
+    /// `amdgpu_kernel`.
+    Kernel,
     /// `amdgpu_ps`.
     PixelShader,
     /// `amdgpu_cs`.
     ComputeShader,
-    /// `amdgpu_kernel`.
-    Kernel,
+    /// `amdgpu_vs`.
+    VertexShader,
+    /// `amdgpu_gs`.
+    GeometryShader,
+    /// `amdgpu_hs`.
+    HullShader,
+    /// `amdgpu_es`.
+    ExportShader,
+    /// `amdgpu_ls`.
+    LocalShader,
 }
 
 /// A parameter or a function's result, with the attributes that affect code.
@@ -69,6 +111,9 @@ pub struct Parameter {
     pub inreg: bool,
     pub extension: Option<Extension>,
     pub noalias: bool,
+    pub noundef: bool,
+    /// The alignment in bytes that a pointer is promised to have.
+    pub align: Option<u32>,
 }
 
 /// `zeroext` or `signext`.
@@ -78,97 +123,46 @@ pub enum Extension {
     Sign,
 }
 
-/// The result of the instruction at this index of [`Function::body`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Value(pub u32);
-
-impl Value {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Instruction {
-    pub op: Op,
-    /// The type of the result.
-    pub ty: Type,
-    /// In the order that [`Op`] gives, with types already verified.
-    pub operands: SmallVec<[Value; 3]>,
-    pub location: Location,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
-    /// The parameter with this instruction's own index.
-    Argument,
-    /// An integer or a null pointer, reduced to the type's width.
-    Constant(BigUint),
-    /// `undef` or `poison`, of any type.
-    Undef,
-    /// A constant vector. One operand a lane, each a `Constant` or `Undef`.
-    ConstantVector,
-    /// `[left, right]`.
-    Binary(BinaryOp),
-    /// `[source]`.
-    Cast(CastOp),
-    /// `[vector, index]`. The index is a `Constant` within range.
-    ExtractElement,
-    /// `[vector, element, index]`. The index is a `Constant` within range.
-    InsertElement,
-    /// `[base, index]`: `base + sext(index) * stride`. A `getelementptr` is one of these an index.
-    Offset { stride: u64 },
-    /// `[address]`.
-    Load(Access),
-    /// `[value, address]`.
-    Store(Access),
-    /// The call's arguments.
-    Call(Intrinsic),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BinaryOp {
-    Add,
-    Sub,
-    Mul,
-    And,
-    Or,
-    Xor,
-    Shl,
-    LShr,
-    AShr,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum CastOp {
-    ZExt,
-    SExt,
-    Trunc,
-    Bitcast,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Intrinsic {
-    /// `llvm.fshl`: `[high, low, amount]`.
-    FunnelLeft,
-    /// `llvm.fshr`: `[high, low, amount]`.
-    FunnelRight,
-    /// `llvm.amdgcn.workitem.id.x`, which is below 1024.
-    WorkitemIdX,
-}
-
-/// How a load or store reaches memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Access {
-    /// In bytes: the stated alignment, or else the type's.
-    pub align: u32,
-    pub volatile: bool,
-}
-
 impl Function {
-    /// The names of the function's attributes, without their values.
-    pub fn attributes(&self) -> impl Iterator<Item = &String> {
+    pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
         self.attribute_lists.iter().flat_map(|list| list.iter())
+    }
+
+    /// The value of an attribute. In the wide subset, `reqd_work_group_size` (as `x,y,z`) and the
+    /// module's `amdhsa_code_object_version` count as attributes too.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        let found = self.attributes().find(|attribute| attribute.name == name);
+        found.map(|attribute| attribute.value.as_str())
+    }
+
+    /// What a function of one block and one result returns.
+    pub fn returned(&self) -> Option<Value> {
+        match &self.blocks[0].terminator {
+            Terminator::Return(values) => values.first().copied(),
+            _ => None,
+        }
+    }
+
+    pub fn has_alloca(&self) -> bool {
+        (self.body.iter()).any(|instruction| matches!(instruction.op, Op::Alloca { .. }))
+    }
+
+    /// For each value, whether a result, a branch or a side effect depends on it.
+    pub fn live_values(&self) -> Vec<bool> {
+        let effects = self.values().filter(|(_, each)| each.op.has_side_effect());
+        let mut pending: Vec<Value> = effects.map(|(value, _)| value).collect();
+        pending.extend(
+            self.blocks
+                .iter()
+                .flat_map(|block| block.terminator.operands()),
+        );
+        let mut live = vec![false; self.body.len()];
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut live[value.index()], true) {
+                pending.extend(&self[value].operands);
+            }
+        }
+        live
     }
 
     /// Every instruction with the value that it defines.
@@ -186,7 +180,7 @@ impl Function {
     }
 }
 
-impl Index<Value> for Function {
+impl std::ops::Index<Value> for Function {
     type Output = Instruction;
 
     fn index(&self, value: Value) -> &Instruction {

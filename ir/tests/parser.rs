@@ -43,14 +43,14 @@ fn reads_past_attributes_and_metadata() {
         (f.convention, f.exported),
         (Convention::ComputeShader, false)
     );
-    assert_eq!(f.result.extension, Some(Extension::Zero));
+    assert_eq!(f.results[0].extension, Some(Extension::Zero));
     assert_eq!(f.parameters[0].extension, Some(Extension::Sign));
     assert!(f.parameters[0].inreg && f.parameters[1].noalias);
     assert_eq!(
-        f.attributes().collect::<Vec<_>>(),
+        f.attributes().map(|it| &it.name).collect::<Vec<_>>(),
         ["nounwind", "memory", "key"]
     );
-    let product = &f[f[f.returned.unwrap()].operands[0]];
+    let product = &f[f[f.returned().unwrap()].operands[0]];
     assert_eq!(product.op, Op::Binary(BinaryOp::Mul));
     assert_eq!((product.location.line, product.location.column), (11, 3));
 }
@@ -83,6 +83,7 @@ fn constants_are_reduced_to_their_width() {
         ("i8", "257", "1"),
         ("i1", "true", "1"),
         ("i32", "u0xBEEF", "beef"),
+        ("i32", "s0x0C19", "fffffc19"),
         ("i32", "zeroinitializer", "0"),
         ("i72", "-18446744073709551617", "feffffffffffffffff"),
     ] {
@@ -102,8 +103,8 @@ fn constant_vectors_have_one_operand_a_lane() {
         ("zeroinitializer", [Some(0); 2]),
     ] {
         let f = function(&format!("define <2 x i8> @f() {{ ret <2 x i8> {text} }}"));
-        let vector = &f[f.returned.unwrap()];
-        assert_eq!(vector.ty, Type::Vector { lanes: 2, bits: 8 });
+        let vector = &f[f.returned().unwrap()];
+        assert_eq!(vector.ty, Type::vector(2, 8));
         assert_eq!(
             [0, 1].map(|lane| f.small_constant(vector.operands[lane])),
             lanes
@@ -133,7 +134,6 @@ fn other_types_are_refused_by_name() {
         "<2 x ptr>",
         "[2 x i8]",
         "{ i8, { i8 } }",
-        "ptr",
         "ptr addrspace(3)",
         "%named",
         "i0",
@@ -195,7 +195,6 @@ const BAD_MODULES: &[(&[u8], u32, &str)] = &[
     (b"define void @\"a b\"()", 13, "function name '@\"a b\"' is not supported"),
     (b"define void @f(i32 byval %x)", 20, "attribute 'byval' is not supported"),
     (b"define void @f() naked {", 18, "attribute 'naked' is not supported"),
-    (b"attributes #0 = { \"target-cpu\"=\"gfx900\" }", 19, "attribute '\"target-cpu\"' is not supported"),
     (b"declare void @f() declare void @f()", 32, "'@f' is defined twice"),
     (b"define void @f() {", 19, "expected an instruction, found the end of the file"),
     (b"source_filename = \"a", 19, "this string is never closed"),

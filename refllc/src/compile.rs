@@ -143,13 +143,16 @@ fn estimated_cost(function: &ir::Function) -> u64 {
 
 fn check(function: &ir::Function, system: System, triple: &str, target: &Subtarget) -> Result<()> {
     // Those that start `amdgpu-no-` only promise that an input is unused.
-    let tunes_code = |key: &&String| key.starts_with("amdgpu-") && !key.starts_with("amdgpu-no-");
+    let tunes_code = |key: &&String| {
+        key.starts_with("amdgpu-") && !key.starts_with("amdgpu-no-")
+            || ["target-cpu", "target-features", "InitialPSInputAddr"].contains(&key.as_str())
+    };
     let message = if !system.allows(function.convention, target) {
         format!(
             "unsupported calling convention for {triple} on {}; use the triple amdgcn",
             target.name
         )
-    } else if let Some(key) = function.attributes().find(tunes_code) {
+    } else if let Some(key) = function.attributes().map(|it| &it.name).find(tunes_code) {
         format!("unsupported attribute \"{key}\"")
     } else {
         return Ok(());

@@ -96,7 +96,7 @@ pub fn pass_arguments(
             machine.issue(Counter::Vector, vector)?;
             machine.issue(Counter::Scalar, scalar)?;
         }
-        Convention::PixelShader | Convention::ComputeShader => {
+        _ => {
             for write in pass_in_registers(machine, function, inputs, 0..44, 0..136, rng)? {
                 machine.write(write)?;
             }
@@ -177,7 +177,7 @@ fn dropped_inputs(function: &Function) -> (Vec<usize>, usize) {
     let mut matters = vec![false; function.body.len()];
     for (value, instruction) in function.values().rev() {
         matters[value.index()] |=
-            function.returned == Some(value) || matches!(instruction.op, Op::Store(_));
+            function.returned() == Some(value) || matches!(instruction.op, Op::Store(_));
         if matters[value.index()] {
             instruction
                 .operands
@@ -194,7 +194,10 @@ fn dropped_inputs(function: &Function) -> (Vec<usize>, usize) {
 }
 
 pub fn check_result(machine: &mut Machine, function: &Function, expected: &Lanes) -> Result<()> {
-    let layout = Layout::of(function.result, machine.target);
+    let Some(&result) = function.results.first() else {
+        return Ok(());
+    };
+    let layout = Layout::of(result, machine.target);
     let file = if function.convention == Convention::Default {
         Register::vector
     } else {
@@ -206,7 +209,7 @@ pub fn check_result(machine: &mut Machine, function: &Function, expected: &Lanes
     let all = BigUint::new(words?);
     for (lane, element) in (0..).zip(expected) {
         let Some(element) = element else { continue };
-        let wanted = layout.extend(function.result, element);
+        let wanted = layout.extend(result, element);
         let actual = field(&all, lane * layout.stride, layout.defined);
         ensure!(
             actual == wanted,

@@ -98,7 +98,7 @@ impl<'a> Program<'a> {
     ) -> Result<()> {
         let exit = match function.convention {
             Convention::Default => Exit::Return,
-            _ if function.returned.is_none() => Exit::EndProgram,
+            _ if function.results.is_empty() => Exit::EndProgram,
             _ => Exit::FallThrough,
         };
         ensure!(

@@ -1,135 +1,136 @@
-//! A function's one basic block.
+//! The table of instructions, and those that only compute.
 
 use smallvec::smallvec;
 
-use super::lexer::{Kind, Lexer, Token};
-use super::scope::{Operands, Scope};
+use super::block::Body;
+use super::lexer::Kind;
+use super::shape::Shape;
 use crate::error::Result;
-use crate::verify::verify;
-use crate::{Access, BinaryOp, CastOp, Instruction, Intrinsic, Op, Type, Value};
+use crate::{BinaryOp, CastOp, DivideOp, Flags, Op, Operands, Predicate};
 
 #[derive(Clone, Copy)]
 enum Syntax {
     Binary(BinaryOp),
+    Divide(DivideOp),
+    Compare,
+    Select,
+    Freeze,
+    Phi,
     Cast(CastOp),
     ExtractElement,
     InsertElement,
+    Shuffle,
+    ExtractValue,
+    InsertValue,
+    Alloca,
     GetElementPtr,
     Load,
     Store,
     Call,
 }
 
-const WRAP_FLAGS: &[&str] = &["nuw", "nsw"];
+type FlagNames = &'static [(&'static str, Flags)];
 
-/// Each instruction's keyword, its syntax and its flags. Those only make promises, so they are skipped.
-const INSTRUCTIONS: &[(&str, (Syntax, &[&str]))] = &[
-    ("mul", (Syntax::Binary(BinaryOp::Mul), WRAP_FLAGS)),
-    ("add", (Syntax::Binary(BinaryOp::Add), WRAP_FLAGS)),
-    ("sub", (Syntax::Binary(BinaryOp::Sub), WRAP_FLAGS)),
+const WRAP: FlagNames = &[("nuw", Flags::NUW), ("nsw", Flags::NSW)];
+const EXACT: FlagNames = &[("exact", Flags::EXACT)];
+const BOUNDS: FlagNames = &[
+    ("inbounds", Flags::INBOUNDS),
+    ("nusw", Flags::NSW),
+    ("nuw", Flags::NUW),
+];
+
+/// Each instruction's keyword, its syntax and its flags.
+#[rustfmt::skip]
+const INSTRUCTIONS: &[(&str, (Syntax, FlagNames))] = &[
+    ("mul", (Syntax::Binary(BinaryOp::Mul), WRAP)),
+    ("add", (Syntax::Binary(BinaryOp::Add), WRAP)),
+    ("sub", (Syntax::Binary(BinaryOp::Sub), WRAP)),
     ("and", (Syntax::Binary(BinaryOp::And), &[])),
-    ("or", (Syntax::Binary(BinaryOp::Or), &["disjoint"])),
+    ("or", (Syntax::Binary(BinaryOp::Or), &[("disjoint", Flags::DISJOINT)])),
     ("xor", (Syntax::Binary(BinaryOp::Xor), &[])),
-    ("shl", (Syntax::Binary(BinaryOp::Shl), WRAP_FLAGS)),
-    ("lshr", (Syntax::Binary(BinaryOp::LShr), &["exact"])),
-    ("ashr", (Syntax::Binary(BinaryOp::AShr), &["exact"])),
-    ("zext", (Syntax::Cast(CastOp::ZExt), &["nneg"])),
+    ("shl", (Syntax::Binary(BinaryOp::Shl), WRAP)),
+    ("lshr", (Syntax::Binary(BinaryOp::LShr), EXACT)),
+    ("ashr", (Syntax::Binary(BinaryOp::AShr), EXACT)),
+    ("zext", (Syntax::Cast(CastOp::ZExt), &[("nneg", Flags::NNEG)])),
     ("sext", (Syntax::Cast(CastOp::SExt), &[])),
-    ("trunc", (Syntax::Cast(CastOp::Trunc), WRAP_FLAGS)),
+    ("trunc", (Syntax::Cast(CastOp::Trunc), WRAP)),
     ("bitcast", (Syntax::Cast(CastOp::Bitcast), &[])),
     ("extractelement", (Syntax::ExtractElement, &[])),
     ("insertelement", (Syntax::InsertElement, &[])),
-    (
-        "getelementptr",
-        (Syntax::GetElementPtr, &["inbounds", "nusw", "nuw"]),
-    ),
+    ("getelementptr", (Syntax::GetElementPtr, BOUNDS)),
     ("load", (Syntax::Load, &[])),
     ("store", (Syntax::Store, &[])),
     ("call", (Syntax::Call, &[])),
 ];
 
-/// Names without the suffix that spells an overloaded type.
-const INTRINSICS: &[(&str, Intrinsic)] = &[
-    ("llvm.fshl", Intrinsic::FunnelLeft),
-    ("llvm.fshr", Intrinsic::FunnelRight),
-    ("llvm.amdgcn.workitem.id.x", Intrinsic::WorkitemIdX),
+#[rustfmt::skip]
+const WIDE_INSTRUCTIONS: &[(&str, (Syntax, FlagNames))] = &[
+    ("udiv", (Syntax::Divide(DivideOp::UDiv), EXACT)),
+    ("sdiv", (Syntax::Divide(DivideOp::SDiv), EXACT)),
+    ("urem", (Syntax::Divide(DivideOp::URem), &[])),
+    ("srem", (Syntax::Divide(DivideOp::SRem), &[])),
+    ("icmp", (Syntax::Compare, &[("samesign", Flags::SAMESIGN)])),
+    ("select", (Syntax::Select, &[])),
+    ("freeze", (Syntax::Freeze, &[])),
+    ("phi", (Syntax::Phi, &[])),
+    ("ptrtoint", (Syntax::Cast(CastOp::PtrToInt), &[])),
+    ("ptrtoaddr", (Syntax::Cast(CastOp::PtrToInt), &[])),
+    ("inttoptr", (Syntax::Cast(CastOp::IntToPtr), &[])),
+    ("addrspacecast", (Syntax::Cast(CastOp::AddrSpace), &[])),
+    ("shufflevector", (Syntax::Shuffle, &[])),
+    ("extractvalue", (Syntax::ExtractValue, &[])),
+    ("insertvalue", (Syntax::InsertValue, &[])),
+    ("alloca", (Syntax::Alloca, &[])),
 ];
 
-pub struct Block<'a, 'b> {
-    pub lexer: &'b mut Lexer<'a>,
-    pub scope: &'b mut Scope<'a>,
-}
+#[rustfmt::skip]
+const FLOATING_POINT: &[&str] = &[
+    "fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "fcmp", "fpext", "fptrunc", "fptoui", "fptosi",
+    "uitofp", "sitofp",
+];
+const FAST_MATH_FLAGS: &[&str] = &[
+    "fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc",
+];
 
-impl<'a> Block<'a, '_> {
-    /// Takes everything from `{` to `}`, and gives the operand of `ret`.
-    pub fn parse(mut self, result: Type) -> Result<Option<Value>> {
-        self.lexer.expect("{")?;
-        self.scope
-            .bind(self.lexer.accept_kind(Kind::Label)?, None)?;
-        while !self.lexer.accept("ret")? {
-            self.statement()?;
+impl Body<'_, '_> {
+    /// Takes an instruction, and gives the leaves of its result unless that is `void`.
+    pub fn instruction(&mut self) -> Result<Option<Operands>> {
+        let row = self.lexer.lookup(INSTRUCTIONS, WIDE_INSTRUCTIONS);
+        let keyword = self.lexer.expect_kind(Kind::Word, "an instruction")?;
+        let (syntax, flag_names) = row.ok_or_else(|| {
+            keyword
+                .unsupported("instruction")
+                .about(match keyword.text {
+                    b"atomicrmw" | b"cmpxchg" | b"fence" => "atomic operation",
+                    _ if keyword.is_any(FLOATING_POINT) => "floating-point IR",
+                    _ => "IR instruction",
+                })
+        })?;
+        (self.location, self.flags) = (keyword.location, Flags::NONE);
+        while let Some(flag) = self.lexer.ahead.lookup(flag_names) {
+            self.flags.0 |= flag.0;
+            self.lexer.take()?;
         }
-        let first = self.lexer.ahead;
-        let returned = match self.lexer.result_type()? {
-            ty if ty != result => {
-                return Err(first.error(format!("this function returns '{result}', not '{ty}'")));
-            }
-            Type::Void => None,
-            ty => Some(self.scope.operand(self.lexer, ty)?),
-        };
-        self.attachments()?;
-        if self.lexer.ahead.kind == Kind::Label {
+        if self.lexer.is_wide() && self.lexer.ahead.is_any(FAST_MATH_FLAGS) {
             return Err(self
                 .lexer
                 .ahead
-                .error("more than one basic block is not supported"));
-        }
-        self.lexer.expect("}")?;
-        Ok(returned)
-    }
-
-    fn statement(&mut self) -> Result<()> {
-        let name = self.lexer.accept_kind(Kind::Local)?;
-        if name.is_some() {
-            self.lexer.expect("=")?;
-        }
-        if self.lexer.ahead.is_any(&["tail", "notail"]) {
-            self.lexer.take()?;
-        }
-        let keyword = self.lexer.expect_kind(Kind::Word, "an instruction")?;
-        let value = self.instruction(keyword)?;
-        self.attachments()?;
-        match (self.type_of(value), name) {
-            (Type::Void, Some(name)) => Err(name.error(format!("{keyword} has no result to name"))),
-            (Type::Void, None) => Ok(()),
-            _ => self.scope.bind(name, Some(value)),
-        }
-    }
-
-    fn attachments(&mut self) -> Result<()> {
-        if self.lexer.accept(",")? && self.lexer.ahead.kind != Kind::Metadata {
-            return Err(self.lexer.expected("metadata"));
-        }
-        self.lexer.skip_attachments()
-    }
-
-    fn instruction(&mut self, keyword: Token<'a>) -> Result<Value> {
-        let (syntax, flags) = keyword
-            .lookup(INSTRUCTIONS)
-            .ok_or_else(|| keyword.unsupported("instruction"))?;
-        while self.lexer.ahead.is_any(flags) {
-            self.lexer.take()?;
+                .unsupported("flag")
+                .about("floating-point IR"));
         }
         let (op, ty, operands) = match syntax {
             Syntax::Binary(op) => {
-                let left = self.scope.typed_operand(self.lexer)?;
-                let ty = self.type_of(left);
-                self.lexer.expect(",")?;
-                (
-                    Op::Binary(op),
-                    ty,
-                    smallvec![left, self.scope.operand(self.lexer, ty)?],
-                )
+                let operands = self.pair()?;
+                (Op::Binary(op), self.scope.type_of(operands[0]), operands)
+            }
+            Syntax::Divide(op) => {
+                let operands = self.pair()?;
+                (Op::Divide(op), self.scope.type_of(operands[0]), operands)
+            }
+            Syntax::Compare => {
+                let (predicate, operands) = (self.predicate()?, self.pair()?);
+                let ty = self.scope.type_of(operands[0]).with_lane_bits(1);
+                (Op::Compare(predicate), ty, operands)
             }
             Syntax::Cast(op) => {
                 let operands = self.operands(1)?;
@@ -140,48 +141,43 @@ impl<'a> Block<'a, '_> {
                 let operands = self.operands(2)?;
                 (
                     Op::ExtractElement,
-                    Type::Int(self.type_of(operands[0]).lane_bits()),
+                    self.scope.type_of(operands[0]).lane_type(),
                     operands,
                 )
             }
             Syntax::InsertElement => {
                 let operands = self.operands(3)?;
-                (Op::InsertElement, self.type_of(operands[0]), operands)
+                (Op::InsertElement, self.scope.type_of(operands[0]), operands)
             }
-            Syntax::GetElementPtr => return self.offsets(keyword),
-            Syntax::Load => {
-                let volatile = self.volatile()?;
-                let ty = self.lexer.value_type()?;
-                self.lexer.expect(",")?;
-                let operands = self.operands(1)?;
-                (Op::Load(self.access(ty, volatile)?), ty, operands)
-            }
-            Syntax::Store => {
-                let volatile = self.volatile()?;
-                let operands = self.operands(2)?;
+            Syntax::Shuffle => {
+                let operands = self.operands(3)?;
+                let lanes = self.scope.type_of(operands[2]).lanes();
                 (
-                    Op::Store(self.access(self.type_of(operands[0]), volatile)?),
-                    Type::Void,
+                    Op::Shuffle,
+                    self.scope.type_of(operands[0]).with_lanes(lanes),
                     operands,
                 )
             }
-            Syntax::Call => self.call()?,
+            Syntax::Select => return self.select().map(Some),
+            Syntax::Freeze => return self.freeze().map(Some),
+            Syntax::Phi => return self.phi().map(Some),
+            Syntax::ExtractValue => return self.extract_value().map(Some),
+            Syntax::InsertValue => return self.insert_value().map(Some),
+            Syntax::Alloca => return Ok(Some(smallvec![self.alloca()?])),
+            Syntax::GetElementPtr => return Ok(Some(smallvec![self.offsets()?])),
+            Syntax::Load => return self.load().map(Some),
+            Syntax::Store => return self.store().map(|()| None),
+            Syntax::Call => return self.call(),
         };
-        self.add(Instruction {
-            op,
-            ty,
-            operands,
-            location: keyword.location,
-        })
+        Ok(Some(smallvec![self.add(op, ty, operands)?]))
     }
 
-    fn add(&mut self, instruction: Instruction) -> Result<Value> {
-        verify(&instruction, &self.scope.body)?;
-        self.scope.push(instruction)
-    }
-
-    fn type_of(&self, value: Value) -> Type {
-        self.scope.body[value.index()].ty
+    /// A type and two values of it.
+    fn pair(&mut self) -> Result<Operands> {
+        let left = self.scope.typed_operand(self.lexer)?;
+        self.lexer.expect(",")?;
+        let right = self.scope.operand(self.lexer, self.scope.type_of(left))?;
+        Ok(smallvec![left, right])
     }
 
     /// `count` typed operands with commas between them.
@@ -196,74 +192,99 @@ impl<'a> Block<'a, '_> {
         Ok(operands)
     }
 
-    /// Takes a comma, and tells whether more than metadata follows it.
-    fn more_operands(&mut self) -> Result<bool> {
-        Ok(self.lexer.accept(",")? && self.lexer.ahead.kind != Kind::Metadata)
+    /// A type, which may be an aggregate, and a value of it.
+    pub fn shape_and_leaves(&mut self) -> Result<(Shape, Operands)> {
+        let shape = self.lexer.value_shape()?;
+        let leaves = self.scope.leaves(self.lexer, &shape)?;
+        Ok((shape, leaves))
     }
 
-    fn offsets(&mut self, keyword: Token<'a>) -> Result<Value> {
-        let mut strides = self.lexer.strides()?.into_iter();
-        self.lexer.expect(",")?;
-        let mut address = self.scope.typed_operand(self.lexer)?;
-        while self.more_operands()? {
-            let Some(stride) = strides.next() else {
-                return Err(self.lexer.ahead.error("only an array can be indexed into"));
-            };
-            let operands = smallvec![address, self.scope.typed_operand(self.lexer)?];
-            let (op, ty) = (Op::Offset { stride }, self.type_of(address));
-            address = self.add(Instruction {
-                op,
-                ty,
-                operands,
-                location: keyword.location,
-            })?;
-        }
-        Ok(address)
-    }
-
-    fn volatile(&mut self) -> Result<bool> {
-        if self.lexer.ahead.is("atomic") {
-            return Err(self
-                .lexer
-                .ahead
-                .error("atomic loads and stores are not supported"));
-        }
-        self.lexer.accept("volatile")
-    }
-
-    fn access(&mut self, ty: Type, volatile: bool) -> Result<Access> {
-        let mut align = ty.alignment();
-        if self.more_operands()? {
-            self.lexer.expect("align")?;
-            let number = self.lexer.ahead;
-            align = self.lexer.number("an alignment")?;
-            if !align.is_power_of_two() {
-                return Err(number.error("an alignment must be a power of two"));
-            }
-        }
-        Ok(Access { align, volatile })
-    }
-
-    fn call(&mut self) -> Result<(Op, Type, Operands)> {
-        let ty = self.lexer.result()?.ty;
-        let callee = self
-            .lexer
-            .expect_kind(Kind::Global, "the name of an intrinsic")?;
-        let name = callee.string();
-        let suffix = match ty {
-            Type::Vector { lanes, bits } => format!(".v{lanes}i{bits}"),
-            _ => format!(".{ty}"),
+    fn predicate(&mut self) -> Result<Predicate> {
+        let (signed, less, equal, greater) = match *self.lexer.ahead.text {
+            [b'e', b'q'] => (false, false, true, false),
+            [b'n', b'e'] => (false, true, false, true),
+            [
+                sign @ (b's' | b'u'),
+                order @ (b'l' | b'g'),
+                end @ (b't' | b'e'),
+            ] => (sign == b's', order == b'l', end == b'e', order == b'g'),
+            _ => return Err(self.lexer.expected("a comparison such as 'ult'")),
         };
-        let base = name.strip_suffix(&suffix).unwrap_or(&name);
-        let row = INTRINSICS.iter().find(|row| row.0 == base);
-        let intrinsic = row.ok_or_else(|| callee.unsupported("a call to"))?.1;
-        self.lexer.expect("(")?;
-        let mut operands = Operands::new();
-        while self.lexer.at_list_item(")", operands.is_empty())? {
-            let ty = self.lexer.parameter()?.ty;
-            operands.push(self.scope.operand(self.lexer, ty)?);
+        self.lexer.take()?;
+        Ok(Predicate {
+            signed,
+            less,
+            equal,
+            greater,
+        })
+    }
+
+    fn select(&mut self) -> Result<Operands> {
+        let condition = self.scope.typed_operand(self.lexer)?;
+        self.lexer.expect(",")?;
+        let (shape, if_true) = self.shape_and_leaves()?;
+        self.lexer.expect(",")?;
+        let if_false = self.scope.repeated_shape_and_leaves(self.lexer, &shape)?;
+        let select = |(a, b)| {
+            self.add(
+                Op::Select,
+                self.scope.type_of(a),
+                smallvec![condition, a, b],
+            )
+        };
+        if_true.into_iter().zip(if_false).map(select).collect()
+    }
+
+    fn freeze(&mut self) -> Result<Operands> {
+        let leaves = self.shape_and_leaves()?.1.into_iter();
+        let freeze = |leaf| self.add(Op::Freeze, self.scope.type_of(leaf), smallvec![leaf]);
+        leaves.map(freeze).collect()
+    }
+
+    fn phi(&mut self) -> Result<Operands> {
+        let shape = self.lexer.value_shape()?;
+        let (mut incoming, mut predecessors) = (Vec::new(), Vec::new());
+        while incoming.is_empty() || self.more_operands()? {
+            self.lexer.expect("[")?;
+            incoming.push(self.scope.leaves(self.lexer, &shape)?);
+            self.lexer.expect(",")?;
+            predecessors.push(self.scope.label(self.lexer)?);
+            self.lexer.expect("]")?;
         }
-        self.lexer.function_attributes()?;
-        Ok((Op::Call(intrinsic), ty, operands))
+        let phi = |(n, (_, ty))| {
+            let operands = incoming.iter().map(|leaves: &Operands| leaves[n]).collect();
+            self.add(Op::Phi(predecessors.clone()), ty, operands)
+        };
+        shape.leaves().into_iter().enumerate().map(phi).collect()
+    }
+
+    fn extract_value(&mut self) -> Result<Operands> {
+        let (shape, leaves) = self.shape_and_leaves()?;
+        Ok(leaves[self.member(&shape)?.1].into())
+    }
+
+    fn insert_value(&mut self) -> Result<Operands> {
+        let (shape, mut leaves) = self.shape_and_leaves()?;
+        self.lexer.expect(",")?;
+        let first = self.lexer.ahead;
+        let (inserted_shape, inserted) = self.shape_and_leaves()?;
+        let (member, place) = self.member(&shape)?;
+        if *member != inserted_shape {
+            return Err(first.error("this is not the type of the member"));
+        }
+        leaves[place].copy_from_slice(&inserted);
+        Ok(leaves)
+    }
+
+    /// Takes the indices of a member of `shape`. Gives its type, and its place among the leaves.
+    fn member<'s>(&mut self, mut shape: &'s Shape) -> Result<(&'s Shape, std::ops::Range<usize>)> {
+        let mut start = 0;
+        while self.more_operands()? {
+            let index = self.lexer.ahead;
+            let member = shape.member(self.lexer.number("an index")?);
+            let (member, before) = member.ok_or_else(|| index.error("there is no such member"))?;
+            (shape, start) = (member, start + before as usize);
+        }
+        Ok((shape, start..start + shape.leaf_count as usize))
     }
 }

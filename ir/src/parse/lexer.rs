@@ -7,9 +7,10 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use super::Index;
 use crate::error::{Error, Location, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     /// A keyword, a type name or a number.
     Word,
@@ -63,8 +64,9 @@ impl<'a> Token<'a> {
     }
 
     /// Refuses this token, which is a `what` outside the subset.
-    pub fn unsupported(&self, what: &str) -> Error {
+    pub fn unsupported(&self, what: &'static str) -> Error {
         self.error(format!("{what} {self} is not supported"))
+            .about(what)
     }
 }
 
@@ -85,7 +87,10 @@ fn quoted(text: &[u8]) -> String {
     format!("'{}{more}'", shown.replace("\\\"", "\""))
 }
 
+#[derive(Clone)]
 pub struct Lexer<'a> {
+    /// Where to look up named types and metadata. Only the wide subset is read with one.
+    pub index: Option<&'a Index<'a>>,
     source: &'a [u8],
     offset: usize,
     line: u32,
@@ -98,10 +103,16 @@ pub struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a [u8]) -> Result<Self> {
+        Self::at(without_bom(source), 1)
+    }
+
+    /// Reads `source`, which starts at the start of line number `line`.
+    pub fn at(source: &'a [u8], line: u32) -> Result<Self> {
         let mut lexer = Lexer {
-            source: source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source),
+            index: None,
+            source,
             offset: 0,
-            line: 1,
+            line,
             line_start: 0,
             taken_end: 0,
             ahead: Token {
@@ -114,6 +125,16 @@ impl<'a> Lexer<'a> {
         };
         lexer.take()?;
         Ok(lexer)
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.index.is_some()
+    }
+
+    /// The value that `table` gives the next token, or else `wide_table` in the wide subset.
+    pub fn lookup<T: Copy>(&self, table: &[(&str, T)], wide_table: &[(&str, T)]) -> Option<T> {
+        let wide = || self.ahead.lookup(wide_table).filter(|_| self.is_wide());
+        self.ahead.lookup(table).or_else(wide)
     }
 
     pub fn take(&mut self) -> Result<Token<'a>> {
@@ -298,8 +319,12 @@ impl<'a> Lexer<'a> {
     }
 }
 
+pub fn without_bom(source: &[u8]) -> &[u8] {
+    source.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(source)
+}
+
 fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-')
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-' | b'+')
 }
 
 /// The number that `digits` spell, if it fits.

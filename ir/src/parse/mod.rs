@@ -1,44 +1,31 @@
 //! Reads LLVM IR text in one pass, verifying each instruction as it is added.
 //!
-//! Nothing recurses on the input's nesting, and whatever is outside the subset is refused by name
-//! at the place where it stands. This file has the top level; the others extend its lexer.
+//! Whatever is outside the subset is refused by name at the place where it stands. This file reads
+//! a whole module of the narrow subset, and `index.rs` single functions of the wide one.
 
 mod attributes;
+mod block;
+mod calls;
+mod constants;
+mod definition;
+mod index;
 mod instructions;
 mod lexer;
+mod memory;
 mod scope;
+mod shape;
 mod types;
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Convention, Function, Instruction, MAX_SOURCE_BYTES, Module, Op, Parameter, Type};
 use crate::error::{Error, Location, Result};
-use instructions::Block;
+use crate::{Attribute, MAX_SOURCE_BYTES, Module};
+pub use index::Index;
 use lexer::{Kind, Lexer, Token};
-use scope::{Operands, Scope};
 
-const CONVENTIONS: &[(&str, Convention)] = &[
-    ("ccc", Convention::Default),
-    ("fastcc", Convention::Default),
-    ("amdgpu_ps", Convention::PixelShader),
-    ("amdgpu_cs", Convention::ComputeShader),
-    ("amdgpu_kernel", Convention::Kernel),
-];
-
-/// Whether each linkage or visibility leaves a function exported.
-const LINKAGES: &[(&str, bool)] = &[
-    ("internal", false),
-    ("private", false),
-    ("external", true),
-    ("dso_local", true),
-    ("default", true),
-    ("hidden", true),
-    ("protected", true),
-];
-
-/// Parses and verifies a module.
+/// Parses and verifies a module, all of which must be in the narrow subset.
 pub fn parse(source: &[u8]) -> Result<Module> {
     if source.len() > MAX_SOURCE_BYTES {
         let message = format!("the input is larger than {} MiB", MAX_SOURCE_BYTES >> 20);
@@ -62,7 +49,7 @@ struct Parser<'a> {
     module: Module,
     /// The names of the functions defined or declared so far.
     names: FxHashSet<&'a [u8]>,
-    groups: FxHashMap<&'a [u8], Arc<[String]>>,
+    groups: FxHashMap<&'a [u8], Arc<[Attribute]>>,
     /// For each function, the attribute groups that it names.
     group_uses: Vec<Vec<Token<'a>>>,
 }
@@ -107,11 +94,9 @@ impl<'a> Parser<'a> {
             .lexer
             .expect_kind(Kind::AttributeGroup, "a group such as '#0'")?;
         self.lexer.expect("=")?;
-        self.lexer.expect("{")?;
-        self.groups
-            .insert(name.text, self.lexer.function_attributes()?.names.into());
-        self.lexer.refuse_keyword("attribute")?;
-        self.lexer.expect("}")
+        let attributes = self.lexer.attribute_group()?;
+        self.groups.insert(name.text, attributes.into());
+        Ok(())
     }
 
     /// A declaration may have any types, since only a call would make them matter.
@@ -121,7 +106,8 @@ impl<'a> Parser<'a> {
         {
             self.lexer.skip_group()?;
         }
-        self.function_name()?;
+        let name = self.lexer.expect_kind(Kind::Global, "a function name")?;
+        self.claim(name)?;
         if !self.lexer.ahead.is("(") {
             return Err(self.lexer.expected("'('"));
         }
@@ -129,82 +115,19 @@ impl<'a> Parser<'a> {
         self.lexer.function_attributes().map(drop)
     }
 
-    fn function_name(&mut self) -> Result<Token<'a>> {
-        let name = self.lexer.expect_kind(Kind::Global, "a function name")?;
+    fn claim(&mut self, name: Token<'a>) -> Result<()> {
         if !self.names.insert(name.text) {
             return Err(name.error(format!("{name} is defined twice")));
         }
-        Ok(name)
-    }
-
-    fn definition(&mut self, location: Location) -> Result<()> {
-        let (exported, convention) = self.linkage_and_convention()?;
-        let result_location = self.lexer.ahead.location;
-        let result = self.lexer.result()?;
-        if convention == Convention::Kernel && result.ty != Type::Void {
-            return Err(Error::new(result_location, "a kernel must return 'void'"));
-        }
-        let name = self.function_name()?;
-        if !is_plain_symbol(name.text) {
-            return Err(name.unsupported("function name"));
-        }
-        let mut scope = Scope::default();
-        let parameters = self.parameters(&mut scope)?;
-        let attributes = self.lexer.function_attributes()?;
-        self.lexer.refuse_keyword("attribute")?;
-        self.lexer.skip_attachments()?;
-        let returned = Block {
-            lexer: &mut self.lexer,
-            scope: &mut scope,
-        }
-        .parse(result.ty)?;
-        self.group_uses.push(attributes.groups);
-        self.module.functions.push(Function {
-            name: name.string().into(),
-            location,
-            convention,
-            exported,
-            parameters,
-            result,
-            attribute_lists: vec![attributes.names.into()],
-            body: scope.body,
-            returned,
-        });
         Ok(())
     }
 
-    fn linkage_and_convention(&mut self) -> Result<(bool, Convention)> {
-        let mut exported = true;
-        while let Some(exports) = self.lexer.ahead.lookup(LINKAGES) {
-            exported &= exports;
-            self.lexer.take()?;
-        }
-        let convention = self.lexer.ahead.lookup(CONVENTIONS);
-        if convention.is_some() {
-            self.lexer.take()?;
-        } else if !attributes::is_parameter_attribute(self.lexer.ahead) {
-            self.lexer.refuse_keyword("calling convention or linkage")?;
-        }
-        Ok((exported, convention.unwrap_or(Convention::Default)))
-    }
-
-    fn parameters(&mut self, scope: &mut Scope<'a>) -> Result<Vec<Parameter>> {
-        self.lexer.expect("(")?;
-        let mut parameters = Vec::new();
-        while self.lexer.at_list_item(")", parameters.is_empty())? {
-            let location = self.lexer.ahead.location;
-            let parameter = self.lexer.parameter()?;
-            self.lexer.refuse_keyword("attribute")?;
-            let value = scope.push(Instruction {
-                op: Op::Argument,
-                ty: parameter.ty,
-                operands: Operands::new(),
-                location,
-            })?;
-            scope.bind(self.lexer.accept_kind(Kind::Local)?, Some(value))?;
-            parameters.push(parameter);
-        }
-        Ok(parameters)
+    fn definition(&mut self, location: Location) -> Result<()> {
+        let definition = self.lexer.definition(location)?;
+        self.claim(definition.name)?;
+        self.group_uses.push(definition.groups);
+        self.module.functions.push(definition.function);
+        Ok(())
     }
 
     /// As in LLVM, a group that is never defined is empty.
@@ -215,12 +138,4 @@ impl<'a> Parser<'a> {
         }
         self.module
     }
-}
-
-/// Whether assembly can spell `name` without quotes.
-fn is_plain_symbol(name: &[u8]) -> bool {
-    name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name
-            .iter()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte))
 }

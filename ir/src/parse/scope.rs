@@ -1,16 +1,16 @@
-//! The function being built: its instructions, their names, and its constants.
+//! The function being built: its instructions, its blocks, and their names.
 
 use std::collections::hash_map::Entry;
 
-use num_bigint::{BigInt, BigUint};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::smallvec;
 
 use super::lexer::{Kind, Lexer, Token, decimal};
+use super::shape::{Form, Shape};
 use crate::error::{Error, Location, Result};
-use crate::{Instruction, MAX_BITS, MAX_VALUES, Op, Type, Value};
-
-pub type Operands = SmallVec<[Value; 3]>;
+use crate::{
+    Block, BlockId, Flags, Instruction, MAX_VALUES, Op, Operands, Range, Terminator, Type, Value,
+};
 
 #[derive(PartialEq, Eq, Hash)]
 enum Name<'a> {
@@ -24,30 +24,76 @@ impl<'a> Name<'a> {
     }
 }
 
+/// What a name stands for.
+pub enum Binding {
+    Leaves(Operands),
+    Block(BlockId),
+}
+
 #[derive(Default)]
 pub struct Scope<'a> {
     pub body: Vec<Instruction>,
-    /// The block's name is here too, with no value.
-    names: FxHashMap<Name<'a>, Option<Value>>,
+    pub blocks: Vec<Block>,
+    pub ranges: FxHashMap<Value, Range>,
+    pub has_alias_metadata: bool,
+    names: FxHashMap<Name<'a>, Binding>,
     /// The number that the next unnamed value gets.
-    next_number: u32,
+    pub next_number: u32,
     constants: FxHashMap<(Type, Op, Operands), Value>,
+    /// Each use of a name ahead of its definition, with the entries that stand in for it.
+    early_uses: Vec<(Token<'a>, Operands)>,
+    /// Each mention of a block. Until [`Scope::resolve`], a `BlockId` is an index of this.
+    labels: Vec<Token<'a>>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn push(&mut self, instruction: Instruction) -> Result<Value> {
+    pub fn push(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: Operands,
+        location: Location,
+    ) -> Result<Value> {
         if self.body.len() == MAX_VALUES {
             let message = format!(
                 "a function can have at most {MAX_VALUES} arguments, constants and instructions"
             );
-            return Err(Error::new(instruction.location, message));
+            return Err(Error::new(location, message).about("too large"));
         }
-        self.body.push(instruction);
+        self.body.push(Instruction {
+            op,
+            ty,
+            operands,
+            flags: Flags::NONE,
+            location,
+        });
         Ok(Value(self.body.len() as u32 - 1))
     }
 
-    /// Gives `value` the name in `token`, or else the next number.
-    pub fn bind(&mut self, token: Option<Token<'a>>, value: Option<Value>) -> Result<()> {
+    /// Adds a constant, unless the function already has it.
+    pub fn intern(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: Operands,
+        location: Location,
+    ) -> Result<Value> {
+        let key = (ty, op, operands);
+        if let Some(&value) = self.constants.get(&key) {
+            return Ok(value);
+        }
+        let (ty, op, operands) = key.clone();
+        let value = self.push(op, ty, operands, location)?;
+        self.constants.insert(key, value);
+        Ok(value)
+    }
+
+    pub fn type_of(&self, value: Value) -> Type {
+        self.body[value.index()].ty
+    }
+
+    /// Gives `binding` the name in `token`, or else the next number.
+    pub fn bind(&mut self, token: Option<Token<'a>>, binding: Binding) -> Result<()> {
         let name = token.map_or(Name::Number(self.next_number), Name::of);
         if let Name::Number(number) = name {
             if let Some(token) = token.filter(|_| number < self.next_number) {
@@ -63,7 +109,7 @@ impl<'a> Scope<'a> {
                 Err(token.error(format!("{token} is defined twice")))
             }
             (entry, _) => {
-                entry.insert_entry(value);
+                entry.insert_entry(binding);
                 Ok(())
             }
         }
@@ -76,116 +122,123 @@ impl<'a> Scope<'a> {
     }
 
     pub fn operand(&mut self, lexer: &mut Lexer<'a>, ty: Type) -> Result<Value> {
-        let Some(token) = lexer.accept_kind(Kind::Local)? else {
-            return self.constant(lexer, ty);
-        };
-        let Some(&Some(value)) = self.names.get(&Name::of(token)) else {
-            return Err(token.error(format!("{token} is not a value defined before this point")));
-        };
-        match self.body[value.index()].ty {
-            actual if actual == ty => Ok(value),
-            actual => Err(token.error(format!("{token} has type '{actual}', not '{ty}'"))),
+        match lexer.accept_kind(Kind::Local)? {
+            Some(name) => Ok(self.named(name, &[(0, ty)], lexer.is_wide())?[0]),
+            None => self.constant(lexer, ty),
         }
     }
 
-    fn constant(&mut self, lexer: &mut Lexer<'a>, ty: Type) -> Result<Value> {
-        let token = lexer.take()?;
-        let (op, operands) = match ty {
-            _ if token.is_any(&["undef", "poison"]) => (Op::Undef, Operands::new()),
-            Type::Vector { .. } => (Op::ConstantVector, self.elements(lexer, token, ty)?),
-            _ => (Op::Constant(scalar(token, ty)?), Operands::new()),
-        };
-        self.intern(op, ty, operands, token.location)
+    /// The leaves of a value that may be an aggregate.
+    pub fn leaves(&mut self, lexer: &mut Lexer<'a>, shape: &Shape) -> Result<Operands> {
+        match shape.form {
+            Form::Leaf(Type::Void) => Ok(Operands::new()),
+            Form::Leaf(ty) => Ok(smallvec![self.operand(lexer, ty)?]),
+            _ => match lexer.accept_kind(Kind::Local)? {
+                Some(name) => self.named(name, &shape.leaves(), lexer.is_wide()),
+                None => self.aggregate(lexer, shape),
+            },
+        }
     }
 
-    /// The lanes of the constant vector that starts with `first`, which has been taken.
-    fn elements(&mut self, lexer: &mut Lexer<'a>, first: Token<'a>, ty: Type) -> Result<Operands> {
-        let (lanes, lane_type) = (ty.lanes() as usize, Type::Int(ty.lane_bits()));
-        if first.is("zeroinitializer") {
-            let zero = self.intern(
-                Op::Constant(BigUint::ZERO),
-                lane_type,
-                Operands::new(),
-                first.location,
-            )?;
-            return Ok(Operands::from_elem(zero, lanes));
-        }
-        if first.is("splat") {
-            lexer.expect("(")?;
-            let element = self.element(lexer, lane_type)?;
-            lexer.expect(")")?;
-            return Ok(Operands::from_elem(element, lanes));
-        }
-        if !first.is("<") {
-            return Err(not_a_value(first, ty));
-        }
-        let mut elements = Operands::new();
-        while lexer.at_list_item(">", elements.is_empty())? {
-            elements.push(self.element(lexer, lane_type)?);
-        }
-        if elements.len() != lanes {
-            return Err(first.error(format!(
-                "'{ty}' needs {lanes} elements, not {}",
-                elements.len()
-            )));
-        }
-        Ok(elements)
-    }
-
-    fn element(&mut self, lexer: &mut Lexer<'a>, ty: Type) -> Result<Value> {
-        let first = lexer.ahead;
-        if lexer.value_type()? != ty {
-            return Err(first.error(format!("the elements of this vector must have type '{ty}'")));
-        }
-        self.constant(lexer, ty)
-    }
-
-    fn intern(
+    /// A type, which must be `shape`, and then a value of that type.
+    pub fn repeated_shape_and_leaves(
         &mut self,
-        op: Op,
-        ty: Type,
-        operands: Operands,
-        location: Location,
-    ) -> Result<Value> {
-        let key = (ty, op, operands);
-        if let Some(&value) = self.constants.get(&key) {
-            return Ok(value);
+        lexer: &mut Lexer<'a>,
+        shape: &Shape,
+    ) -> Result<Operands> {
+        let first = lexer.ahead;
+        if lexer.value_shape()? != *shape {
+            return Err(first.error("this operand has the wrong type"));
         }
-        let (ty, op, operands) = key.clone();
-        let value = self.push(Instruction {
-            op,
-            ty,
-            operands,
-            location,
-        })?;
-        self.constants.insert(key, value);
-        Ok(value)
+        self.leaves(lexer, shape)
     }
-}
 
-/// The bits of a scalar constant. As in LLVM, a number that is too wide loses its high bits.
-fn scalar(token: Token<'_>, ty: Type) -> Result<BigUint> {
-    if token.text.len() > MAX_BITS as usize {
-        return Err(token.error(format!("a constant can have at most {MAX_BITS} digits")));
+    fn named(
+        &mut self,
+        name: Token<'a>,
+        leaves: &[(u64, Type)],
+        may_be_early: bool,
+    ) -> Result<Operands> {
+        let types = leaves.iter().map(|leaf| leaf.1);
+        if may_be_early && !self.names.contains_key(&Name::of(name)) {
+            let stand_in = |ty| self.push(Op::Undef, ty, Operands::new(), name.location);
+            let stand_ins: Operands = types.map(stand_in).collect::<Result<_>>()?;
+            self.early_uses.push((name, stand_ins.clone()));
+            return Ok(stand_ins);
+        }
+        self.defined(name, types)
     }
-    let number = match ty {
-        _ if token.is("zeroinitializer") => Some(BigInt::ZERO),
-        Type::Pointer { .. } => token.is("null").then_some(BigInt::ZERO),
-        Type::Int(1) if token.is_any(&["true", "false"]) => Some(token.is("true").into()),
-        _ if token.kind != Kind::Word || token.text.contains(&b'_') => None,
-        _ => match token.text.strip_prefix(b"u0x") {
-            Some(digits) => BigUint::parse_bytes(digits, 16).map(BigInt::from),
-            None => BigInt::parse_bytes(token.text, 10),
-        },
-    };
-    let mask = (BigInt::from(1) << ty.bits()) - 1u32;
-    Ok((number.ok_or_else(|| not_a_value(token, ty))? & mask)
-        .into_parts()
-        .1)
-}
 
-fn not_a_value(token: Token<'_>, ty: Type) -> Error {
-    token.error(format!(
-        "expected a local value or a plain constant of type '{ty}', found {token}"
-    ))
+    fn defined(
+        &self,
+        name: Token<'a>,
+        types: impl ExactSizeIterator<Item = Type>,
+    ) -> Result<Operands> {
+        let Some(Binding::Leaves(values)) = self.names.get(&Name::of(name)) else {
+            return Err(name.error(format!("{name} is not a value defined before this point")));
+        };
+        if values.len() != types.len() {
+            return Err(name.error(format!("{name} has another type")));
+        }
+        let mut pairs = values.iter().map(|&value| self.type_of(value)).zip(types);
+        match pairs.find(|(actual, ty)| actual != ty) {
+            Some((actual, ty)) => {
+                Err(name.error(format!("{name} has type '{actual}', not '{ty}'")))
+            }
+            None => Ok(values.clone()),
+        }
+    }
+
+    /// Takes the name of a block, which may be defined later.
+    pub fn label(&mut self, lexer: &mut Lexer<'a>) -> Result<BlockId> {
+        self.labels
+            .push(lexer.expect_kind(Kind::Local, "a block's name")?);
+        Ok(self.labels.len() - 1)
+    }
+
+    /// Connects the uses of values and blocks to definitions that came after them.
+    pub fn resolve(&mut self) -> Result<()> {
+        if self.early_uses.is_empty() && self.labels.is_empty() {
+            return Ok(());
+        }
+        let mut actual = FxHashMap::default();
+        for (name, stand_ins) in &self.early_uses {
+            let values = self.defined(*name, stand_ins.iter().map(|&value| self.type_of(value)))?;
+            actual.extend(stand_ins.iter().copied().zip(values));
+        }
+        let block_of = |label: &Token<'a>| match self.names.get(&Name::of(*label)) {
+            Some(Binding::Block(block)) => Ok(*block),
+            _ => Err(label.error(format!("{label} is not a block"))),
+        };
+        let blocks: Vec<BlockId> = self.labels.iter().map(block_of).collect::<Result<_>>()?;
+        let fix_block = |block: &mut BlockId| *block = blocks[*block];
+        // An `extractvalue` of a stand-in is a stand-in too, so they form chains.
+        let fix_value = |value: &mut Value| {
+            let chain = std::iter::successors(Some(*value), |link| actual.get(link).copied());
+            *value = chain.take(actual.len() + 1).last().unwrap_or(*value);
+        };
+        for instruction in &mut self.body {
+            instruction.operands.iter_mut().for_each(fix_value);
+            if let Op::Phi(predecessors) = &mut instruction.op {
+                predecessors.iter_mut().for_each(fix_block);
+            }
+        }
+        for block in &mut self.blocks {
+            match &mut block.terminator {
+                Terminator::Return(values) => values.iter_mut().for_each(fix_value),
+                Terminator::Jump(target) => fix_block(target),
+                Terminator::Switch {
+                    value,
+                    cases,
+                    default,
+                } => {
+                    fix_value(value);
+                    fix_block(default);
+                    cases.iter_mut().for_each(|case| fix_block(&mut case.1));
+                }
+                Terminator::Unreachable => {}
+            }
+        }
+        Ok(())
+    }
 }

@@ -2,25 +2,21 @@
 
 use super::lexer::{Kind, Lexer, Token, decimal};
 use crate::error::Result;
-use crate::{CONSTANT_SPACE, GLOBAL_SPACE, MAX_BITS, Type};
+use crate::{
+    CONSTANT_SPACE, FLAT_SPACE, Float, GLOBAL_SPACE, LOCAL_SPACE, MAX_BITS, PRIVATE_SPACE, Type,
+};
 
-const FLOATING_POINT: &[&str] = &[
-    "half",
-    "bfloat",
-    "float",
-    "double",
-    "fp128",
-    "x86_fp80",
-    "ppc_fp128",
+#[rustfmt::skip]
+const OTHER_TYPES: &[&str] = &[
+    "fp128", "x86_fp80", "ppc_fp128", "label", "metadata", "token", "x86_amx", "target",
 ];
-const OTHER_TYPES: &[&str] = &["label", "metadata", "token", "x86_amx", "target"];
 
 /// Whether a type, supported or not, can start with `token`.
 pub fn starts_type(token: Token<'_>) -> bool {
     integer_width(token).is_some()
         || token.kind == Kind::Local
         || token.is_any(&["void", "ptr", "<", "[", "{"])
-        || token.is_any(FLOATING_POINT)
+        || token.lookup(Float::NAMES).is_some()
         || token.is_any(OTHER_TYPES)
 }
 
@@ -53,10 +49,12 @@ impl Lexer<'_> {
                 Err(first.error("typed pointers are not supported: write 'ptr addrspace(1)'"))
             }
             Ok(ty) => Ok(ty),
-            Err(reason) => Err(first.error(format!(
-                "type {} is not supported: {reason}",
-                self.quote_from(first)
-            ))),
+            Err(reason) => Err(first
+                .error(format!(
+                    "type {} is not supported: {reason}",
+                    self.quote_from(first)
+                ))
+                .about("type")),
         }
     }
 
@@ -66,50 +64,58 @@ impl Lexer<'_> {
         if self.accept("void")? {
             return Ok(Ok(Type::Void));
         }
-        if self.accept("ptr")? {
-            return Ok(match self.address_space()? {
-                space @ (GLOBAL_SPACE | CONSTANT_SPACE) => Ok(Type::Pointer { space }),
-                _ => Err(format!(
-                    "pointers must be in address space {GLOBAL_SPACE} or {CONSTANT_SPACE}"
-                )),
-            });
-        }
-        let Some((lanes, bits)) = self.integer_shape()? else {
+        let ty = if self.accept("<")? {
+            self.vector_type()?
+        } else {
+            self.scalar_type()?
+        };
+        let is_narrow = |ty: &Type| ty.is_integral() || matches!(ty, Type::Pointer { .. });
+        let Some(ty) = ty.filter(|ty| self.is_wide() || is_narrow(ty)) else {
             self.rewind(first);
             self.skip_group()?;
             return Ok(Err(
                 "only integers, fixed vectors of integers and pointers are".into(),
             ));
         };
-        let total = bits.saturating_mul(lanes.unwrap_or(1));
-        if !(1..=u64::from(MAX_BITS)).contains(&total) {
-            return Ok(Err(format!("a value must have 1 to {MAX_BITS} bits")));
-        }
-        let bits = bits as u32;
-        Ok(Ok(lanes.map_or(Type::Int(bits), |lanes| Type::Vector {
-            lanes: lanes as u32,
-            bits,
-        })))
+        let bits = u64::from(ty.lanes()) * u64::from(ty.lane_bits());
+        Ok(match ty.space() {
+            _ if !(1..=u64::from(MAX_BITS)).contains(&bits) => {
+                Err(format!("a value must have 1 to {MAX_BITS} bits"))
+            }
+            None | Some(FLAT_SPACE | GLOBAL_SPACE | CONSTANT_SPACE) => Ok(ty),
+            Some(LOCAL_SPACE | PRIVATE_SPACE) if self.is_wide() => Ok(ty),
+            Some(_) if self.is_wide() => {
+                Err("pointers must be flat, global, constant, local or private".into())
+            }
+            Some(_) => Err("pointers must be flat, global or constant".into()),
+        })
     }
 
-    /// The lanes and width of `iN` or `<L x iN>`. Stops part-way through any other type.
-    fn integer_shape(&mut self) -> Result<Option<(Option<u64>, u64)>> {
+    /// Takes an integer, floating-point or pointer type, or else one token.
+    fn scalar_type(&mut self) -> Result<Option<Type>> {
         let first = self.take()?;
-        if !first.is("<") {
-            return Ok(integer_width(first).map(|bits| (None, bits)));
+        if first.is("ptr") {
+            let space = self.address_space()?;
+            return Ok(Some(Type::Pointer { space }));
         }
+        let integer = integer_width(first).map(|bits| Type::Int(saturated(bits)));
+        Ok(integer.or_else(|| first.lookup(Float::NAMES).map(Type::Float)))
+    }
+
+    /// Takes the rest of `<lanes x element>`. Stops part-way through any other type.
+    fn vector_type(&mut self) -> Result<Option<Type>> {
         let Some(lanes) = decimal(self.take()?.text) else {
             return Ok(None);
         };
         self.expect("x")?;
-        let Some(bits) = integer_width(self.take()?) else {
+        let Some(element) = self.scalar_type()? else {
             return Ok(None);
         };
         self.expect(">")?;
-        Ok(Some((Some(lanes), bits)))
+        Ok(Some(element.with_lanes(saturated(lanes))))
     }
 
-    fn address_space(&mut self) -> Result<u32> {
+    pub fn address_space(&mut self) -> Result<u32> {
         if !self.accept("addrspace")? {
             return Ok(0);
         }
@@ -118,25 +124,8 @@ impl Lexer<'_> {
         self.expect(")")?;
         Ok(space)
     }
+}
 
-    /// The source type of a `getelementptr`, as the stride of each index that it can take.
-    pub fn strides(&mut self) -> Result<Vec<u64>> {
-        let first = self.ahead;
-        let mut lengths: Vec<u64> = Vec::new();
-        while self.accept("[")? {
-            lengths.push(self.number("an array length")?);
-            self.expect("x")?;
-        }
-        let mut stride = u64::from(self.value_type()?.allocation_size());
-        let mut strides = vec![stride];
-        for &length in lengths.iter().rev() {
-            self.expect("]")?;
-            stride = stride
-                .checked_mul(length)
-                .ok_or_else(|| first.error("this array is too large"))?;
-            strides.push(stride);
-        }
-        strides.reverse();
-        Ok(strides)
-    }
+fn saturated(number: u64) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
 }

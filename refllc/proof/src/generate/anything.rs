@@ -30,7 +30,7 @@ fn companion(b: &mut Builder, ty: Type) -> Term {
 
 /// A vector of `lanes` elements, if it takes at most eight registers.
 fn vector(lanes: u32, bits: u32) -> Option<Type> {
-    (lanes * bits.div_ceil(32) <= 8).then_some(Type::Vector { lanes, bits })
+    (lanes * bits.div_ceil(32) <= 8).then_some(Type::vector(lanes, bits))
 }
 
 fn arithmetic(b: &mut Builder, value: &Term, _: &Term) -> Term {

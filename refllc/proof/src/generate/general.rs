@@ -19,10 +19,7 @@ fn integer(b: &mut Builder, most_bits: u32) -> Type {
 /// A vector that takes at most eight registers.
 fn vector_type(b: &mut Builder) -> Type {
     let bits: u32 = b.pick(&[8, 16, 16, 32, 32, 64, 64, 4, 24, 40, 128]);
-    Type::Vector {
-        lanes: b.rng.u32(1..=8 / bits.div_ceil(32)),
-        bits,
-    }
+    Type::vector(b.rng.u32(1..=8 / bits.div_ceil(32)), bits)
 }
 
 pub fn any_type(b: &mut Builder, most_bits: u32) -> Type {
@@ -173,7 +170,7 @@ pub fn memory(b: &mut Builder) -> Term {
         if lanes == 1 {
             Type::Int(bits)
         } else {
-            Type::Vector { lanes, bits }
+            Type::vector(lanes, bits)
         }
     };
     let load = |b: &mut Builder, base: &Term| {

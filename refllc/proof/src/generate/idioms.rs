@@ -47,13 +47,7 @@ fn perhaps_accumulate(b: &mut Builder, value: Term) -> Term {
 }
 
 pub fn mul24(b: &mut Builder) -> Term {
-    let ty = b.pick(&[
-        I32,
-        I32,
-        I32,
-        Type::Int(64),
-        Type::Vector { lanes: 2, bits: 32 },
-    ]);
+    let ty = b.pick(&[I32, I32, I32, Type::Int(64), Type::vector(2, 32)]);
     let is_signed = b.rng.bool();
     let product = narrow_product(b, ty, &[24, 24, 24, 23, 16, 12, 8, 25], is_signed);
     perhaps_accumulate(b, product)
@@ -73,10 +67,7 @@ pub fn high(b: &mut Builder) -> Term {
 }
 
 pub fn packed(b: &mut Builder) -> Term {
-    let ty = Type::Vector {
-        lanes: b.pick(&[2, 2, 3, 4]),
-        bits: 16,
-    };
+    let ty = Type::vector(b.pick(&[2, 2, 3, 4]), 16);
     let left = b.argument(ty);
     let right = if b.one_in(4) {
         b.random_constant(ty)
@@ -89,13 +80,7 @@ pub fn packed(b: &mut Builder) -> Term {
 
 /// Bits of `y` or `z` as `x` chooses, in two spellings, or the majority of the three.
 pub fn bit_select(b: &mut Builder) -> Term {
-    let ty = b.pick(&[
-        I32,
-        I32,
-        I32,
-        Type::Int(64),
-        Type::Vector { lanes: 2, bits: 32 },
-    ]);
+    let ty = b.pick(&[I32, I32, I32, Type::Int(64), Type::vector(2, 32)]);
     let [x, y, z] = [(); 3].map(|()| b.argument(ty));
     let (op, left, right) = match b.rng.u32(..3) {
         0 => {
@@ -199,10 +184,7 @@ pub fn dot(b: &mut Builder) -> Term {
 
 /// The fields of a new 32-bit argument, each extended to 32 bits.
 fn fields(b: &mut Builder, bits: u32, is_signed: bool) -> Vec<Term> {
-    let ty = Type::Vector {
-        lanes: 32 / bits,
-        bits,
-    };
+    let ty = Type::vector(32 / bits, bits);
     let word = b.argument(I32);
     let vector = b.rng.bool().then(|| b.cast("bitcast", &word, ty));
     let field = |lane: u32| match &vector {

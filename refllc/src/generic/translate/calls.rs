@@ -158,7 +158,7 @@ impl Translator<'_> {
     }
 
     fn load_kernel_arguments(&mut self) -> Result<()> {
-        let has = |key: &str| self.source.attributes().any(|name| name == key);
+        let has = |key: &str| self.source.attribute(key).is_some();
         let ahead = ["amdgpu-no-dispatch-ptr", "amdgpu-no-queue-ptr"];
         let number = 2 * ahead.into_iter().filter(|key| !has(key)).count() as u16;
         let segment = self
@@ -192,7 +192,7 @@ impl Translator<'_> {
                 self.out.resize(Op::AnyExt, word, bits)
             } else {
                 let padded = match parameter.ty {
-                    ir::Type::Vector { lanes: 3, bits } => ir::Type::Vector { lanes: 4, bits },
+                    ty if ty.lanes() == 3 => ty.with_lanes(4),
                     ty => ty,
                 };
                 self.load_argument(segment, offset, padded)
@@ -222,8 +222,9 @@ impl Translator<'_> {
     }
 
     fn receive_workitem(&mut self, number: u16) {
-        let is_wanted =
-            |instruction: &ir::Instruction| instruction.op == ir::Op::Call(Intrinsic::WorkitemIdX);
+        let is_wanted = |instruction: &ir::Instruction| {
+            instruction.op == ir::Op::Call(Intrinsic::WorkitemId(0))
+        };
         if self.source.body.iter().any(is_wanted) {
             let reg = Reg::physical(Bank::Vgpr, number, 1);
             self.workitem = Some(self.out.push(Op::Input(reg), 32, &[]));
@@ -248,7 +249,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn return_result(&mut self) -> Result<()> {
-        let (end, bank, mut free) = match (self.source.convention, self.source.returned) {
+        let (end, bank, mut free) = match (self.source.convention, self.source.returned()) {
             (Convention::Default, _) => (Opcode::Return, Bank::Vgpr, CALLEE_RESULT_VGPRS),
             (_, Some(_)) => (Opcode::ReturnToEpilog, Bank::Sgpr, SHADER_SGPRS),
             (_, None) => (Opcode::SEndpgm, Bank::Sgpr, 0..0),
@@ -269,10 +270,10 @@ impl Translator<'_> {
     }
 
     fn result_words(&mut self) -> Values {
-        let Some(returned) = self.source.returned else {
+        let Some(returned) = self.source.returned() else {
             return Values::new();
         };
-        let Parameter { ty, extension, .. } = self.source.result;
+        let Parameter { ty, extension, .. } = self.source.results[0];
         let bits = self.piece_bits(ty);
         let extend = Op::extend(extension.filter(|_| !ty.is_vector()));
         let first_new = self.out.value_count();

@@ -42,6 +42,9 @@ impl Translator<'_> {
             ));
         }
         let address = at.operands[at.operands.len() - 1];
+        if self.source[address].ty.space() == Some(ir::FLAT_SPACE) {
+            return Err(Error::new(at.location, "flat accesses are not supported"));
+        }
         let space = ir::CONSTANT_SPACE;
         let invariant = self.source[address].ty == Type::Pointer { space };
         // A caller may have written anything.

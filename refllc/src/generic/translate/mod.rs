@@ -37,7 +37,7 @@ pub fn translate(source: &ir::Function, target: &Subtarget) -> Result<Function> 
         target,
         out: Function::with_capacity(8 * source.body.len()),
         pieces: vec![Values::new(); source.body.len()],
-        live: live_values(source),
+        live: source.live_values(),
         written: Vec::new(),
         workitem: None,
     };
@@ -47,26 +47,6 @@ pub fn translate(source: &ir::Function, target: &Subtarget) -> Result<Function> 
     translator.return_result()?;
     translator.out.remove_dead();
     Ok(translator.out)
-}
-
-fn live_values(source: &ir::Function) -> Vec<bool> {
-    let mut live = vec![false; source.body.len()];
-    if let Some(returned) = source.returned {
-        live[returned.index()] = true;
-    }
-    for (value, instruction) in source.values().rev() {
-        live[value.index()] |= match instruction.op {
-            ir::Op::Load(access) => access.volatile,
-            ir::Op::Store(_) => true,
-            _ => false,
-        };
-        if live[value.index()] {
-            for operand in &instruction.operands {
-                live[operand.index()] = true;
-            }
-        }
-    }
-    live
 }
 
 impl Translator<'_> {
@@ -139,7 +119,7 @@ impl Translator<'_> {
             ir::Op::Argument | ir::Op::ConstantVector | ir::Op::Constant(_) | ir::Op::Undef => (0
                 ..ty.lanes())
                 .map(|_| match ty {
-                    Type::Vector { bits, .. } => self.out.push(Op::Undef, bits, &[]),
+                    Type::Vector { .. } => self.out.push(Op::Undef, ty.lane_bits(), &[]),
                     _ => self.literal(instruction),
                 })
                 .collect(),
@@ -175,8 +155,9 @@ impl Translator<'_> {
                 one(self.out.push(Op::Load(access), ty.bits(), &[address]))
             }
             ir::Op::Store(access) => self.store(access, instruction)?,
-            ir::Op::Call(Intrinsic::WorkitemIdX) => one(self.workitem_id(instruction)?),
+            ir::Op::Call(Intrinsic::WorkitemId(_)) => one(self.workitem_id(instruction)?),
             ir::Op::Call(intrinsic) => self.funnel_shift(intrinsic, instruction)?,
+            _ => unreachable!("the narrow subset has no other instruction"),
         };
         if ty.is_vector() {
             self.mark_in_vector(start);
