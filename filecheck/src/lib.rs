@@ -38,7 +38,9 @@ mod regex;
 mod release;
 mod report;
 pub mod syntax;
+mod trace;
 
 pub use api::{Error, ErrorKind, Failure, check};
 pub use cli::{CommandLine, UsageError, command, run, run_standalone, understands};
 pub use options::Options;
+pub use trace::{Search, trace};

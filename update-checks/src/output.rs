@@ -91,6 +91,19 @@ impl<'a> Compiled<'a> {
             .map(|index| &self.functions[index])
     }
 
+    /// Whether some line looks like the start of the function `name`, although it was not read so.
+    pub fn seems_to_define(&self, name: &str) -> bool {
+        let bytes = self.bytes;
+        memchr::memmem::find_iter(bytes, name).any(|at| {
+            let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |end| end + 1);
+            let after = &bytes[at + name.len()..];
+            let after = &after[..memchr::memchr(b'\n', after).unwrap_or(after.len())];
+            let [before, after] = [&bytes[start..at], after].map(lossy);
+            self.dialect
+                .may_start_function(before.trim_end_matches('"'), after.trim_start_matches('"'))
+        })
+    }
+
     /// Whether `name` is printed in several ways, so that one block cannot check it.
     pub fn is_ambiguous(&self, name: &str) -> bool {
         self.index.get(name) == Some(&None)

@@ -105,6 +105,12 @@ impl Dialect for Reports {
         start.split(output).skip(1).filter_map(report).collect()
     }
 
+    fn may_start_function(&self, before: &str, after: &str) -> bool {
+        before.starts_with("Printing analysis ")
+            && before.ends_with('\'')
+            && after.starts_with("':")
+    }
+
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
         let mut block = place.new_block(0);
         block.push(Kind::Label, " ", function.label());

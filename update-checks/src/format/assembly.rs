@@ -13,7 +13,7 @@ use rlit_filecheck::syntax::Kind;
 use rustc_hash::FxHashMap;
 
 use super::scrub::{self, Rules};
-use super::{Dialect, Place, Printed, Spacing, shape, x86};
+use super::{Dialect, Place, Printed, Spacing, shape, symbol, x86};
 use crate::Test;
 use crate::block::{Block, Check};
 use crate::names::{Namer, Values};
@@ -247,6 +247,12 @@ impl Dialect for Assembly {
             ..self.scrubbed(&name, &output[body], rules)
         };
         functions.into_iter().map(printed).collect()
+    }
+
+    fn may_start_function(&self, before: &str, after: &str) -> bool {
+        let is_label = symbol::undecorated(before).any(str::is_empty) && after.starts_with(':');
+        self.syntax.has_labels
+            && (is_label || (before.ends_with("Begin function ") && after.is_empty()))
     }
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {

@@ -89,6 +89,12 @@ pub(crate) trait Dialect: Sync {
     /// The functions in `output`, in order.
     fn functions(&self, output: &str, test: &Test, rules: &Rules) -> Vec<Printed>;
 
+    /// Whether a line with a function's name between `before` and `after` looks like its start.
+    /// Unlike [`Self::functions`], this errs towards yes.
+    fn may_start_function(&self, _before: &str, _after: &str) -> bool {
+        false
+    }
+
     /// Whether one block, written from the loose body of either, checks both.
     fn agree(&self, a: &Printed, b: &Printed, _: &Settings) -> bool {
         a.label == b.label && a.signature == b.signature && a.text(true) == b.text(true)

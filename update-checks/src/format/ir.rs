@@ -133,6 +133,10 @@ impl Dialect for Ir {
         functions
     }
 
+    fn may_start_function(&self, before: &str, after: &str) -> bool {
+        before.contains("define ") && before.ends_with('@') && after.starts_with('(')
+    }
+
     /// Parameters may be named differently, and comments may differ.
     fn agree(&self, a: &Printed, b: &Printed, settings: &Settings) -> bool {
         let values = Values::ir(settings);

@@ -14,7 +14,7 @@ use super::outline::Site;
 use super::source::Source;
 use crate::block::{Block, Check};
 use crate::text::comment;
-use crate::{Error, Test};
+use crate::{Error, Run, Test};
 
 /// The pattern of a check that only keeps FileCheck from calling its prefix unused.
 pub(crate) const STUB: &str = "{{.*}}";
@@ -37,6 +37,8 @@ pub(crate) struct Line {
     /// For a line of a block, its function's place among the sites, if it has one.
     pub site: Option<usize>,
     pub kind: Kind,
+    /// It is in a block whose other lines have a padding that it lacks.
+    is_unpadded: bool,
     /// Where the prefix stands in the source's text.
     prefix_span: Range<usize>,
 }
@@ -76,6 +78,7 @@ impl Line {
     /// Whether no generator wrote it, even if it stands in a generated block.
     pub fn is_by_hand(&self) -> bool {
         self.role == Role::HandWritten
+            || self.is_unpadded
             || matches!(self.kind, Kind::Not | Kind::Dag | Kind::Count(_))
     }
 
@@ -110,6 +113,7 @@ impl Existing {
                 role: Role::HandWritten,
                 site: None,
                 kind: directive.kind,
+                is_unpadded: false,
                 prefix_span: start..start + directive.prefix.len(),
             })
         });
@@ -150,11 +154,33 @@ impl Existing {
                 || (block.checks.len() > 1 && sites.iter().any(|site| site.name == name))
         };
         self.find_blocks_by_label(test, &outside, is_wanted);
+        if test.format.pads_checks() {
+            self.find_unpadded(test);
+        }
         for (index, site) in sites.iter().enumerate() {
             let blocks = self.blocks.get(&site.name).into_iter().flatten();
             blocks
                 .flat_map(|block| &block.lines)
                 .for_each(|&at| self.lines[at].site = Some(index));
+        }
+    }
+
+    /// Marks the lines of blocks that have one blank after the colon, where generators put more.
+    fn find_unpadded(&mut self, test: &Test) {
+        let source = &test.source;
+        for block in self.blocks.values().flatten() {
+            // An assembly test may have blocks of MIR, which are never padded.
+            let label = self.lines[block.lines[0]].check(source);
+            let is_own = |run: &Run| run.is_simple && run.uses(&self.prefixes[block.prefix]);
+            if label.pattern().starts_with("name: ") && test.runs.iter().any(is_own) {
+                continue;
+            }
+            for &at in &block.lines {
+                let line = &mut self.lines[at];
+                line.is_unpadded = matches!(line.kind, Kind::Plain | Kind::Next)
+                    && !line.opens(source)
+                    && !line.check(source).padded_pattern().starts_with("  ");
+            }
         }
     }
 

@@ -10,7 +10,6 @@ pub(crate) mod source;
 
 use std::path::Path;
 
-use rlit_filecheck::syntax::Kind;
 use rlit_lit::script::{RunLine, Script};
 
 use self::existing::{Existing, OldBlock, Role};
@@ -292,21 +291,10 @@ impl<'a> Test<'a> {
                 .iter()
                 .any(|run| run.is_simple && run.uses(prefix))
         };
-        let is_unpadded = |line: &existing::Line| {
-            let check = line.check(&self.source);
-            let is_padded = !self.format.pads_checks() || check.padded_pattern().starts_with("  ");
-            match check.kind {
-                Kind::Label | Kind::Same | Kind::Empty => false,
-                Kind::Plain | Kind::Next => !is_padded && !line.opens(&self.source),
-                _ => true,
-            }
-        };
-        self.lines_of(run, Role::HandWritten)
-            .any(|line| is_own(&line))
-            || self
-                .lines_of(run, Role::InBlock)
-                .filter(is_own)
-                .any(is_unpadded)
+        let mut lines = self
+            .lines_of(run, Role::HandWritten)
+            .chain(self.lines_of(run, Role::InBlock));
+        lines.any(|line| line.is_by_hand() && is_own(&line))
     }
 }
 

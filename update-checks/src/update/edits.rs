@@ -3,11 +3,15 @@
 //! Generated checks go, and so do the separators and blank lines that LLVM's scripts tidy away.
 //! Everything else stays.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rlit_filecheck::syntax::Kind;
+use rustc_hash::FxHashMap;
 
+use super::coverage::Uncovered;
 use super::inputs::Inputs;
+use super::plan::Checked;
 use super::sharing::Sharing;
 use crate::Test;
 use crate::test::existing::{self, Role, STUB};
@@ -15,15 +19,17 @@ use crate::test::note;
 use crate::test::outline::Site;
 use crate::text::comment;
 
-/// Which hand-written checks under generated prefixes give way to the generated ones.
+/// The place after even the stubs, whose `{{.*}}` would end the search of a CHECK-NOT before them.
+pub(super) const AT_END: usize = usize::MAX;
+
+/// Which hand-written checks under generated prefixes give way to the generated ones, unless
+/// they turn out to be [`Uncovered`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Replaced<'a> {
+pub(super) enum Replaced {
     None,
-    /// Those that look for text which generated checks now take: in the functions named, where the
-    /// two have collided; a function's label outside it; and in IR the definitions of globals.
-    Superseded(&'a [String]),
-    /// Those that LLVM's scripts delete: inside functions, and in IR also those about globals.
-    Scripts,
+    /// All but CHECK-NOT lines, which take no text from another check.
+    Positive,
+    InFunctions,
     All,
 }
 
@@ -54,6 +60,8 @@ pub(super) struct Edits<'a> {
     /// Whether to rewrite functions that are out of scope too.
     is_whole: bool,
     edits: Vec<Edit>,
+    /// Replaced lines that stay after all: the index before which each goes, and its own.
+    moved: BTreeSet<(usize, usize)>,
 }
 
 impl<'a> Edits<'a> {
@@ -69,6 +77,7 @@ impl<'a> Edits<'a> {
             sharing,
             is_whole,
             edits: Vec::new(),
+            moved: BTreeSet::new(),
         };
         edits.decide(replaced);
         edits
@@ -80,11 +89,16 @@ impl<'a> Edits<'a> {
     }
 
     /// The indices of the lines that go although no generator wrote them.
-    pub fn lost_by_hand(&self) -> impl Iterator<Item = usize> {
-        let lines = self.test.existing.lines.iter();
-        let lost =
-            lines.filter(|line| line.is_by_hand() && self.edits[line.index] == Edit::Replace);
-        lost.map(|line| line.index)
+    pub fn replaced_by_hand(&self) -> impl Iterator<Item = usize> {
+        let moved: BTreeSet<usize> = self.moved.iter().map(|&(_, index)| index).collect();
+        let lines = self
+            .test
+            .existing
+            .lines
+            .iter()
+            .filter(|line| line.is_by_hand());
+        let indices = lines.map(|line| line.index);
+        indices.filter(move |index| self.edits[*index] == Edit::Replace && !moved.contains(index))
     }
 
     fn decide(&mut self, replaced: Replaced) {
@@ -127,49 +141,50 @@ impl<'a> Edits<'a> {
             Role::Global => true,
             Role::Stub => test.format.lists_unused_prefixes(),
             Role::HandWritten if prefix.is_none_or(|prefix| self.inputs.is_kept(prefix)) => false,
-            Role::HandWritten => self.is_replaced_by_hand(line, replaced),
+            Role::HandWritten => match replaced {
+                Replaced::None => false,
+                Replaced::Positive => line.kind != Kind::Not,
+                Replaced::InFunctions => test.sites().any(|site| site.lines.contains(&line.index)),
+                Replaced::All => true,
+            },
         }
     }
 
-    fn is_replaced_by_hand(&self, line: &existing::Line, replaced: Replaced) -> bool {
+    /// Keeps `checks` after all. They go between the functions whose blocks match around their
+    /// output, and out of any function, where they could be taken for part of a block.
+    pub fn keep(&mut self, checks: &[Uncovered], functions: &[Checked]) {
         let test = self.test;
-        let site = || {
-            test.outline
-                .sites
+        let labels = functions.iter().flat_map(|function| {
+            let labels = function
+                .blocks
                 .iter()
-                .find(|site| site.lines.contains(&line.index))
+                .filter_map(|placed| placed.block.label());
+            labels.zip(function.site.into_iter().cycle())
+        });
+        let sites: FxHashMap<&str, &Site> = labels.collect();
+        let site_of = |label: &Option<String>| {
+            sites
+                .get(label.as_deref()?)
+                .filter(|site| self.rewrites(site))
         };
-        let text = test.source.line(line.index);
-        let is_about_globals =
-            test.format.checks_globals() && (text.contains('@') || text.contains("[["));
-        match replaced {
-            Replaced::None => false,
-            Replaced::Superseded(functions) => {
-                let check = line.check(&test.source);
-                let is_labelled = |site: &Site| site.name == test.format.labelled(check.pattern());
-                match check.kind {
-                    Kind::Label if test.sites().any(is_labelled) => true,
-                    _ if let Some(site) = site() => functions.contains(&site.name),
-                    kind => kind != Kind::Not && is_about_globals && text.contains(" = "),
-                }
-            }
-            Replaced::Scripts => {
-                let follows_dropped = matches!(
-                    self.edits[..line.index].last(),
-                    Some(Edit::Replace | Edit::Delete)
-                );
-                test.has_checks_at_end()
-                    || site().is_some()
-                    || test
-                        .outline
-                        .documents
-                        .iter()
-                        .any(|lines| lines.contains(&line.index))
-                    || is_about_globals
-                    || (test.format.checks_globals() && follows_dropped)
-            }
-            Replaced::All => true,
+        let mut moves = Vec::new();
+        for check in checks
+            .iter()
+            .filter(|check| self.edits[check.index] == Edit::Replace)
+        {
+            let earliest = site_of(&check.follows).map_or(0, |site| site.lines.end);
+            let latest =
+                site_of(&check.precedes).map_or(test.source.len(), |site| site.lines.start);
+            let place = check.index.min(latest).max(earliest);
+            moves.push((if check.guards_end { AT_END } else { place }, check.index));
         }
+        self.moved.extend(moves);
+    }
+
+    /// The indices of the lines that move to just before the line `index`, in order.
+    pub fn moved_to(&self, index: usize) -> impl Iterator<Item = usize> {
+        let moved = self.moved.range((index, 0)..=(index, usize::MAX));
+        moved.map(|&(_, line)| line)
     }
 
     /// A block outside any function goes only if its function is rewritten.
@@ -207,6 +222,14 @@ impl<'a> Edits<'a> {
             return;
         };
         self.edits[note] = Edit::Delete;
+        let after = &test.existing.lines[test.existing.within(&(note..test.source.len()))];
+        let after = after.iter().filter(|line| line.role != Role::Stub);
+        if after.clone().all(|line| line.kind == Kind::Not) {
+            for line in after {
+                self.edits[line.index] = Edit::Replace;
+                self.moved.insert((AT_END, line.index));
+            }
+        }
         let is_obsolete_stub = |line| {
             let prefix = comment(line).and_then(|text| text.strip_suffix(STUB)?.strip_suffix(": "));
             let run_lines = test

@@ -19,9 +19,11 @@
 //! 5. `edits` marks the two GCN lines as replaced, and every other line as kept.
 //! 6. `splice` writes the new text: the kept lines, the new prefixes and the blocks.
 //! 7. `verify` runs FileCheck on it with each output. If that fails, the steps are repeated with a
-//!    more careful [`Strategy`].
+//!    more careful [`Strategy`]. If `coverage` finds that a hand-written check would be lost,
+//!    steps 5 to 7 are repeated with that check kept.
 
 mod at_end;
+mod coverage;
 mod edits;
 mod expectations;
 mod inputs;
@@ -33,6 +35,7 @@ mod sharing;
 mod splice;
 mod verify;
 
+use self::coverage::Uncovered;
 pub(crate) use self::edits::{Edit, delete_lines};
 use self::edits::{Edits, Replaced};
 use self::inputs::Inputs;
@@ -40,7 +43,7 @@ use self::plan::{Checked, Plan, Strategy};
 use self::splice::Splice;
 use self::verify::Refusal;
 pub(crate) use self::verify::verify;
-use crate::text::listed;
+use crate::text::{counted, listed};
 use crate::{Error, Output, Test};
 
 /// How much of a test to update. The default is all of it.
@@ -78,63 +81,86 @@ impl Test<'_> {
 /// Gives each function a block of checks under each RUN line.
 pub(crate) fn by_function(test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
     let inputs = Inputs::new(test, outputs, scope)?;
-    let first_choice = if test.is_new {
-        Replaced::Scripts
-    } else {
-        Replaced::None
-    };
-    let refusal = match first_that_passes(&inputs, first_choice) {
-        Ok(update) => return Ok(update),
-        Err(refusal) => refusal,
-    };
-    let more = if test.is_new {
-        test.settings().function.is_none().then_some(Replaced::All)
-    } else {
+    if test.is_new {
+        // With `--function`, checks that stay may need those around them.
+        let narrower = |error| match test.settings().function {
+            Some(_) => first_that_passes(&inputs, Replaced::InFunctions).map_err(|_| error),
+            None => Err(error),
+        };
+        return first_that_passes(&inputs, Replaced::All).or_else(narrower);
+    }
+    first_that_passes(&inputs, Replaced::None).or_else(|error| {
         // A hand-written check that fails already has found something, and must not give way.
-        let passes_now = verify(test, &inputs.outputs(), test.source.bytes(), &[]).is_ok();
-        passes_now.then_some(Replaced::Superseded(&refusal.functions))
-    };
-    let update = more.and_then(|replaced| first_that_passes(&inputs, replaced).ok());
-    update.ok_or(refusal.error)
-}
-
-/// What is closest to LLVM's scripts comes first, and nearly always passes.
-fn first_that_passes(inputs: &Inputs, replaced: Replaced) -> Result<Update, Refusal> {
-    attempt(inputs, replaced, Strategy::LikeScripts).or_else(|refusal| {
-        let mut strategies = [Strategy::ShareLess, Strategy::UniqueNames].into_iter();
-        strategies
-            .find_map(|strategy| attempt(inputs, replaced, strategy).ok())
-            .ok_or(refusal)
+        let passes_now = verify::passes(test, &inputs.outputs(), test.source.bytes(), &[]);
+        (passes_now.and_then(|()| first_that_passes(&inputs, Replaced::Positive)))
+            .map_err(|_| error)
     })
 }
 
-fn attempt(inputs: &Inputs, replaced: Replaced, strategy: Strategy) -> Result<Update, Refusal> {
+/// What is closest to LLVM's scripts comes first, and nearly always passes.
+fn first_that_passes(inputs: &Inputs, replaced: Replaced) -> Result<Update, Error> {
+    attempt(inputs, replaced, Strategy::LikeScripts).or_else(|error| {
+        let mut strategies = [Strategy::ShareLess, Strategy::UniqueNames].into_iter();
+        strategies
+            .find_map(|strategy| attempt(inputs, replaced, strategy).ok())
+            .ok_or(error)
+    })
+}
+
+fn attempt(inputs: &Inputs, replaced: Replaced, strategy: Strategy) -> Result<Update, Error> {
     let plan = Plan::new(inputs, strategy)?;
-    let mut notes = notes::about(inputs, &plan)?;
-    let write = |functions: &[Checked], is_whole| {
-        let edits = &Edits::new(inputs, &plan.sharing, is_whole, replaced);
+    write(inputs, &plan, replaced, &[]).or_else(|Refusal { error, uncovered }| {
+        if uncovered.is_empty() {
+            return Err(error);
+        }
+        write(inputs, &plan, replaced, &uncovered).map_err(|_| error)
+    })
+}
+
+/// Writes `plan` into the test, in which the hand-written checks `kept` stay, and verifies it.
+fn write(
+    inputs: &Inputs,
+    plan: &Plan,
+    replaced: Replaced,
+    kept: &[Uncovered],
+) -> Result<Update, Refusal> {
+    let (test, outputs) = (inputs.test, inputs.outputs());
+    let mut notes = notes::about(inputs, plan)?;
+    let splice = |functions: &[Checked], is_whole| {
+        let edits = &mut Edits::new(inputs, &plan.sharing, is_whole, replaced);
+        edits.keep(kept, functions);
         let splice = Splice {
             inputs,
-            plan: &plan,
+            plan,
             functions,
             edits,
         };
-        let lost = edits.lost_by_hand().map(|index| (index + 1).to_string());
-        splice.write().map(|text| (text, lost.collect::<Vec<_>>()))
+        let gone = edits
+            .replaced_by_hand()
+            .map(|index| (index + 1).to_string());
+        splice.write().map(|text| (text, gone.collect::<Vec<_>>()))
     };
-    let (mut text, mut lost) = write(&plan.functions, true)?;
-    // Functions out of scope may be stale, so the text that has to pass is the whole update.
-    verify(inputs.test, &inputs.outputs(), &text, &plan.new_prefixes)?;
-    if !inputs.scope.functions.is_empty() {
-        (text, lost) = write(&plan.within_scope(inputs), false)?;
-        if verify(inputs.test, &inputs.outputs(), &text, &plan.new_prefixes).is_err() {
+    let (mut text, mut gone) = splice(&plan.functions, true)?;
+    if inputs.scope.functions.is_empty() {
+        verify(test, &outputs, &text, &plan.new_prefixes)?;
+    } else {
+        // Functions out of scope may be stale, so the text that has to pass is the whole update.
+        verify::passes(test, &outputs, &text, &plan.new_prefixes)?;
+        (text, gone) = splice(&plan.within_scope(inputs), false)?;
+        verify::covers(test, &outputs, &text, &plan.new_prefixes)?;
+        if verify::passes(test, &outputs, &text, &plan.new_prefixes).is_err() {
             notes.push("the test still fails: other functions' checks are stale".to_owned());
         }
     }
-    if !lost.is_empty() && !inputs.test.is_new {
+    if !test.is_new && !gone.is_empty() {
         notes.push(format!(
             "generated checks replace the hand-written ones at line {}",
-            listed(&lost)
+            listed(&gone)
+        ));
+    } else if test.is_new && !kept.is_empty() {
+        notes.push(format!(
+            "kept {} that look at output which generated checks leave out",
+            counted(kept.len(), "hand-written check")
         ));
     }
     Ok(Update { text, notes })

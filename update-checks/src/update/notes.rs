@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::inputs::Inputs;
 use super::plan::Plan;
 use crate::output::Compiled;
+use crate::test::existing::Line;
 use crate::text::listed;
 use crate::{Error, Run};
 
@@ -44,7 +45,11 @@ pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> 
             ));
         }
         if let Some(compiled) = compiled {
-            notes.extend(vanished(inputs, plan, run, compiled)?);
+            // The checks of a new test stay unless others take their place.
+            if !test.is_new {
+                notes.extend(vanished(inputs, plan, run, compiled)?);
+            }
+            notes.extend(unread(inputs, run, compiled)?);
         }
     }
     notes.extend(overlooked(inputs));
@@ -78,24 +83,55 @@ fn vanished(
     if gone.is_empty() {
         return Ok(None);
     }
-    let may_go = test.format.may_omit_functions(compiled)
-        || test.sites().all(|site| !gone.contains(&&*site.name));
-    let names = listed(&gone);
+    let is_made = |name: &str| test.sites().all(|site| site.name != name);
+    let is_gone = |name: &str| match is_made(name) {
+        true => !compiled.seems_to_define(name),
+        false => test.format.may_omit_functions(compiled) && !compiled.seems_to_define(name),
+    };
+    let missing: Vec<&str> = gone.iter().copied().filter(|name| !is_gone(name)).collect();
     let cause = match gone.iter().find(|name| compiled.is_ambiguous(name)) {
         Some(name) => {
             format!("the output has several versions of {name}, so no block can check it")
         }
-        None if may_go || test.is_new => {
+        None if missing.is_empty() => {
             return Ok(Some(format!(
-                "RUN line {} no longer prints {names}",
-                run.line
+                "RUN line {} no longer prints {}",
+                run.line,
+                listed(&gone)
             )));
         }
-        None => {
-            format!("cannot find {names} in the output; if that is right, delete the old checks")
-        }
+        None => format!(
+            "cannot find {} in the output; if that is right, delete the old checks",
+            listed(&missing)
+        ),
     };
     Err(Error::at(run.line, cause))
+}
+
+/// A note on the functions that `run` seems to print, but in a way that can't be read. It is an error
+/// if they are to get checks for the first time.
+fn unread(inputs: &Inputs, run: &Run, compiled: &Compiled) -> Result<Option<String>, Error> {
+    let test = inputs.test;
+    let names = test.sites().map(|site| &*site.name);
+    let names: Vec<&str> = names
+        .filter(|name| inputs.scope.includes(name) && !test.is_checked(name, run))
+        .filter(|name| compiled.function(name).is_none() && !compiled.is_ambiguous(name))
+        .filter(|name| run.is_simple && compiled.seems_to_define(name))
+        .collect();
+    if names.is_empty() {
+        return Ok(None);
+    }
+    let problem = format!(
+        "cannot tell where {} starts and ends in the output",
+        listed(&names)
+    );
+    let is_own = |line: &Line| run.uses(&test.existing.prefixes[line.prefix]);
+    match inputs.scope.fill
+        || !test.existing.lines.iter().any(is_own) && compiled.functions.is_empty()
+    {
+        true => Err(Error::at(run.line, problem)),
+        false => Ok(Some(format!("RUN line {}: {problem}", run.line))),
+    }
 }
 
 fn overlooked(inputs: &Inputs) -> Option<String> {

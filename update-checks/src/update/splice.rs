@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::at_end;
-use super::edits::{Edit, Edits};
+use super::edits::{AT_END, Edit, Edits};
 use super::inputs::Inputs;
 use super::new_prefixes::edit_run_line;
 use super::plan::{Checked, Placed, Plan};
@@ -12,6 +12,7 @@ use crate::Error;
 use crate::format::Spacing;
 use crate::test::existing::{Role, STUB};
 use crate::test::note;
+use crate::test::outline::Site;
 use crate::test::source::Writer;
 
 pub(super) struct Splice<'a> {
@@ -32,7 +33,13 @@ impl Splice<'_> {
             .iter()
             .filter_map(|f| Some((f.site.filter(|s| self.edits.rewrites(s))?, f)));
         let mut inline = inline
-            .map(|(site, f)| (test.format.insertion_point(test, site, self.edits.all()), f))
+            .map(|(site, f)| {
+                (
+                    test.format.insertion_point(test, site, self.edits.all()),
+                    site,
+                    f,
+                )
+            })
             .peekable();
         let first_function = test
             .outline
@@ -44,15 +51,21 @@ impl Splice<'_> {
         });
         writer.push(&[&test.format.note(test)]);
         for index in 0..=test.source.len() {
+            let mut write_inline = |writer: &mut Writer, is_due: &dyn Fn(&Site) -> bool| {
+                let is_due = |(point, site, _): &(usize, &Site, _)| *point <= index && is_due(site);
+                while let Some((_, _, function)) = inline.next_if(is_due) {
+                    write_blocks(writer, &function.blocks);
+                }
+            };
+            write_inline(&mut writer, &|site| site.lines.start < index);
+            self.write_moved(&mut writer, index);
             if index == globals_at {
                 self.plan
                     .globals_before
                     .iter()
                     .for_each(|line| writer.push(&[line]));
             }
-            while let Some((_, function)) = inline.next_if(|(point, _)| *point <= index) {
-                write_blocks(&mut writer, &function.blocks);
-            }
+            write_inline(&mut writer, &|_| true);
             if let Some(edit @ (Edit::Keep | Edit::Reindent(_))) = self.edits.all().get(index) {
                 let line = run_lines
                     .get(&index)
@@ -74,7 +87,23 @@ impl Splice<'_> {
             .iter()
             .for_each(|line| writer.push(&[line]));
         self.write_stubs(&mut writer);
+        self.write_moved(&mut writer, AT_END);
         Ok(writer.finish())
+    }
+
+    /// Writes the hand-written checks that go before the line `place`.
+    fn write_moved(&self, writer: &mut Writer, place: usize) {
+        let test = self.inputs.test;
+        for index in self.edits.moved_to(place) {
+            let line = writer.old(index);
+            if test.outline.documents.is_empty() {
+                writer.replace(index, &[line]);
+            } else {
+                // Outside a function's body, YAML has its own comments.
+                let check = &line.trim_ascii_start()[1..];
+                writer.replace(index, &[test.leader.as_bytes(), check]);
+            }
+        }
     }
 
     fn edited_run_lines(&self, writer: &Writer) -> Result<BTreeMap<usize, Vec<u8>>, Error> {

@@ -1,21 +1,23 @@
-//! Runs FileCheck on a test's new text before anything is written.
+//! What must hold of a test's new text before it is written: it passes, and it has lost no check.
 
-use rlit_filecheck::Failure;
+use rlit_filecheck::{Failure, Options};
 
+use super::coverage::{self, Uncovered};
 use super::new_prefixes::NewPrefix;
-use crate::{Error, Output, Test};
+use crate::text::listed;
+use crate::{Error, Output, Run, Test};
 
 /// Why an attempt was given up.
 pub(crate) struct Refusal {
     pub error: Error,
-    /// The functions in which FileCheck failed.
-    pub functions: Vec<String>,
+    /// The old checks that would be lost, if that is why.
+    pub uncovered: Vec<Uncovered>,
 }
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        let functions = Vec::new();
-        Self { error, functions }
+        let uncovered = Vec::new();
+        Self { error, uncovered }
     }
 }
 
@@ -26,37 +28,77 @@ pub(crate) fn verify(
     text: &[u8],
     new_prefixes: &[NewPrefix],
 ) -> Result<(), Refusal> {
-    let mut refusal = None::<Refusal>;
-    for (index, run) in test.runs.iter().enumerate() {
-        let Some(output) = Output::of(run, outputs) else {
-            continue;
-        };
+    passes(test, outputs, text, new_prefixes)?;
+    covers(test, outputs, text, new_prefixes)
+}
+
+/// Whether FileCheck passes `text` for each RUN line that has output.
+pub(super) fn passes(
+    test: &Test,
+    outputs: &[Output],
+    text: &[u8],
+    new_prefixes: &[NewPrefix],
+) -> Result<(), Error> {
+    for (run, output, options) in calls(test, outputs, new_prefixes) {
+        if let Err(error) = rlit_filecheck::check(text, output, &options) {
+            let cause = error.failures.first().map(describe).unwrap_or_default();
+            return Err(Error::at(
+                run.line,
+                format!("the regenerated test would fail: {cause}"),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether `text` looks at all the output that the hand-written checks of `test` look at.
+pub(super) fn covers(
+    test: &Test,
+    outputs: &[Output],
+    text: &[u8],
+    new_prefixes: &[NewPrefix],
+) -> Result<(), Refusal> {
+    let calls = calls(test, outputs, new_prefixes);
+    let of_call = |(run, output, options)| coverage::uncovered(test, run, output, text, &options);
+    let mut uncovered: Vec<Uncovered> = calls.flat_map(of_call).collect();
+    uncovered.sort_by_key(|check| check.index);
+    uncovered.dedup_by_key(|check| check.index);
+    let Some(first) = uncovered.first() else {
+        return Ok(());
+    };
+    let lines = Vec::from_iter(uncovered.iter().map(|check| (check.index + 1).to_string()));
+    let message = format!(
+        "the hand-written checks at line {} look at output that generated checks leave out, and \
+         can't stand beside those; delete them, or give them a RUN line and a prefix of their own",
+        listed(&lines)
+    );
+    let error = Error::at(first.index + 1, message);
+    Err(Refusal { error, uncovered })
+}
+
+/// Each RUN line that has output, with that output and its new options for FileCheck.
+fn calls<'t, 'o>(
+    test: &'t Test,
+    outputs: &[Output<'o>],
+    new_prefixes: &[NewPrefix],
+) -> impl Iterator<Item = (&'t Run, &'o [u8], Options)> {
+    test.runs.iter().enumerate().filter_map(|(index, run)| {
         let added = new_prefixes.iter().filter(|p| p.runs.contains(&index));
         let prefixes = run.prefixes.iter().chain(added.map(|p| &p.name));
         let mut options = run.filecheck.clone();
         options.check_prefixes = prefixes.cloned().collect();
-        if let Err(error) = rlit_filecheck::check(text, output, &options) {
-            let cause = error.failures.first().map(describe).unwrap_or_default();
-            let message = format!("the regenerated test would fail: {cause}");
-            let refusal = refusal.get_or_insert(Error::at(run.line, message).into());
-            let labels = error.failures.iter().filter_map(|f| f.label.as_deref());
-            let functions = labels.map(|label| test.format.labelled(label).to_owned());
-            refusal.functions.extend(functions);
-        }
-    }
-    refusal.map_or(Ok(()), Err)
+        Some((run, Output::of(run, outputs)?, options))
+    })
 }
 
 fn describe(failure: &Failure) -> String {
-    let label = failure
-        .label
-        .as_ref()
-        .map(|label| format!(" (after {label})"));
-    let text = format!(
-        "{}{}\n  {}",
-        failure.message,
+    let label = (failure.label.as_ref()).map(|label| format!(" (after {label})"));
+    let (message, label, directive) = (
+        &failure.message,
         label.unwrap_or_default(),
-        failure.directive
+        &failure.directive,
     );
-    text.trim_end().to_owned()
+    format!("{message}{label}\n  {directive}")
+        .trim_end()
+        .to_owned()
 }
