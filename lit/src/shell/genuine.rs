@@ -1,4 +1,4 @@
-//! Tells LLVM's FileCheck, `count` and `split-file` from other programs of those names.
+//! Tells LLVM's FileCheck, `count`, `split-file` and `not` from other programs of those names.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -15,6 +15,7 @@ pub type Messages = &'static [&'static str];
 pub const FILECHECK: Messages = &["FileCheck error: '", "FileCheck command line: "];
 pub const COUNT: Messages = &["usage: %s <expected line count>", "%s: error reading stdin"];
 pub const SPLIT_FILE: Messages = &["split-file Options", "no part separator was found"];
+pub const NOT: Messages = &["unable to find `", "LLVM_DISABLE_CRASH_REPORT"];
 
 /// How much of a file to search. Text constants come before debug information.
 const SEARCHED_BYTES: u64 = 64 << 20;

@@ -9,6 +9,7 @@ use rustix::process::{Resource, getrlimit};
 
 use super::builtins::{self, Builtin};
 use super::environment::Environment;
+use super::genuine::{self, is_genuine};
 use super::negation::Negations;
 use super::process::Limits;
 use super::programs::Lookup;
@@ -48,7 +49,7 @@ impl Shell<'_> {
         position: Position,
     ) -> Result<Prepared<'_>, Abort> {
         let words = files::read_files(&command.words, &self.cwd)?;
-        let call = Call::new(&words, |word| word.text == "not");
+        let call = self.call(&words);
         let negations = Negations::new(&call.wrappers);
         if let Some(builtin) = find_builtin(&call, &negations, position)? {
             return Ok(Prepared::Builtin(
@@ -93,6 +94,27 @@ impl Shell<'_> {
             negations,
             is_filecheck: call.is_filecheck(),
         })))
+    }
+
+    /// Splits off the wrappers. LLVM's `not` by its path, as MLIR's config writes it, counts as one
+    /// if it is all that stands before another path, so that the tool can be forked.
+    fn call<'w>(&self, words: &'w [Word]) -> Call<'w> {
+        let is_path = |word: &Word| word.bytes().starts_with(b"/");
+        if let [first, ..] = words
+            && is_path(first)
+            && first.file_name() == "not"
+            && !self.context.config.external_filecheck
+            && is_genuine(first.text.as_ref(), genuine::NOT)
+            && let call = Call::new(words, |word| word.file_name() == "not")
+            && call.wrappers.len() == 1
+            && call
+                .words
+                .first()
+                .is_some_and(|tool| is_path(tool) && Path::new(&tool.text).is_file())
+        {
+            return call;
+        }
+        Call::new(words, |word| word.text == "not")
     }
 
     fn surroundings(

@@ -94,7 +94,7 @@ impl Command {
         }
     }
 
-    /// Also sees through `/path/to/not`, which the shell itself runs like any other program.
+    /// Also sees through `/path/to/not`, whatever program that is.
     pub fn call(&self) -> Call<'_> {
         Call::new(&self.words, |word| word.file_name() == "not")
     }

@@ -39,12 +39,17 @@ use std::path::Path;
 use crate::config::ToolSet;
 use crate::shell::{Stop, without_version};
 
-/// LLVM's tests give the same verdicts whether these are warm or cold.
+/// The tests of LLVM, clang, MLIR and lld give the same verdicts whether these are warm or cold.
 #[rustfmt::skip]
-const VERIFIED_TOOLS: [&str; 20] = [
-    "llc", "opt", "llvm-as", "llvm-bcanalyzer", "llvm-dis", "llvm-dwarfdump", "llvm-link",
-    "llvm-lto", "llvm-lto2", "llvm-mc", "llvm-mca", "llvm-nm", "llvm-objcopy", "llvm-objdump",
-    "llvm-profdata", "llvm-readelf", "llvm-readobj", "llvm-tblgen", "obj2yaml", "yaml2obj",
+const VERIFIED_TOOLS: &[&str] = &[
+    "llc", "opt", "llvm-ar", "llvm-as", "llvm-bcanalyzer", "llvm-cxxfilt", "llvm-dis",
+    "llvm-dwarfdump", "llvm-lib", "llvm-link", "llvm-lto", "llvm-lto2", "llvm-mc", "llvm-mca",
+    "llvm-nm", "llvm-objcopy", "llvm-objdump", "llvm-otool", "llvm-pdbutil", "llvm-profdata",
+    "llvm-readelf", "llvm-readobj", "obj2yaml", "yaml2obj",
+    "clang", "clang++", "clang-cl", "clang-cpp", "clang-scan-deps",
+    "lld", "ld.lld", "ld64.lld", "lld-link", "wasm-ld",
+    "mlir-opt", "mlir-pdll", "mlir-runner", "mlir-transform-opt", "mlir-translate",
+    "clang-tblgen", "llvm-tblgen", "mlir-tblgen",
 ];
 
 /// Why a tool was spawned, and not forked from a warm process.

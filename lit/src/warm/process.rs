@@ -46,7 +46,17 @@ pub struct WarmProcess {
 
 impl WarmProcess {
     /// Starts the tool with `server` preloaded. Also returns the paths of the libraries it loaded.
+    ///
+    /// Its functions are bound at once, unless one is missing or `dlopen` can't be kept lazy.
     pub fn start(request: &Request, server: &Path) -> Result<(Self, Vec<PathBuf>), Cold> {
+        let (process, mut libraries) = Self::start_with(request, server, Some(("LD_BIND_NOW", "1")))
+            .or_else(|_| Self::start_with(request, server, None))?;
+        libraries.retain(|library| library != server);
+        vetting::check_process(process.child.id())?;
+        Ok((process, libraries))
+    }
+
+    fn start_with(request: &Request, server: &Path, setting: Option<(&str, &str)>) -> Result<(Self, Vec<PathBuf>), Cold> {
         let (socket, theirs) = socket_pair()?;
         // With the socket as all three streams, anything printed before `main` spoils the greeting.
         let child = Command::new(request.program)
@@ -55,6 +65,7 @@ impl WarmProcess {
             .env_clear()
             .envs(request.shared_variables())
             .env("LD_PRELOAD", server)
+            .envs(setting)
             .current_dir(request.cwd)
             .stdin(theirs.try_clone()?)
             .stdout(theirs.try_clone()?)
@@ -62,9 +73,7 @@ impl WarmProcess {
             .process_group(0)
             .spawn()?;
         let process = Self { child, socket };
-        let mut libraries = process.read_greeting()?;
-        libraries.retain(|library| library != server);
-        vetting::check_process(process.child.id())?;
+        let libraries = process.read_greeting()?;
         Ok((process, libraries))
     }
 

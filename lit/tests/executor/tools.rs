@@ -91,6 +91,24 @@ fn only_llvms_programs_are_replaced_and_the_log_says_so() {
 }
 
 #[test]
+fn llvms_not_is_built_in_when_it_stands_before_a_path() {
+    let suite = Fixture::new();
+    suite.program("fail", "exit 1");
+    let starts = |line| {
+        suite.passes(&format!("RUN: {line}"));
+        std::fs::remove_file(suite.root.join("used")).is_ok()
+    };
+    compile(&suite, "not", &["another program"]);
+    assert!(starts("%S/bin/not %S/bin/fail"));
+    compile(
+        &suite,
+        "not",
+        &["unable to find `", "LLVM_DISABLE_CRASH_REPORT"],
+    );
+    assert!(!starts("%S/bin/not %S/bin/fail") && starts("%S/bin/not fail"));
+}
+
+#[test]
 fn names_of_descriptors_lead_to_the_tests_own_streams() {
     let suite = Fixture::new();
     std::os::unix::fs::symlink("/dev/stdin", suite.root.join("link")).unwrap();

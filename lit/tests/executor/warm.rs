@@ -211,6 +211,16 @@ fn a_plugin_may_have_a_symbol_that_is_never_bound() {
 }
 
 #[test]
+fn a_tool_with_a_function_that_is_never_bound_is_warm() {
+    let suite = Fixture::new();
+    let source = "void absent(void); void unused(void) { absent(); }";
+    suite.compile("libv.so", source, &["-shared", "-fPIC", "-Wl,-z,lazy"]);
+    let flags = ["-Wl,--no-as-needed,--allow-shlib-undefined", "./libv.so"];
+    suite.compile("bin/llc", include_str!("warm_tool.c"), &flags);
+    assert_eq!(suite.stdout("llc how"), "warm\n");
+}
+
+#[test]
 fn a_time_out_ends_the_fork_and_the_end_of_the_run_ends_the_warm_process() {
     let mut suite = suite(&[]);
     suite.config.timeout = Some(Duration::from_secs(2));

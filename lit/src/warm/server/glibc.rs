@@ -5,6 +5,7 @@
 use core::ffi::{c_char, c_int, c_long, c_void};
 
 pub const RTLD_NEXT: *mut c_void = -1isize as *mut c_void;
+pub const O_WRONLY: c_int = 1;
 pub const EINTR: c_int = 4;
 pub const PR_GET_TID_ADDRESS: c_int = 40;
 pub const CLONE_PARENT: c_long = 0x8000;
@@ -100,6 +101,9 @@ unsafe extern "C" {
     pub safe fn __errno_location() -> *mut c_int;
 
     pub fn syscall(number: c_long, ...) -> c_long;
+    pub fn getenv(name: *const c_char) -> *const c_char;
+    pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn pwrite(descriptor: c_int, bytes: *const c_int, length: usize, offset: i64) -> isize;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn send(socket: c_int, bytes: *const u8, length: usize, flags: c_int) -> isize;
     pub fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;

@@ -12,7 +12,7 @@ const HUGE_PAGE: usize = 2 << 20;
 
 /// After how many forks each kind of segment moves to huge pages: about as many as repay the copy.
 /// A run touches much of the code but little of the constant data.
-const MOVES: [(usize, u32); 2] = [(32, glibc::PF_R | glibc::PF_X), (2048, glibc::PF_R)];
+const MOVES: [(usize, u32); 2] = [(64, glibc::PF_R | glibc::PF_X), (2048, glibc::PF_R)];
 
 /// Replaces the tool's large read-only mappings with copies on huge pages, once that is worth it.
 ///

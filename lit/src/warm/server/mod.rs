@@ -9,6 +9,7 @@
 #![no_std]
 
 mod arguments;
+mod binding;
 mod fork;
 mod glibc;
 mod memory;
@@ -54,6 +55,9 @@ pub unsafe extern "C" fn __libc_start_main(
 unsafe extern "C" fn serve(argc: c_int, argv: Strings, _environment: Strings) -> c_int {
     if has_sanitizer() {
         socket::refuse("it has a sanitizer");
+    }
+    if !binding::restore_laziness() {
+        socket::refuse("its loader's settings were not found");
     }
     let Some(thread) = Thread::current() else {
         socket::refuse("the kernel lacks PR_GET_TID_ADDRESS");
