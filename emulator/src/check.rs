@@ -46,13 +46,10 @@ impl<'a> Module<'a> {
     pub fn function(&self, name: &str) -> Result<Reference, Skip> {
         match self.0.function(name) {
             Some(Ok(function)) => Ok(Reference::new(function)),
-            Some(Err(error)) => {
-                let detail = format!("line {}: {}", error.location.line, error.message);
-                Err(Skip::new(
-                    error.construct.unwrap_or("unreadable IR"),
-                    detail,
-                ))
-            }
+            Some(Err(error)) => Err(Skip::new(
+                error.construct.unwrap_or("unreadable IR"),
+                error.message,
+            )),
             None => Err(Skip::new("no definition in the IR", "")),
         }
     }
@@ -64,6 +61,7 @@ pub struct Reference {
     generator: Generator,
     /// `None` where no inputs with defined behaviour were found.
     trials: Vec<Option<Trial>>,
+    has_shrunk: bool,
 }
 
 impl Reference {
@@ -72,10 +70,13 @@ impl Reference {
             generator: Generator::new(&function),
             function,
             trials: Vec::new(),
+            has_shrunk: false,
         }
     }
 
     /// Tests `lines`, the assembly that follows the function's label.
+    ///
+    /// Shrinking is slow and one small example is enough, so only the first is made small.
     pub fn check(&mut self, subtarget: &Subtarget, lines: &[&str]) -> Verdict {
         // A bug of ours must not stop an update, nor pass for agreement.
         let outcome = catch_unwind(AssertUnwindSafe(|| self.search(subtarget, lines)));
@@ -117,7 +118,9 @@ impl Reference {
                 continue;
             };
             if let Some(mismatch) = runner.run(trial)? {
-                return Ok(Some(runner.shrunk(trial, mismatch)));
+                let is_first = !std::mem::replace(&mut self.has_shrunk, true);
+                let runs = if is_first { SHRINK_RUNS } else { 0 };
+                return Ok(Some(runner.shrunk(trial, mismatch, runs)));
             }
             has_compared |= trial.promises_something();
         }
@@ -153,13 +156,13 @@ impl Runner<'_> {
         }
     }
 
-    fn shrunk(&mut self, trial: &Trial, mut mismatch: Mismatch) -> CounterExample {
+    fn shrunk(&mut self, trial: &Trial, mut mismatch: Mismatch, most_runs: u32) -> CounterExample {
         let mut smallest = trial.chosen.clone();
         let mut runs = 0;
         self.steps = 0;
         shrink(trial.chosen.clone(), |candidate| {
             runs += 1;
-            if runs > SHRINK_RUNS || self.steps > MACHINE_BUDGET {
+            if runs > most_runs || self.steps > MACHINE_BUDGET {
                 return None;
             }
             let trial = Trial::replay(self.function, candidate, trial.inputs.seed)?;

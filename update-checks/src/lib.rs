@@ -21,9 +21,11 @@
 //! # Ok::<(), rlit_update_checks::Error>(())
 //! ```
 
+mod allow;
 mod block;
 pub mod cli;
 mod compare;
+pub mod emulate;
 mod error;
 mod exact;
 mod format;
@@ -37,6 +39,7 @@ mod test;
 mod text;
 mod update;
 
+pub use allow::Allowances;
 pub use block::{Block, Check};
 pub use cli::command;
 pub use compare::{Actual, Comparison, GLOBALS, RunComparison};

@@ -1,18 +1,16 @@
-//! The rules, what they find, and the comments that silence them.
+//! The rules, and what they find.
 
 use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use bstr::ByteSlice;
+pub use rlit_update_checks::Allowances;
+use rlit_update_checks::emulate::WRONG_CODE;
 use serde::{Serialize, Serializer};
 
 use crate::text::printable;
 
-/// Silences the rules that follow it on the next line.
-const ALLOW: &str = "rlit-allow:";
-/// Silences the rules that follow it in the whole file.
-const ALLOW_IN_FILE: &str = "rlit-allow-file:";
 /// How much of a long line is kept on each side of a finding.
 const MARGIN: usize = 100;
 
@@ -27,6 +25,7 @@ pub enum Rule {
     UncheckedFunction,
     UnknownFeature,
     LostChecks,
+    WrongCode,
 }
 
 impl Rule {
@@ -41,6 +40,7 @@ impl Rule {
             Rule::UncheckedFunction => "unchecked-function",
             Rule::UnknownFeature => "unknown-feature",
             Rule::LostChecks => "lost-checks",
+            Rule::WrongCode => WRONG_CODE,
         }
     }
 }
@@ -77,34 +77,6 @@ pub struct Finding {
     pub span: Range<usize>,
     #[serde(skip)]
     pub subjects: Vec<String>,
-}
-
-/// The `rlit-allow` comments of one file.
-pub struct Allowances<'a> {
-    text: &'a [u8],
-    in_file: Vec<&'a [u8]>,
-}
-
-impl<'a> Allowances<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        let comments = text
-            .find_iter(ALLOW_IN_FILE)
-            .filter_map(|at| text[at..].lines().next());
-        Self {
-            text,
-            in_file: comments.collect(),
-        }
-    }
-
-    /// Whether `rule` is silenced on the line that holds the byte at `offset`.
-    pub fn allow(&self, rule: &str, offset: usize) -> bool {
-        let above = self.text[..line_start(self.text, offset)]
-            .rsplit_str("\n")
-            .skip(1);
-        let above = above.map_while(|line| Some(&line[line.find(ALLOW)?..]));
-        let mut comments = above.chain(self.in_file.iter().copied());
-        comments.any(|comment| comment.contains_str(rule))
-    }
 }
 
 /// The bytes of each line, without its `\n`.
