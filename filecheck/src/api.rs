@@ -11,6 +11,8 @@ use crate::matcher::{self, Event};
 use crate::options::{Options, Verbosity};
 use crate::report::{Painter, Reporter, Source, Sources};
 
+pub(crate) const EMPTY_INPUT: &str = "the input is empty";
+
 /// Why [`check`] did not pass. It prints as FileCheck's messages, with `Debug` too.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{report}")]
@@ -44,6 +46,8 @@ pub struct Failure {
     pub directive: String,
     /// The pattern of the CHECK-LABEL that opens the directive's block.
     pub label: Option<String>,
+    /// Whether the pattern matched, in a place where it must not.
+    pub is_match: bool,
     /// The input line of the offending match, or else where the search began.
     pub input_line: Option<usize>,
     /// The input line of the possible intended match.
@@ -62,7 +66,7 @@ pub fn check(checks: &[u8], input: &[u8], options: &Options) -> Result<(), Error
     let mut sources = Sources::new(&script, "<checks>");
     let file = CheckFile::compile(&script, options).map_err(|r| invalid(&sources, &r))?;
     if input.is_empty() && !options.allow_empty {
-        let empty = Diagnostic::bare("error: the input is empty".into());
+        let empty = Diagnostic::bare(format!("error: {EMPTY_INPUT}"));
         return Err(invalid(&sources, &empty.into()));
     }
     let mut input = input.to_vec();
@@ -85,7 +89,7 @@ pub fn check(checks: &[u8], input: &[u8], options: &Options) -> Result<(), Error
     })
 }
 
-fn failure(sources: &Sources<'_>, file: &CheckFile<'_>, event: &Event<'_>) -> Failure {
+pub(crate) fn failure(sources: &Sources<'_>, file: &CheckFile<'_>, event: &Event<'_>) -> Failure {
     let check = event.check.expect("the end of the input always matches");
     let pattern = |check: &Check<'_>| file.text(&check.pattern).trim().to_str_lossy().into_owned();
     Failure {
@@ -96,13 +100,18 @@ fn failure(sources: &Sources<'_>, file: &CheckFile<'_>, event: &Event<'_>) -> Fa
             .trim_end()
             .to_owned(),
         label: event.label.map(pattern),
+        is_match: event.outcome.is_match(),
         input_line: Some(sources.input.line_of(event.range.start)),
         intended_line: event.intended.map(|at| sources.input.line_of(at)),
     }
 }
 
-fn invalid(sources: &Sources<'_>, rejection: &Rejection) -> Error {
-    let failures = rejection
+/// The faults for which the checks were rejected.
+pub(crate) fn faults(
+    sources: &Sources<'_>,
+    rejection: &Rejection,
+) -> impl Iterator<Item = Failure> {
+    rejection
         .diagnostics
         .iter()
         .map(|Diagnostic { at, message }| Failure {
@@ -112,10 +121,13 @@ fn invalid(sources: &Sources<'_>, rejection: &Rejection) -> Error {
                 .to_owned(),
             line: at.and_then(|at| sources.check_line(at)),
             ..Failure::default()
-        });
+        })
+}
+
+fn invalid(sources: &Sources<'_>, rejection: &Rejection) -> Error {
     Error {
         kind: ErrorKind::Invalid,
-        failures: failures.collect(),
+        failures: faults(sources, rejection).collect(),
         report: render(sources, |reporter| reporter.rejection(rejection)),
     }
 }

@@ -41,6 +41,8 @@ pub mod syntax;
 mod trace;
 
 pub use api::{Error, ErrorKind, Failure, check};
-pub use cli::{CommandLine, UsageError, command, run, run_standalone, understands};
+pub use cli::{
+    CommandLine, FailedCall, UsageError, command, run, run_for_failure, run_standalone, understands,
+};
 pub use options::Options;
 pub use trace::{Search, trace};

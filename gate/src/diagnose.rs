@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anstream::adapter::strip_str;
 use rlit_lit::Host;
-use rlit_lit::exec::LineResult;
+use rlit_lit::exec::{LineResult, Rerun};
 use rlit_lit::result::{ResultCode, TestResult};
 use rlit_lit::shell::{CommandList, Trace};
 use rlit_lit::test::Test;
@@ -38,6 +38,7 @@ pub struct Case<'a> {
     pub text: &'a [u8],
     pub before: Option<&'a Before>,
     pub lines: &'a [LineResult],
+    pub rerun: Rerun<'a>,
 }
 
 impl<'a> Case<'a> {
@@ -168,7 +169,7 @@ impl<'a> Case<'a> {
             }
         }
         let has_gaps = grid.changes.iter().any(|change| change.kind == Kind::New);
-        let notes = generated.update(has_gaps && self.options.is_exact());
+        let notes = generated.update(has_gaps && self.options.is_exact(), self.rerun);
         let notes = notes.map_err(|error| error.to_string())?;
         let notes: String = notes.iter().flat_map(|note| ["; ", note]).collect();
         Ok(printable(format!(

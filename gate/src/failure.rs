@@ -1,9 +1,7 @@
 //! Boils a failed test's log down to its first error.
 
-use std::fs;
-
 use bstr::ByteSlice;
-use rlit_filecheck::{CommandLine, Failure};
+use rlit_filecheck::FailedCall;
 use rlit_lit::Host;
 use rlit_lit::exec::LineResult;
 use rlit_lit::result::{ResultCode, TestResult};
@@ -68,9 +66,9 @@ pub fn first_error(
     if trace.was_stopped() {
         error.message = "timed out".into();
     } else if let Some(check) = check.filter(|check| check.status != 0 && check.upstream_ok)
-        && let Some(failure) = recheck(check)
+        && let Some(failed) = &check.failed
     {
-        describe_mismatch(&mut error, host, check, failure);
+        describe_mismatch(&mut error, host, check, FailedCall::clone(failed));
         // A tool that prints nothing has usually said why.
         let said = |command: &CommandResult| cause(command.stderr.text().as_bytes()).map(printable);
         if check.input.as_ref().is_some_and(Vec::is_empty) {
@@ -93,19 +91,11 @@ pub fn first_error(
     error
 }
 
-/// Matches again, for FileCheck's findings as data and not as a log.
-fn recheck(check: &Check) -> Option<(CommandLine, Failure)> {
-    let arguments = CommandLine::parse(&check.args[1..]).ok()?;
-    let checks = fs::read(check.cwd.join(arguments.check_file.as_ref()?)).ok()?;
-    let error = rlit_filecheck::check(&checks, check.input.as_ref()?, &arguments.options).err()?;
-    Some((arguments, error.failures.into_iter().next()?))
-}
-
 fn describe_mismatch(
     error: &mut Error,
     host: &Host,
     check: &Check,
-    (arguments, failure): (CommandLine, Failure),
+    FailedCall { arguments, failure }: FailedCall,
 ) {
     if let (Some(line), Some(file)) = (failure.line, arguments.check_file) {
         (error.path, error.line) = (show(host, &check.cwd.join(file)), Some(line));
@@ -118,10 +108,10 @@ fn describe_mismatch(
             printable(line.trim_ascii())
         ))
     };
-    let start = if failure.message.contains("not found") {
-        "the search began here, at "
-    } else {
+    let start = if failure.is_match {
         ""
+    } else {
+        "the search began here, at "
     };
     error.nearest = match failure.intended_line {
         Some(number) => quote("the nearest match, at ", number),

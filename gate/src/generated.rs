@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rlit_filecheck::syntax::Kind;
 use rlit_lit::Host;
 use rlit_lit::config::Config;
-use rlit_lit::exec::{Executor, LineResult};
+use rlit_lit::exec::{Executor, LineResult, Rerun};
 use rlit_lit::script::{RunLine, Script};
 use rlit_lit::select::Plan;
 use rlit_lit::test::Test;
@@ -160,14 +160,13 @@ impl<'a> Generated<'a> {
 
     /// Rewrites the file from this run's output. With `fill`, functions that had no checks get
     /// them even if that takes new prefixes. Returns the updater's notes.
-    pub fn update(&self, fill: bool) -> Result<Vec<String>, Error> {
-        let update = self.checks.regenerate(
-            &self.outputs(),
-            Scope {
-                fill,
-                ..Scope::default()
-            },
-        )?;
+    pub fn update(&self, fill: bool, rerun: Rerun) -> Result<Vec<String>, Error> {
+        let outputs = self.outputs();
+        let scope = Scope {
+            fill,
+            ..Scope::default()
+        };
+        let update = self.checks.regenerate(&outputs, scope)?;
         if update.text == self.text {
             let message = "regenerating changes nothing".into();
             return Err(Error {
@@ -175,6 +174,8 @@ impl<'a> Generated<'a> {
                 message,
             });
         }
+        self.checks
+            .require_stable(&update.text, &outputs, scope, self.lines, rerun)?;
         updater::save(&self.test.source_path(), self.text, &update.text)?;
         Ok(update.notes)
     }

@@ -87,6 +87,7 @@ pub struct Ending {
 
 impl<'a> Driver<'a> {
     fn once(&mut self) -> Result<u8, Error> {
+        publish::clear(self.options)?;
         let modes = &self.options.modes;
         let step =
             (modes.gate || modes.lint).then(|| Step::start(self.host, &mut self.session.console));
@@ -106,9 +107,6 @@ impl<'a> Driver<'a> {
     /// There is no work if the options ask only for a listing, or rightly leave no test.
     pub fn plan(&mut self) -> Result<Option<Work<'a>>, Error> {
         let modes = &self.options.modes;
-        if let Some(folder) = modes.report_dir.as_ref().filter(|_| !modes.watch) {
-            publish::clear(folder)?;
-        }
         let Some(mut plan) = self.session.plan()? else {
             return Ok(None);
         };

@@ -1,7 +1,7 @@
 //! Looks at each test as it finishes, on its worker thread, while its output is still in memory.
 //!
-//! This is why no mode runs a compiler twice: the digest, the gate's comparison and
-//! `--update-tests` all work from what FileCheck read in the one run.
+//! The digest, the gate's comparison and `--update-tests` all work from what FileCheck read in
+//! that run.
 
 use std::collections::HashMap;
 use std::fs;
@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use rlit_lit::Host;
-use rlit_lit::exec::{self, Outcome};
+use rlit_lit::exec::{self, Outcome, Rerun};
 use rlit_lit::result::ResultCode;
 use rlit_lit::run::Hooks;
 use rlit_lit::test::Test;
@@ -42,14 +42,14 @@ impl Inspector<'_> {
 
 impl Hooks for Inspector<'_> {
     fn options(&self, test: &Test) -> exec::Options<'_> {
-        if self.options.updates() {
-            let text = read(test);
-            lock(&self.started).insert(test.source_path(), text);
-        }
+        let text = self.options.needs_all_output().then(|| read(test));
+        // Later lines may write files that change the next run, so they run only where needed.
+        let past_failed_checks = text.as_deref().is_some_and(is_generated);
+        lock(&self.started).extend(text.map(|text| (test.source_path(), text)));
         exec::Options {
             keep_checks: self.options.inspects(),
             keep_going: self.options.inspects(),
-            past_failed_checks: self.options.needs_all_output(),
+            past_failed_checks,
             filter: self
                 .selection
                 .and_then(|selection| Some(selection.filter(test)? as _)),
@@ -57,16 +57,14 @@ impl Hooks for Inspector<'_> {
         }
     }
 
-    fn finished(&self, test: &Test, outcome: &mut Outcome) {
+    fn finished(&self, test: &Test, outcome: &mut Outcome, rerun: Rerun) {
         let Outcome {
             result,
             lines,
             filtered_lines,
         } = outcome;
-        if let Some(Err(cause)) = self.watch.map(|watch| watch.add_used(test, lines)) {
-            result
-                .warnings
-                .push(format!("cannot watch its tools: {cause}"));
+        if let Some(watch) = self.watch {
+            watch.add_used(rerun, lines);
         }
         // The line that is expected to fail may be one that was left out.
         if result.code == ResultCode::XPass && *filtered_lines > 0 {
@@ -86,6 +84,7 @@ impl Hooks for Inspector<'_> {
                 text: &started.unwrap_or_else(|| read(test)),
                 before: self.base.and_then(|base| base.of(&path)),
                 lines,
+                rerun,
             };
             let observations = case.diagnose(result);
             lock(&self.observations).extend(observations);

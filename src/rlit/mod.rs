@@ -35,8 +35,6 @@ enum Error {
     Gate(#[from] rlit_gate::Error),
     #[error("no RUN line uses the prefix {prefix}; the prefixes are: {known}")]
     UnknownPrefix { prefix: String, known: String },
-    #[error("cannot watch for changes: {0}")]
-    Watch(#[from] notify::Error),
 }
 
 /// Runs the program as this process, and returns its exit status.

@@ -1,15 +1,15 @@
 //! Writes a report to the report folder, and to GitHub Actions when running there.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use rlit_lit::{Console, Host};
 
-use rlit_gate::Error;
 use rlit_gate::report::github::{self, Annotations};
 use rlit_gate::report::markdown::Markdown;
 use rlit_gate::report::{Report, html};
+use rlit_gate::{Error, Options};
 
 /// Written by the runner.
 pub const JUNIT: &str = "junit.xml";
@@ -26,17 +26,24 @@ const FILES: [(&str, Format); 3] = [
 ];
 
 /// Removes an earlier run's reports, so that a run that dies doesn't leave a success behind.
-pub fn clear(folder: &Path) -> Result<(), Error> {
-    for name in FILES.map(|(name, _)| name).into_iter().chain([JUNIT]) {
-        let path = folder.join(name);
-        match fs::remove_file(&path) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                return Err(Error::at(&path)(cause));
-            }
-            _ => {}
-        }
-    }
-    Ok(())
+pub fn clear(options: &Options) -> Result<(), Error> {
+    let names = FILES.map(|(name, _)| name).into_iter().chain([JUNIT]);
+    let in_folder = names.filter_map(|name| Some(options.modes.report_dir.as_ref()?.join(name)));
+    let reports = &options.run.reports;
+    let named = [
+        &reports.json,
+        &reports.xunit,
+        &reports.resultdb,
+        &reports.time_trace,
+    ];
+    let named = named
+        .into_iter()
+        .flatten()
+        .filter(|_| !reports.unique_names);
+    // A report may also go to a device or a pipe.
+    let is_file = |path: &PathBuf| path.symlink_metadata().is_ok_and(|file| file.is_file());
+    (in_folder.chain(named.cloned()).filter(is_file))
+        .try_for_each(|path| fs::remove_file(&path).map_err(Error::at(&path)))
 }
 
 /// `junit` is where the runner has written its report, which the user may have put elsewhere.

@@ -1,158 +1,233 @@
 //! Waits for a change to a test, or to a file that it used when it last ran.
 //!
-//! Folders are watched and not files, because editors and linkers replace a file with a new one.
+//! Each file is known by its path, and its metadata is compared from time to time. That sees a file
+//! however it is replaced, also with its whole folder or behind a link, and on any file system.
 
 use std::collections::{HashMap, HashSet};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, SystemTime};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
 
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use rlit_lit::exec::LineResult;
+use rlit_lit::exec::{LineResult, Rerun};
+use rlit_lit::shell::Program;
 use rlit_lit::test::{OUTPUT_DIR, Test};
+use walkdir::WalkDir;
 
 use crate::lock;
 
-/// A linker writes for a while, so a change is over only after this long without another.
-const SETTLE: Duration = Duration::from_millis(200);
+/// The least time between two looks. A change is over once a look finds no further one.
+const INTERVAL: Duration = Duration::from_millis(100);
+/// With very many files, the pause is this many times as long as a look takes.
+const REST_FACTOR: u32 = 10;
+/// What may follow `lit.` in the name of a config.
+#[rustfmt::skip]
+const CONFIG_SUFFIXES: [&str; 7] = [
+    "toml", "local.toml", "cfg", "cfg.py", "site.cfg", "site.cfg.py", "local.cfg",
+];
 
-/// Tests are known by their files.
-pub struct Watch(Mutex<State>);
-
-struct State {
-    watcher: RecommendedWatcher,
-    events: Receiver<notify::Result<Event>>,
-    /// The folders in which new tests may appear.
-    trees: Vec<PathBuf>,
-    /// The other folders being watched.
-    folders: HashSet<PathBuf>,
-    /// The tests that use each file.
-    users: HashMap<PathBuf, HashSet<PathBuf>>,
+/// The files being watched. Tests are known by their own files.
+pub struct Watch {
+    files: Mutex<HashMap<PathBuf, Watched>>,
     /// When the tests that are running now were started.
     round_start: SystemTime,
 }
 
+struct Watched {
+    role: Role,
+    stamp: Option<Stamp>,
+    users: HashSet<PathBuf>,
+}
+
+/// What a change to a file means.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// Its users run again.
+    Input,
+    /// As `Input`, but not while it is missing or can't be run: a linker is at work.
+    Program,
+    /// As `Input`, but not for a change that a test made.
+    MaybeOutput,
+    /// All tests run again.
+    Config,
+}
+
+/// The metadata that changes when a file does.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    modified: Option<SystemTime>,
+    size: u64,
+    inode: u64,
+    is_executable: bool,
+}
+
+/// What has changed since the last round.
+#[derive(Default)]
+pub struct Changes {
+    pub has_config: bool,
+    /// The tests that use a changed file. There are none if only a folder changed.
+    pub tests: HashSet<PathBuf>,
+    /// The tests whose program is not ready to be run.
+    pub waiting: HashSet<PathBuf>,
+}
+
+impl Stamp {
+    fn of(file: &Path) -> Option<Self> {
+        let metadata = file.metadata().ok()?;
+        Some(Self {
+            modified: metadata.modified().ok(),
+            size: metadata.len(),
+            inode: metadata.ino(),
+            is_executable: metadata.mode() & 0o111 != 0,
+        })
+    }
+}
+
 impl Watch {
-    pub fn new(paths: impl Iterator<Item = PathBuf>) -> notify::Result<Self> {
-        let (sender, events) = mpsc::channel();
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let mut watcher = RecommendedWatcher::new(sender, config)?;
-        let trees = paths
-            .filter(|path| path.is_dir())
-            .map(|path| path.canonicalize());
-        let trees: Vec<PathBuf> = trees.collect::<Result<_, _>>()?;
-        for tree in &trees {
-            watcher.watch(tree, RecursiveMode::Recursive)?;
-        }
-        let (folders, users, round_start) = (HashSet::new(), HashMap::new(), SystemTime::now());
-        Ok(Self(Mutex::new(State {
-            watcher,
-            events,
-            trees,
-            folders,
-            users,
-            round_start,
-        })))
-    }
-
-    /// Notes that `test` depends on `file`, and on the file behind it if it is a link.
-    pub fn add(&self, test: &Path, file: &Path) -> notify::Result<()> {
-        let link = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
-        let files = Vec::from_iter(link().into_iter().chain(file.canonicalize()));
-        let state = &mut *lock(&self.0);
-        for file in files {
-            let folder = file.parent().unwrap_or(&file);
-            let is_in_tree = state.trees.iter().any(|tree| folder.starts_with(tree));
-            if !is_in_tree && state.folders.insert(folder.into()) {
-                state.watcher.watch(folder, RecursiveMode::NonRecursive)?;
-            }
-            state.users.entry(file).or_default().insert(test.into());
-        }
-        Ok(())
-    }
-
-    /// Notes the programs that `test` started, and the files that its lines read.
-    pub fn add_used(&self, test: &Test, lines: &[LineResult]) -> notify::Result<()> {
-        let results = lines
-            .iter()
-            .flat_map(|line| &line.trace)
-            .flat_map(|trace| &trace.commands);
-        let programs = results.filter_map(|result| result.program.as_deref());
-        let commands = lines
-            .iter()
-            .flat_map(|line| &line.line.commands)
-            .flat_map(|list| list.commands());
-        let words =
-            commands.flat_map(|c| c.words.iter().chain(c.redirects.iter().map(|r| &r.target)));
-        // A file that the test itself writes would make it run for ever.
-        let round_start = lock(&self.0).round_start;
-        let is_input = |path: &&Path| {
-            let is_old = |file: std::fs::Metadata| {
-                file.is_file()
-                    && file
-                        .modified()
-                        .is_ok_and(|at| at + SETTLE / 2 < round_start)
-            };
-            path.is_absolute()
-                && !is_scratch(path.strip_prefix(&test.suite.source_root).unwrap_or(path))
-                && path.metadata().is_ok_and(is_old)
+    /// Watches `program`, which no test uses.
+    pub fn new(program: &Path) -> Self {
+        let watch = Self {
+            files: Mutex::default(),
+            round_start: SystemTime::now(),
         };
-        let inputs = words.map(|word| Path::new(&word.text)).filter(is_input);
-        let (files, source) = (
-            programs.chain(inputs).collect::<HashSet<_>>(),
-            test.source_path(),
-        );
-        files
+        watch.add(program.into(), Role::Program, None);
+        watch
+    }
+
+    /// Watches `root` and the folders under it, in which new tests may appear.
+    pub fn add_tree(&self, root: &Path) {
+        let is_source = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name();
+            let is_scratch = name == OUTPUT_DIR || name.as_encoded_bytes().starts_with(b".");
+            entry.depth() == 0 || (entry.file_type().is_dir() && !is_scratch)
+        };
+        self.add(root.into(), Role::Input, None);
+        for folder in WalkDir::new(root)
             .into_iter()
-            .try_for_each(|file| self.add(&source, file))
+            .filter_entry(is_source)
+            .flatten()
+        {
+            self.add(folder.into_path(), Role::Input, None);
+        }
     }
 
-    /// Blocks until something of interest has changed, and returns the tests that use it. There
-    /// are none if the change may be a new test.
-    pub fn wait(&self) -> notify::Result<HashSet<PathBuf>> {
-        let mut state = lock(&self.0);
-        let mut affected: Option<HashSet<PathBuf>> = None;
-        loop {
-            let event = match affected {
-                None => state.events.recv().ok(),
-                Some(_) => state.events.recv_timeout(SETTLE).ok(),
-            };
-            let Some(event) = event.transpose()? else {
-                state.round_start = SystemTime::now();
-                return Ok(affected.unwrap_or_default());
-            };
-            if let Some(tests) = state.affected_by(&event) {
-                affected.get_or_insert_default().extend(tests);
+    /// Watches the files of `tests`, and each place that has or could have a config for them.
+    pub fn add_tests<'t>(&self, tests: impl Iterator<Item = &'t Test>, config_prefix: &str) {
+        let mut folders = HashSet::new();
+        for test in tests {
+            let (source, suite) = (test.source_path(), &test.suite);
+            let above = test.path_in_suite.ancestors().skip(1);
+            folders.extend(above.map(|folder| suite.source_root.join(folder)));
+            folders.extend(suite.config_file.parent().map(Path::to_owned));
+            self.add(source.clone(), Role::Input, Some(&source));
+        }
+        for folder in folders {
+            // The paths of a run in a build tree don't lead to the folders of its tests.
+            self.add(folder.clone(), Role::Input, None);
+            for suffix in CONFIG_SUFFIXES {
+                let config = folder.join(format!("{config_prefix}.{suffix}"));
+                self.add(config, Role::Config, None);
             }
         }
     }
-}
 
-impl State {
-    /// `None` if the event is of no interest.
-    fn affected_by(&self, event: &Event) -> Option<Vec<PathBuf>> {
-        let is_config = |file: &PathBuf| {
-            let name = file.file_name().unwrap_or_default();
-            name == "lit.local.toml" || name == "lit.local.cfg"
-        };
-        // If the system dropped events, anything may have changed.
-        if event.need_rescan() || event.paths.iter().any(is_config) {
-            return Some(self.users.values().flatten().cloned().collect());
+    /// Watches the programs of a test that has run, and the files that its lines name.
+    pub fn add_used(&self, Rerun { executor, test, .. }: Rerun, lines: &[LineResult]) {
+        let source = test.source_path();
+        let traces = lines.iter().flat_map(|result| &result.trace);
+        let started = (traces.flat_map(|trace| &trace.commands)).filter_map(|c| c.program.clone());
+        // A line that didn't run, or ran in bash, leaves no trace.
+        let calls = lines.iter().flat_map(|result| result.line.tool_calls());
+        let names = calls.filter_map(|found| found.call.words.first()?.text.to_str());
+        let named = (names.collect::<HashSet<_>>().into_iter()).filter_map(|name| {
+            match executor.resolve(test, name)? {
+                Program::File(file) => Some(file),
+                Program::InProcess { replaces, .. } => replaces,
+            }
+        });
+        for program in started.chain(named) {
+            self.add(program, Role::Program, Some(&source));
         }
-        let users = event.paths.iter().filter_map(|file| self.users.get(file));
-        let tests: Vec<PathBuf> = users.flatten().cloned().collect();
-        let may_be_test = |file: &PathBuf| {
-            self.trees
-                .iter()
-                .any(|tree| file.strip_prefix(tree).is_ok_and(|path| !is_scratch(path)))
-        };
-        (!tests.is_empty() || event.paths.iter().any(may_be_test)).then_some(tests)
+
+        let effects = || lines.iter().map(|result| &result.line.effects);
+        let writes = effects().any(|effects| effects.may_write());
+        let scratch = test.exec_dir().join(OUTPUT_DIR);
+        for (name, effects) in effects().flat_map(|e| e.reads.iter().map(move |name| (name, e))) {
+            let is_output = writes && effects.outputs_read.contains(name)
+                || lines.iter().any(|l| l.line.effects.writes.contains(name));
+            let role = if is_output {
+                Role::MaybeOutput
+            } else {
+                Role::Input
+            };
+            let path = test.exec_dir().join(name);
+            // It may be a pattern, such as `Inputs/*.ll`.
+            let matches = glob::glob(&path.to_string_lossy())
+                .into_iter()
+                .flatten()
+                .flatten();
+            for file in matches.chain([path]) {
+                if !file.starts_with(&scratch) && !file.is_dir() && !file.starts_with("/dev") {
+                    self.add(file, role, Some(&source));
+                }
+            }
+        }
+    }
+
+    fn add(&self, file: PathBuf, role: Role, user: Option<&Path>) {
+        let mut files = lock(&self.files);
+        let watched = files.entry(file.clone()).or_insert_with_key(|file| {
+            // A file that changed while its user ran must not count as seen.
+            let is_seen = |stamp: &Stamp| {
+                let is_recent = |at| (self.round_start..SystemTime::now()).contains(&at);
+                user.is_none_or(|user| user == file) || !stamp.modified.is_some_and(is_recent)
+            };
+            Watched {
+                role,
+                stamp: Stamp::of(file).filter(is_seen),
+                users: HashSet::new(),
+            }
+        });
+        watched.users.extend(user.map(Path::to_owned));
+        if role == Role::MaybeOutput {
+            watched.stamp = Stamp::of(&file);
+        }
+    }
+
+    /// Blocks until files have changed and then stayed as they are, or until `gives_up`.
+    pub fn wait(&mut self, gives_up: impl Fn() -> bool) -> Changes {
+        let files = &mut *lock(&self.files);
+        let (mut changes, mut has_changed) = (Changes::default(), false);
+        while !gives_up() {
+            let start = Instant::now();
+            let is_changing = look(files, &mut changes);
+            if has_changed && !is_changing {
+                break;
+            }
+            has_changed |= is_changing;
+            thread::sleep(INTERVAL.max(start.elapsed() * REST_FACTOR));
+        }
+        self.round_start = SystemTime::now();
+        changes
     }
 }
 
-/// Whether a path is among the files that runs and editors leave about.
-fn is_scratch(path: &Path) -> bool {
-    path.iter()
-        .any(|name| name == OUTPUT_DIR || name.as_encoded_bytes().starts_with(b"."))
+/// Adds to `changes` what has changed since the last look, and says whether anything has.
+fn look(files: &mut HashMap<PathBuf, Watched>, changes: &mut Changes) -> bool {
+    let mut has_changed = false;
+    changes.waiting.clear();
+    for (file, watched) in files {
+        let stamp = Stamp::of(file);
+        if watched.role == Role::Program && !stamp.is_some_and(|stamp| stamp.is_executable) {
+            // Whatever comes back counts as new.
+            watched.stamp = None;
+            changes.waiting.extend(watched.users.iter().cloned());
+        } else if stamp != watched.stamp {
+            (watched.stamp, has_changed) = (stamp, true);
+            changes.has_config |= watched.role == Role::Config;
+            changes.tests.extend(watched.users.iter().cloned());
+        }
+    }
+    has_changed
 }

@@ -14,19 +14,14 @@ struct History {
     settled: HashSet<PathBuf>,
     /// The names of the tests that failed when they last ran.
     failing: HashSet<String>,
+    /// The files of the tests whose program is being linked.
+    waiting: HashSet<PathBuf>,
 }
 
 impl Driver<'_> {
     pub(super) fn watch(&mut self) -> Result<Exit, Error> {
         let host = self.host;
-        let watch = Watch::new(
-            self.options
-                .run
-                .paths
-                .iter()
-                .map(|path| host.absolute(path)),
-        )?;
-        watch.add(&host.executable, &host.executable)?;
+        let mut watch = Watch::new(&host.executable);
         let built = || {
             host.executable
                 .metadata()
@@ -37,14 +32,16 @@ impl Driver<'_> {
         let mut history = History::default();
         self.round(&watch, &mut history)?;
         loop {
+            let changes = watch.wait(|| self.signals.received().is_some());
             if let Some(signal) = self.signals.received() {
                 return Ok(Exit::Status(128 + signal as u8));
             }
-            let affected = watch.wait()?;
             if built().is_some() && built() != first_built {
                 return Ok(Exit::Restart);
             }
-            history.settled.retain(|test| !affected.contains(test));
+            let is_settled = |test: &PathBuf| !changes.has_config && !changes.tests.contains(test);
+            history.settled.retain(is_settled);
+            history.waiting = changes.waiting;
             // A config that is being edited may not load for a while.
             if let Err(error) = self.round(&watch, &mut history) {
                 self.print_error(&error);
@@ -55,25 +52,33 @@ impl Driver<'_> {
     fn round(
         &mut self,
         watch: &Watch,
-        History { settled, failing }: &mut History,
+        History {
+            settled,
+            failing,
+            waiting,
+        }: &mut History,
     ) -> Result<(), Error> {
+        let run = &self.options.run;
+        for path in &run.paths {
+            watch.add_tree(&self.host.absolute(path));
+        }
         let Some(mut work) = self.plan()? else {
             return Ok(());
         };
         let jobs = &mut work.plan.jobs;
         let names: HashSet<String> = jobs.iter().map(|job| job.test.name()).collect();
         failing.retain(|name| names.contains(name));
-        jobs.retain(|job| !settled.contains(&job.test.source_path()));
+        let config_prefix = run.config_prefix.as_deref().unwrap_or("lit");
+        watch.add_tests(jobs.iter().map(|job| &job.test), config_prefix);
+        let is_due = |source: &PathBuf| !settled.contains(source) && !waiting.contains(source);
+        jobs.retain(|job| is_due(&job.test.source_path()));
         if jobs.is_empty() {
             return Ok(());
         }
         jobs.sort_by_cached_key(|job| !failing.contains(&job.test.name()));
         for job in jobs {
-            let source = job.test.source_path();
-            watch.add(&source, &source)?;
-            watch.add(&source, &job.test.suite.config_file)?;
             failing.remove(&job.test.name());
-            settled.insert(source);
+            settled.insert(job.test.source_path());
         }
         let tests = self.run(work, Some(watch))?.report.tests;
         failing.extend(

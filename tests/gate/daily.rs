@@ -86,14 +86,14 @@ fn hundreds_of_failures_make_a_short_digest() {
 }
 
 #[test]
-fn updating_uses_the_output_of_the_same_run() {
+fn updating_runs_the_changed_lines_only_once_more() {
     let suite = suite();
     change_compiler(&suite, RENAME);
     let run = suite.run("--update-tests -Dllc=./changed .");
     run.exits(0)
         .gives(&["FIXED mul.t"])
         .prints("Updated mul.t: 16 changes in 2 of 5 functions");
-    assert_eq!(suite.read("calls").lines().count(), 8);
+    assert_eq!(suite.read("calls").lines().count(), 2 * 8);
     assert_eq!(
         suite.read("mul.t"),
         MUL.replace("v_mul_lo_u32", "v_mul_low_u32")

@@ -80,3 +80,35 @@ fn a_change_reruns_the_tests_that_it_touches_failures_first() {
     signal(&watching.child, "INT");
     assert!(!watching.child.wait().unwrap().success());
 }
+
+#[test]
+fn every_named_file_and_config_is_seen_however_it_is_replaced() {
+    let suite = Suite::new(
+        "path = ['bin']",
+        &[
+            (
+                "a/b/x.t",
+                "RUN: tool -profile=%S/joined %S/../up %S/*.in\nRUN: echo > %S/own",
+            ),
+            ("a/b/joined", ""),
+            ("a/b/1.in", ""),
+            ("a/up", ""),
+        ],
+    );
+    suite.write_program("bin/tool", "#!/bin/sh\n");
+    let watching = Watching::start(&suite, "--watch a/b");
+    assert_eq!(watching.round(), ["PASS a/b/x.t"]);
+    for file in ["a/b/joined", "a/up", "a/b/1.in", "a/lit.local.toml"] {
+        suite.write(file, "# changed\n");
+        assert_eq!(watching.round(), ["PASS a/b/x.t"], "{file}");
+    }
+
+    // As a linker works. The test must wait, and not fail for want of its tool.
+    fs::remove_dir_all(suite.path("bin")).unwrap();
+    suite
+        .write("a/b/new.t", "RUN: true")
+        .write("a/up", "# again\n");
+    assert_eq!(watching.round(), ["PASS a/b/new.t"]);
+    suite.write_program("bin/tool", "#!/bin/sh\n# new\n");
+    assert_eq!(watching.round(), ["PASS a/b/x.t"]);
+}

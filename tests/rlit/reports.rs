@@ -111,3 +111,19 @@ fn unique_names_overwrite_nothing() {
             .all(|name| name.starts_with("r.") && name.ends_with(".json"))
     );
 }
+
+#[test]
+fn a_config_error_leaves_no_old_report() {
+    let suite = Suite::new("", &[("a.t", PASSES)]);
+    let args = "-o out.json --xunit-xml-output out.xml --report-dir reports .";
+    suite.run(args).exits(0);
+    suite.write("lit.toml", "suffixes = 1").run(args).exits(2);
+    for report in [
+        "out.json",
+        "out.xml",
+        "reports/report.json",
+        "reports/junit.xml",
+    ] {
+        assert!(!suite.path(report).exists(), "{report}");
+    }
+}

@@ -35,7 +35,10 @@ fn a_compiler_that_fails_costs_only_its_own_file() {
 #[test]
 fn an_edit_while_the_compiler_runs_is_kept() {
     let suite = Suite::stale();
-    suite.write("bin/before", "echo '; typed' >> \"$here/../a.t\"");
+    suite.write(
+        "bin/before",
+        "echo '; typed' >> \"$here/../a.t\"; rm \"$here/before\"",
+    );
     suite
         .update("a.t")
         .exits(1)
@@ -72,4 +75,41 @@ fn an_interrupt_ends_the_compiler_and_leaves_nothing_behind() {
     fixture::assert_ends(&compiler);
     assert_eq!(suite.read("a.t"), old);
     assert_eq!(suite.names(), ["a.t", "bin", "lit.toml"]);
+}
+
+#[test]
+fn output_that_differs_on_a_second_run_is_not_written() {
+    let suite = Suite::stale();
+    suite.write("bin/before", "echo \"v_mov $$\" > \"$here/instruction\"");
+    let reason = "the output is not stable: this RUN line printed something else";
+    suite
+        .update("a.t")
+        .exits(1)
+        .complains(&format!("a.t:2: error: {reason}"));
+    suite.run("--update-tests a.t").exits(1).prints(reason);
+    assert_eq!(suite.read("a.t"), test_of("old"));
+}
+
+#[test]
+fn output_may_differ_where_it_gets_no_checks() {
+    let suite = Suite::stale();
+    suite.write("bin/before", "echo \"; process $$\"");
+    suite.update("a.t").exits(0);
+    assert_eq!(suite.read("a.t"), test_of("new"));
+}
+
+#[test]
+fn a_hung_compiler_ends_at_the_suites_time_out() {
+    let suite = Suite::stale();
+    suite
+        .write(
+            "lit.toml",
+            "timeout = 1\n".to_owned() + &suite.read("lit.toml"),
+        )
+        .write("bin/before", "exec sleep 600");
+    suite
+        .update("a.t")
+        .exits(1)
+        .complains("a.t:2: error: this RUN line reached the suite's time-out");
+    assert_eq!(suite.read("a.t"), test_of("old"));
 }

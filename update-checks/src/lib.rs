@@ -35,6 +35,7 @@ mod names;
 mod output;
 mod save;
 mod settings;
+mod stability;
 mod test;
 mod text;
 mod update;

@@ -14,6 +14,7 @@ use rlit_tool::Invocation;
 pub use arguments::{CommandLine, UsageError};
 pub use flags::command;
 
+use crate::api::{self, Failure};
 use crate::canonical::canonicalize;
 use crate::compile::{CheckFile, Rejection, Script};
 use crate::matcher::{self, Event};
@@ -29,29 +30,52 @@ const UNCHECKED: u8 = 2;
 /// LLVM's programs all exit with this on a bad option.
 const BAD_USAGE: u8 = 1;
 
+/// A run of the program that did not pass.
+#[derive(Clone, Debug)]
+pub struct FailedCall {
+    pub arguments: CommandLine,
+    /// The first of its failures.
+    pub failure: Failure,
+}
+
 /// The whole FileCheck program, run in place of the one that its first argument names. Returns its
 /// exit status.
 pub fn run(invocation: Invocation<'_>) -> u8 {
+    run_for_failure(invocation).0
+}
+
+/// As [`run`], and also returns what went wrong first, if it was the checks or the input.
+pub fn run_for_failure(invocation: Invocation<'_>) -> (u8, Option<FailedCall>) {
     run_in_place_of(Original::Named, invocation)
 }
 
 /// As [`run`], for a process of its own, which stands in for LLVM's FileCheck on `PATH`.
 pub fn run_standalone(invocation: Invocation<'_>) -> u8 {
-    run_in_place_of(Original::OnPath, invocation)
+    run_in_place_of(Original::OnPath, invocation).0
 }
 
-fn run_in_place_of(original: Original, mut invocation: Invocation<'_>) -> u8 {
+fn run_in_place_of(original: Original, mut invocation: Invocation<'_>) -> (u8, Option<FailedCall>) {
     let words = words::gather(invocation.args, invocation.env, invocation.cwd);
     match CommandLine::parse(words) {
-        Ok(ref line) => Run {
-            invocation,
-            line,
-            original,
+        Ok(line) => {
+            let mut run = Run {
+                invocation,
+                line: &line,
+                original,
+                failure: None,
+            };
+            let (status, failure) = (run.dispatch(), run.failure);
+            (
+                status,
+                failure.map(|failure| FailedCall {
+                    arguments: line,
+                    failure,
+                }),
+            )
         }
-        .dispatch(),
         Err(error) => {
             let _ = report_usage(&error, &mut invocation);
-            BAD_USAGE
+            (BAD_USAGE, None)
         }
     }
 }
@@ -89,6 +113,7 @@ struct Run<'a, 'i> {
     invocation: Invocation<'i>,
     line: &'a CommandLine,
     original: Original,
+    failure: Option<Failure>,
 }
 
 /// An exit status whose reason has been printed.
@@ -137,7 +162,9 @@ impl Run<'_, '_> {
 
         let events = matcher::run(&file, &input, report.verbosity(), self.invocation.stop)
             .map_err(|diagnostic| self.reject(&sources, &diagnostic.into()))?;
-        let failed = events.iter().any(|event| event.outcome.is_failure());
+        let first = events.iter().find(|event| event.outcome.is_failure());
+        self.failure = first.map(|event| api::failure(&sources, &file, event));
+        let failed = first.is_some();
         if !events.is_empty() || report.dump == Some(Dump::Always) {
             sources.release = self.release();
             let _ = print(&mut self.painter(), &sources, &events, report, failed);
@@ -158,6 +185,10 @@ impl Run<'_, '_> {
     }
 
     fn refuse_empty(&mut self, name: &str) -> Reported {
+        self.failure = Some(Failure {
+            message: api::EMPTY_INPUT.into(),
+            ..Failure::default()
+        });
         let words = self.invocation.args.iter();
         let words: String = words.map(|word| format!(" {}", word.display())).collect();
         self.give_up(&format!(
@@ -171,6 +202,7 @@ impl Run<'_, '_> {
     }
 
     fn reject(&mut self, sources: &Sources<'_>, rejection: &Rejection) -> Reported {
+        self.failure = api::faults(sources, rejection).next();
         let out = &mut self.painter();
         let _ = Reporter { sources, out }.rejection(rejection);
         rejection.status

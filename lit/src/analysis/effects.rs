@@ -46,7 +46,7 @@ pub struct Effects {
     /// It has a command such as `cd` or `export`.
     pub changes_shell: bool,
     /// Those of `reads` that another line could have written.
-    pub(super) outputs_read: Vec<PathBuf>,
+    pub outputs_read: Vec<PathBuf>,
     /// It runs a tool whose operand may really be the value of an option that writes.
     has_filter: bool,
 }

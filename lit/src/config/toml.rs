@@ -224,6 +224,8 @@ impl File {
 /// The settings above a suite's root file, which are also those of a file in no suite.
 pub fn defaults(options: &Options, host: &Host) -> Config {
     let mut variables = environment::initial(host);
+    let names = options.execution.pass_env.iter().map(String::as_str);
+    variables.extend(environment::passed(host, names));
     let given = options
         .execution
         .path

@@ -9,6 +9,7 @@ mod coverage;
 mod external;
 mod log;
 mod record;
+mod rerun;
 mod scratch;
 mod side_by_side;
 
@@ -19,6 +20,7 @@ use std::time::Duration;
 use rlit_tool::Tool;
 
 use self::attempt::Attempt;
+pub use self::rerun::Rerun;
 use crate::config::Config;
 use crate::result::{ResultCode, TestResult};
 use crate::script::{self, Keyword, RunLine, Script, SubstitutionCache};

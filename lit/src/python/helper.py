@@ -191,6 +191,7 @@ class Helper:
         # The constructor's parameters vary with lit's version.
         constructor = self.lit.LitConfig.LitConfig
         known = constructor.__init__.__code__.co_varnames
+        self.pass_env = [] if "pass_env" in known else settings["pass_env"]
         settings = {k: v for k, v in settings.items() if k in known and v is not None}
         self.lit_config = constructor(params={**builtin, **{k: v for k, v in params}}, **settings)
         self.lit_config.fatal = fatal
@@ -207,6 +208,9 @@ class Helper:
     def suite(self, path: str) -> dict[str, Any]:
         find = self.lit.discovery.getTests
         suite, _ = find(path, self.lit_config, self.suite_cache, self.config_cache)
+        # Before release 24, lit has no --pass-env.
+        for name in filter(os.environ.get, self.pass_env):
+            suite.config.environment.setdefault(name, os.environ[name])
         return {
             "name": suite.name,
             "source_root": str(suite.source_root),

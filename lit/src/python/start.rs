@@ -130,6 +130,7 @@ fn lit_config_arguments(options: &Options, host: &Host) -> serde_json::Value {
     json!({
         "progname": host.program,
         "path": path.collect::<Vec<_>>(),
+        "pass_env": execution.pass_env,
         "diagnostic_level": options.verbosity.diagnostics,
         "quiet": options.verbosity.quiet,
         "useValgrind": execution.vg,

@@ -1,7 +1,7 @@
 //! The task of running a test for its verdict.
 
 use super::{Signals, Task};
-use crate::exec::{self, Executor, Outcome};
+use crate::exec::{self, Executor, Outcome, Rerun};
 use crate::options::Options;
 use crate::python;
 use crate::result::{ResultCode, TestResult};
@@ -16,7 +16,7 @@ pub trait Hooks: Sync {
 
     /// Sees a test's outcome before any reporter does, and may change it. A test that Python ran
     /// has a result and no lines.
-    fn finished(&self, test: &Test, outcome: &mut Outcome);
+    fn finished(&self, test: &Test, outcome: &mut Outcome, rerun: Rerun);
 
     /// Under `--update-tests`, whether a test of a Python suite that still fails is handed to
     /// lit's own updaters.
@@ -57,7 +57,16 @@ impl Task for Testing<'_> {
         if interrupted() {
             return None;
         }
-        self.hooks.finished(test, &mut outcome);
+        let executor = &self.executor;
+        self.hooks.finished(
+            test,
+            &mut outcome,
+            Rerun {
+                executor,
+                test,
+                stop,
+            },
+        );
         if let Some(python) = python.filter(|_| self.wants_updaters(test, &outcome.result)) {
             outcome.result = python::run(test, python, stop);
         }

@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
+use rlit_tool::Invocation;
 use rlit_tool::files::current_contents;
-use rlit_tool::{Invocation, Tool};
 
 use super::pipeline::{Failure, Links, plumbing};
 use super::redirect::Output;
@@ -14,7 +14,12 @@ use super::results::Abort;
 use super::stage::Stage;
 use super::{KILLED, Shell, Stop};
 
-pub fn run(shell: &Shell, tool: Tool, stage: &Stage, mut links: Links) -> Result<(), Failure> {
+pub fn run(
+    shell: &Shell,
+    tool: impl FnOnce(Invocation) -> u8,
+    stage: &Stage,
+    mut links: Links,
+) -> Result<(), Failure> {
     let (stop, started) = (shell.context.stop, Instant::now());
     let (before, rest) = links.results.split_at_mut(links.start);
     let result = &mut rest[0];

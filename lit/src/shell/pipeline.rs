@@ -8,6 +8,8 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
+use rlit_tool::Invocation;
+
 use super::capture::Spool;
 use super::checks::Input;
 use super::fifos::Mentioned;
@@ -159,6 +161,7 @@ impl Shell<'_> {
             args: stage.args.clone(),
             cwd: self.cwd.clone(),
             input,
+            failed: results[index].failed_check.take(),
             status: results[index].status,
             upstream_ok: results[..index].iter().all(|result| result.status == 0),
         }));
@@ -173,8 +176,19 @@ impl Shell<'_> {
                 tool,
                 replaces,
             } => {
-                links.results[links.start].launch = Launch::InProcess { name, replaces };
-                in_process::run(self, tool, &group[0], links)?
+                let (stage, index, results) = (&group[0], links.start, links.results);
+                let (is_filecheck, mut failed_check) = (name == "FileCheck", None);
+                results[index].launch = Launch::InProcess { name, replaces };
+                let call = |invocation: Invocation| {
+                    if !is_filecheck {
+                        return tool(invocation);
+                    }
+                    let (status, failed) = rlit_filecheck::run_for_failure(invocation);
+                    failed_check = failed.map(Box::new);
+                    status
+                };
+                in_process::run(self, call, stage, Links { results, ..links })?;
+                results[index].failed_check = failed_check;
             }
             Program::File(_) => trace.leaks.extend(Supervisor::run(self, group, links)?),
         }

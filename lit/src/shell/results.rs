@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use rlit_filecheck::FailedCall;
+
 use super::Capture;
 use crate::warm::Cold;
 
@@ -29,10 +31,13 @@ impl Trace {
         self.status != 0
     }
 
-    /// Whether all the commands that failed are among [`Self::checks`].
+    /// Whether all the commands that failed are among [`Self::checks`], and had their input.
     pub fn only_checks_failed(&self) -> bool {
         let commands = self.commands.iter().filter(|command| command.status != 0);
-        let checks = self.checks.iter().filter(|check| check.status != 0);
+        let checks = self
+            .checks
+            .iter()
+            .filter(|check| check.status != 0 && check.input.is_some());
         !self.was_stopped() && commands.count() == checks.count()
     }
 
@@ -60,6 +65,8 @@ pub struct CommandResult {
     pub redirected: Vec<(String, Capture)>,
     /// The test was stopped before the command's pipeline ended.
     pub stopped: bool,
+    /// What the built-in FileCheck found wrong, until a [`Check`] takes it.
+    pub(super) failed_check: Option<Box<FailedCall>>,
 }
 
 /// How a command was run.
@@ -87,6 +94,8 @@ pub struct Check {
     pub cwd: PathBuf,
     /// What it read, from a pipe or a file. `None` if that is unreadable or over 32 MiB.
     pub input: Option<Vec<u8>>,
+    /// What went wrong, if the call failed and ran in this process.
+    pub failed: Option<Box<FailedCall>>,
     /// With `not` applied. 0 if checks are skipped.
     pub status: i32,
     /// Whether every command before it in its pipeline succeeded.

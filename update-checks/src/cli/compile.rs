@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rlit_lit::analysis::with_dependencies;
-use rlit_lit::exec::{self, LineResult, Outcome};
+use rlit_lit::exec::{self, LineResult, Outcome, Rerun};
 use rlit_lit::script::{RunLine, Script};
 use rlit_lit::shell::{Program, Stop};
 use rlit_lit::test::{OUTPUT_DIR, Test as LitTest};
@@ -183,6 +183,15 @@ impl<'a> Runner<'a> {
         Arc::make_mut(&mut self.test.config)
             .tools
             .insert(word.to_owned(), program);
+    }
+
+    /// The means to run the file's lines again.
+    pub fn rerun<'r>(&'r self, stop: &'r Stop) -> Rerun<'r> {
+        Rerun {
+            executor: &self.session.executor,
+            test: &self.test,
+            stop,
+        }
     }
 
     /// Runs `runs`, and the lines that set them up. Any failure is an error.

@@ -102,13 +102,16 @@ impl Job {
             remarks.notes.extend(outcome.result.warnings);
             results = outcome.lines;
         }
-        results.retain(|result| runs.iter().any(|run| run.line == result.line.number));
-        let outputs: Vec<Output> = results.iter().filter_map(Output::captured).collect();
+        let mut outputs: Vec<Output> = results.iter().filter_map(Output::captured).collect();
+        outputs.retain(|output| runs.iter().any(|run| run.line == output.line));
         let scope = Scope {
             functions: &options.functions,
             fill: options.fill,
         };
         let update = test.regenerate(&outputs, scope)?;
+        if update.text != old && options.writes() {
+            test.require_stable(&update.text, &outputs, scope, &results, runner.rerun(stop))?;
+        }
         remarks.notes.extend(update.notes);
         self.finish(session, old, update.text)
     }
