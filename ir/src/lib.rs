@@ -3,7 +3,8 @@
 //! - [`parse`] reads a whole module of the narrow subset, which refllc compiles: straight-line
 //!   functions over integers.
 //! - [`Index`] reads single functions of the wide subset, which the emulator interprets. It adds
-//!   control flow, the other integer operations and address spaces, and aggregates.
+//!   control flow, the other integer operations and address spaces, and aggregates. It reads
+//!   atomic operations as they act in a lone thread.
 //!
 //! A function is one list of [`Instruction`]s, and a [`Value`] is an index into it. Arguments come
 //! first. Each distinct constant is an entry too, just ahead of its first user. So in a function of

@@ -7,7 +7,7 @@ use crate::error::{Location, Result};
 use crate::verify::verify;
 use crate::{Block, BlockId, Flags, Op, Operands, Terminator, Type, Value};
 
-/// Reads a function's body. `instructions.rs`, `memory.rs` and `calls.rs` extend it.
+/// Reads a function's body. The files that read instructions extend it.
 pub struct Body<'a, 'b> {
     pub lexer: &'b mut Lexer<'a>,
     pub scope: &'b mut Scope<'a>,

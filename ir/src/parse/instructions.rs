@@ -26,6 +26,9 @@ enum Syntax {
     GetElementPtr,
     Load,
     Store,
+    ReadModifyWrite,
+    CompareExchange,
+    Fence,
     Call,
 }
 
@@ -81,6 +84,9 @@ const WIDE_INSTRUCTIONS: &[(&str, (Syntax, FlagNames))] = &[
     ("extractvalue", (Syntax::ExtractValue, &[])),
     ("insertvalue", (Syntax::InsertValue, &[])),
     ("alloca", (Syntax::Alloca, &[])),
+    ("atomicrmw", (Syntax::ReadModifyWrite, &[])),
+    ("cmpxchg", (Syntax::CompareExchange, &[])),
+    ("fence", (Syntax::Fence, &[])),
 ];
 
 #[rustfmt::skip]
@@ -98,13 +104,13 @@ impl Body<'_, '_> {
         let row = self.lexer.lookup(INSTRUCTIONS, WIDE_INSTRUCTIONS);
         let keyword = self.lexer.expect_kind(Kind::Word, "an instruction")?;
         let (syntax, flag_names) = row.ok_or_else(|| {
-            keyword
-                .unsupported("instruction")
-                .about(match keyword.text {
-                    b"atomicrmw" | b"cmpxchg" | b"fence" => "atomic operation",
-                    _ if keyword.is_any(FLOATING_POINT) => "floating-point IR",
-                    _ => "IR instruction",
-                })
+            let is_float = keyword.is_any(FLOATING_POINT);
+            let construct = if is_float {
+                "floating-point IR"
+            } else {
+                "IR instruction"
+            };
+            keyword.unsupported("instruction").about(construct)
         })?;
         (self.location, self.flags) = (keyword.location, Flags::NONE);
         while let Some(flag) = self.lexer.ahead.lookup(flag_names) {
@@ -167,6 +173,9 @@ impl Body<'_, '_> {
             Syntax::GetElementPtr => return Ok(Some(smallvec![self.offsets()?])),
             Syntax::Load => return self.load().map(Some),
             Syntax::Store => return self.store().map(|()| None),
+            Syntax::ReadModifyWrite => return self.read_modify_write().map(Some),
+            Syntax::CompareExchange => return self.compare_exchange().map(Some),
+            Syntax::Fence => return self.ordering().map(|()| None),
             Syntax::Call => return self.call(),
         };
         Ok(Some(smallvec![self.add(op, ty, operands)?]))
@@ -181,7 +190,7 @@ impl Body<'_, '_> {
     }
 
     /// `count` typed operands with commas between them.
-    fn operands(&mut self, count: usize) -> Result<Operands> {
+    pub fn operands(&mut self, count: usize) -> Result<Operands> {
         let mut operands = Operands::new();
         while operands.len() < count {
             if !operands.is_empty() {

@@ -129,9 +129,9 @@ impl Body<'_, '_> {
     }
 
     fn volatile(&mut self) -> Result<bool> {
-        if self.lexer.ahead.is("atomic") {
-            let error = (self.lexer.ahead).error("atomic loads and stores are not supported");
-            return Err(error.about("atomic operation"));
+        let first = self.lexer.ahead;
+        if self.lexer.accept("atomic")? && !self.lexer.is_wide() {
+            return Err(first.error("atomic loads and stores are not supported"));
         }
         self.lexer.accept("volatile")
     }
@@ -139,11 +139,18 @@ impl Body<'_, '_> {
     fn address_and_alignment(&mut self, shape: &Shape) -> Result<(Value, u32)> {
         self.lexer.expect(",")?;
         let address = self.scope.typed_operand(self.lexer)?;
+        Ok((address, self.ordering_and_alignment(shape)?))
+    }
+
+    pub fn ordering_and_alignment(&mut self, shape: &Shape) -> Result<u32> {
+        if self.lexer.is_wide() {
+            self.ordering()?;
+        }
         if !self.more_operands()? {
-            return Ok((address, shape.align));
+            return Ok(shape.align);
         }
         self.lexer.expect("align")?;
-        Ok((address, self.lexer.alignment()?))
+        self.lexer.alignment()
     }
 }
 

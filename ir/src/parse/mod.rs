@@ -3,6 +3,7 @@
 //! Whatever is outside the subset is refused by name at the place where it stands. This file reads
 //! a whole module of the narrow subset, and `index.rs` single functions of the wide one.
 
+mod atomics;
 mod attributes;
 mod block;
 mod calls;
