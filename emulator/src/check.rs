@@ -4,9 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rlit_ir::{Function, Index, Op};
 
+use crate::amdgpu::Program;
 use crate::call::{Skip, Stop, Subtarget};
 use crate::counter_example::{CounterExample, Mismatch, describe_inputs, mismatch, shrink};
-use crate::pending::Program;
 use crate::trials::{Generator, Trial};
 
 /// The trials of a function. Wrong quotients are rare, so one that divides gets more.

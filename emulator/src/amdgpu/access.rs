@@ -1,231 +1,272 @@
-//! Loads and stores. A mnemonic spells the addressing form, the direction and the size.
+//! Runs loads and stores.
 
-use anyhow::{Context, Result, bail, ensure};
-use num_bigint::BigUint;
+use smallvec::SmallVec;
 
-use super::machine::{Counter, Machine, WHOLE, Write};
-use super::syntax::{Operand, Register, Statement};
-use crate::bits::{signed, word, wrap};
-use crate::byte_memory::Memory;
+use super::isa::table::{Counter, Number, Transfer};
+use super::isa::{Half, Operand, Operation, Register, Registers, Segment, Value};
+use super::operands::{Field, Input};
+use super::target::Target;
+use super::wave::{WHOLE, Wave};
+use crate::call::{Skip, Stop};
+use crate::memory::{LOCAL_APERTURE, PRIVATE_APERTURE, RESERVED, STACK_END};
 
-/// Addressing, and then cache policies, which change no result here.
+/// The bit of a buffer descriptor's last word that gives each lane its own memory.
+pub const PER_LANE: u32 = 1 << 23;
+/// The bits of that word which must name a format, up to gfx9.
+const FORMAT: u32 = 0x7_f000;
+/// Where the stacks of the lanes other than the work-item's are kept.
+const OTHER_STACKS: u64 = RESERVED.start + (1 << 28);
+/// Where local memory is kept if it holds only variables that the compiler has moved there.
+const HIDDEN_LOCAL: u64 = RESERVED.start + (1 << 29);
+
+/// Those that give the address, and then cache policies, which change no result here.
+#[rustfmt::skip]
 const MODIFIERS: &[&str] = &[
-    "offset",
-    "addr64",
-    "scale_offset",
-    "glc",
-    "slc",
-    "dlc",
-    "scope",
-    "th",
-    "nv",
+    "offset", "offset0", "offset1", "offen", "addr64", "scale_offset",
+    "glc", "slc", "dlc", "sc0", "sc1", "nt", "scope", "th", "nv",
 ];
 
-/// Names, the size in bytes, and whether a load extends the sign.
-const SIZES: &[(&[&str], u32, bool)] = &[
-    (&["byte", "ubyte", "b8", "u8"], 1, false),
-    (&["sbyte", "i8"], 1, true),
-    (&["short", "ushort", "b16", "u16"], 2, false),
-    (&["sshort", "i16"], 2, true),
-    (&["dword", "b32"], 4, false),
-    (&["dwordx2", "b64"], 8, false),
-    (&["dwordx3", "b96"], 12, false),
-    (&["dwordx4", "b128"], 16, false),
-    (&["dwordx8", "b256"], 32, false),
-    (&["dwordx16", "b512"], 64, false),
-];
-
-const STACK_POINTER: Operand = Operand::Registers {
-    first: Register::scalar(32),
-    count: 1,
-};
-const STACK_RESOURCE: Operand = Operand::Registers {
-    first: Register::scalar(0),
-    count: 4,
-};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
-    Scalar,
-    Buffer,
-    Flat,
-    Global,
-    /// A word at an offset from the stack pointer.
-    Stack,
+pub struct Access {
+    transfer: Transfer,
+    /// The registers that are moved, each with its offset from the address.
+    data: SmallVec<[(Register, i64); 2]>,
+    /// The terms of the address, each with its scale.
+    terms: SmallVec<[(Input, u8); 2]>,
+    /// The descriptor and the scalar offset of a buffer access.
+    buffer: Option<(Registers, Input)>,
+    is_bounded: bool,
 }
 
-pub struct Access<'a> {
-    statement: Statement<'a>,
-    form: Form,
-    is_store: bool,
-    size: u32,
-    is_signed: bool,
-    /// For a `d16` access, the first bit of the half that it uses.
-    half: Option<u32>,
-    data: Register,
-}
-
-impl<'a> Access<'a> {
-    /// Decodes `statement`, leaving only the address among its operands.
-    pub fn decode(mut statement: Statement<'a>) -> Result<Self> {
-        statement.allow_only(MODIFIERS)?;
-        let parts: Vec<&str> = statement.mnemonic.split('_').collect();
-        let form = match parts[0] {
-            "s" => Form::Scalar,
-            "buffer" if statement.operands.last() == Some(&STACK_POINTER) => Form::Stack,
-            "scratch" => Form::Stack,
-            "buffer" => Form::Buffer,
-            "flat" => Form::Flat,
-            "global" => Form::Global,
-            _ => bail!("unknown instruction"),
-        };
-        let row = SIZES
-            .iter()
-            .find(|row| row.0.iter().any(|name| parts.contains(name)));
-        let &(_, size, is_signed) = row.context("unknown size")?;
-        let is_store = parts.contains(&"store");
-        let half = parts
-            .contains(&"d16")
-            .then(|| 16 * u32::from(parts.contains(&"hi")));
-        ensure!(statement.operands.len() >= 2, "too few operands");
-        match statement
+impl Access {
+    /// Gives `None` for a form of address that is not modelled.
+    pub fn decode(operation: &Operation<'_>, transfer: Transfer, target: Target) -> Option<Access> {
+        if !(operation.modifiers.iter()).all(|modifier| MODIFIERS.contains(&modifier.name)) {
+            return None;
+        }
+        let data_operands = 1 + usize::from(transfer.is_store && transfer.pair_stride.is_some());
+        let first_data = usize::from(transfer.is_store && transfer.segment != Segment::Buffer);
+        let data = operation
             .operands
-            .remove(usize::from(is_store && parts[0] != "buffer"))
-        {
-            Operand::Registers { first, count } if count == size.div_ceil(4) as usize => {
-                Ok(Access {
-                    statement,
-                    form,
-                    is_store,
-                    size,
-                    is_signed,
-                    half,
-                    data: first,
-                })
+            .get(first_data..first_data + data_operands)?;
+        let (before, after) = (
+            &operation.operands[..first_data],
+            &operation.operands[first_data + data_operands..],
+        );
+        let address: SmallVec<[&Operand<'_>; 3]> = before.iter().chain(after).collect();
+
+        let mut access = Access {
+            transfer,
+            data: decode_data(operation, transfer, data)?,
+            terms: SmallVec::new(),
+            buffer: None,
+            is_bounded: !operation.has("addr64"),
+        };
+        let scale = if operation.has("scale_offset") {
+            transfer.size
+        } else {
+            1
+        };
+        let (word, pair) = (Number::U(32), Number::U(64));
+        let index = if target.has_signed_offsets() {
+            Number::I(32)
+        } else {
+            word
+        };
+        let terms: &[(&Operand<'_>, Number, u8)] = match (transfer.segment, &address[..]) {
+            (Segment::Flat, &[address]) => &[(address, pair, 1)],
+            (Segment::Global, &[address, base]) if base.value == Value::Absent => {
+                &[(address, pair, 1)]
             }
-            _ => bail!("the data operand has the wrong size"),
+            (Segment::Flat | Segment::Global, &[offset, base]) => {
+                &[(base, pair, 1), (offset, index, scale)]
+            }
+            (Segment::Local, &[address]) => &[(address, word, 1)],
+            (Segment::Scratch, &[offset, base]) => &[(base, word, 1), (offset, word, scale)],
+            (Segment::Constant, &[base, offset]) => match offset.value {
+                Value::Integer(_) if target.generation < 8 => &[(base, pair, 1), (offset, word, 4)],
+                Value::Integer(_) => &[(base, pair, 1), (offset, pair, 1)],
+                _ => &[(base, pair, 1), (offset, word, scale)],
+            },
+            (Segment::Buffer, &[address, descriptor, offset]) => {
+                let descriptor = descriptor.registers().filter(|it| it.count == 4)?;
+                access.buffer = Some((descriptor, term(offset, word)?));
+                match (operation.has("addr64"), operation.has("offen")) {
+                    (true, false) => &[(address, pair, 1)],
+                    (false, true) => &[(address, word, 1)],
+                    (false, false) if address.value == Value::Absent => &[],
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        for &(operand, number, scale) in terms {
+            access.terms.push((term(operand, number)?, scale));
         }
+        Some(access)
     }
 
-    pub fn execute(&self, machine: &mut Machine) -> Result<()> {
-        let offset = self.statement.number("offset")?.unwrap_or(0);
-        let address = self.address(machine)?.wrapping_add(offset);
-        let registers = (0..self.size.div_ceil(4) as usize).map(|n| self.data.plus(n));
-        let start = self.half.unwrap_or(0);
-        if self.is_store {
-            let mask = if self.size < 4 {
-                0xffff << start
-            } else {
-                WHOLE
-            };
-            let words: Result<Vec<u32>> = registers
-                .map(|register| machine.read(register, mask))
-                .collect();
-            self.memory(machine)
-                .store(address, self.size, &(BigUint::new(words?) >> start));
+    pub fn is_local(&self) -> bool {
+        self.transfer.segment == Segment::Local
+    }
+
+    pub fn run(&self, wave: &mut Wave, hides_local: bool) -> Result<(), Stop> {
+        let Transfer {
+            segment, is_store, ..
+        } = self.transfer;
+        let ticket = match segment {
+            Segment::Constant => Some(wave.issue(Counter::Scalar)),
+            Segment::Local => Some(wave.issue(Counter::Local)),
             // Later generations count stores apart from loads.
-            let counts = machine.target.generation() < 10;
-            return if counts {
-                machine.issue(Counter::Vector, Vec::new())
-            } else {
-                Ok(())
-            };
-        }
-        let (counter, mut value) = if self.form == Form::Scalar {
-            // The hardware ignores the low bits of a scalar address.
-            let aligned = address - address % u64::from(self.size.min(4));
-            (
-                Counter::Scalar,
-                machine.scalar_memory.load(aligned, self.size),
-            )
-        } else {
-            (
-                Counter::Vector,
-                self.memory(machine).load(address, self.size),
-            )
+            _ if is_store && wave.target.generation >= 10 => None,
+            _ => Some(wave.issue(Counter::Vector)),
         };
-        if self.is_signed {
-            value = wrap(&signed(&value, 8 * self.size), 32);
-        }
-        let mask = self.half.map_or(WHOLE, |start| 0xffff << start);
-        let write = |(n, register)| Write {
-            register,
-            mask,
-            value: word(&value, n) << start,
-        };
-        machine.issue(counter, registers.enumerate().map(write).collect())
-    }
-
-    fn memory<'m>(&self, machine: &'m mut Machine) -> &'m mut Memory {
-        if self.form == Form::Stack {
-            &mut machine.stack
-        } else {
-            &mut machine.memory
-        }
-    }
-
-    fn address(&self, machine: &mut Machine) -> Result<u64> {
-        let scale = self
-            .statement
-            .modifier("scale_offset")
-            .map_or(1, |_| u64::from(self.size));
-        let (base, offset) = match (self.form, &self.statement.operands[..]) {
-            (Form::Flat, &[address]) | (Form::Global, &[address, Operand::Absent]) => (address, 0),
-            (Form::Global, &[offset, base]) => {
-                let offset = machine.read_operand(offset, 1)?;
-                let is_signed = machine.target.number == 1250;
-                (
-                    base,
-                    if is_signed {
-                        offset as i32 as u64
-                    } else {
-                        offset
+        let local_ticket = (segment == Segment::Flat).then(|| wave.issue(Counter::Local));
+        for lane in wave.lanes(segment == Segment::Constant) {
+            // A load may overwrite its own address, so both of a pair's are worked out first.
+            let mut addresses = [0; 2];
+            for (address, &(_, offset)) in addresses.iter_mut().zip(&self.data) {
+                *address = self.address(wave, lane, offset, hides_local)?;
+            }
+            for (address, &(first, _)) in addresses.into_iter().zip(&self.data) {
+                let is_local = address >> 32 == LOCAL_APERTURE >> 32;
+                match local_ticket.filter(|_| is_local).or(ticket) {
+                    Some(ticket) if !is_store => {
+                        let words = self.load(wave, address);
+                        let (mask, shift) = self.half();
+                        for (register, word) in
+                            first.range(words_in(self.transfer)).iter().zip(words)
+                        {
+                            wave.fill(ticket, register, lane, mask, word << shift)?;
+                        }
                     }
-                    .wrapping_mul(scale),
-                )
+                    _ => self.store(wave, lane, first, address)?,
+                }
             }
-            (Form::Scalar, &[base, Operand::Integer(offset)]) => (
-                base,
-                if machine.target.generation() == 7 {
-                    4 * offset
-                } else {
-                    offset
-                },
-            ),
-            (Form::Scalar, &[base, offset]) => (base, machine.read_operand(offset, 1)? * scale),
-            (Form::Buffer, &[address, Operand::Registers { first, count: 4 }, offset]) => {
-                let addr64 = self.statement.modifier("addr64").is_some();
-                ensure!(
-                    addr64 == (address != Operand::Absent),
-                    "'addr64' and its address go together"
-                );
-                (
-                    address,
-                    buffer_base(machine, first, addr64)?
-                        .wrapping_add(machine.read_operand(offset, 1)?),
-                )
+        }
+        Ok(())
+    }
+
+    /// The mask and the first bit of the part of the register that is used.
+    fn half(&self) -> (u32, u32) {
+        match self.transfer.half {
+            None => (WHOLE, 0),
+            Some(Half::Low) => (0xffff, 0),
+            Some(Half::High) => (0xffff << 16, 16),
+        }
+    }
+
+    fn load(&self, wave: &Wave, address: u64) -> [u32; 16] {
+        let Transfer {
+            segment,
+            size,
+            is_signed,
+            ..
+        } = self.transfer;
+        let mut bytes = [[0; 4]; 16];
+        let wanted = &mut bytes.as_flattened_mut()[..size.into()];
+        match segment {
+            // The hardware ignores the low bits of a scalar address.
+            Segment::Constant => wave
+                .scalar_memory
+                .load(address - address % u64::from(size.min(4)), wanted),
+            _ => wave.memory.load(address, wanted),
+        }
+        let mut words = bytes.map(u32::from_le_bytes);
+        if is_signed {
+            words[0] = Number::I(8 * size).wrap(words[0].into()) as u32;
+        }
+        words
+    }
+
+    fn store(&self, wave: &mut Wave, lane: u32, first: Register, address: u64) -> Result<(), Stop> {
+        let size = self.transfer.size;
+        let (_, shift) = self.half();
+        let mask = if size < 4 { 0xffff << shift } else { WHOLE };
+        let mut bytes = [[0; 4]; 16];
+        for (register, bytes) in first.range(words_in(self.transfer)).iter().zip(&mut bytes) {
+            *bytes = (wave.read(register, lane, mask)? >> shift).to_le_bytes();
+        }
+        wave.memory
+            .store(address, &bytes.as_flattened()[..size.into()]);
+        Ok(())
+    }
+
+    /// The flat address that a lane reaches.
+    fn address(&self, wave: &Wave, lane: u32, offset: i64, hides_local: bool) -> Result<u64, Stop> {
+        let mut sum = offset.cast_unsigned();
+        for (term, scale) in &self.terms {
+            sum = sum.wrapping_add((term.read(wave, lane)? * i128::from(*scale)) as u64);
+        }
+        let mut is_private = self.transfer.segment == Segment::Scratch;
+        if let Some((descriptor, offset)) = self.buffer {
+            let offset = offset.read(wave, lane)? as u64;
+            let base = wave.read_words(descriptor.first.range(2), lane)?;
+            let rest = wave.read_words(descriptor.first.plus(2).range(2), lane)?;
+            let (size, flags) = (rest as u32, (rest >> 32) as u32);
+            is_private = flags & PER_LANE != 0;
+            if !is_private && (flags & FORMAT == 0 || self.is_bounded && sum >= size.into()) {
+                return Err(Stop::Fault(format!(
+                    "{descriptor} is not a descriptor of the buffer"
+                )));
             }
-            (
-                Form::Stack,
-                [Operand::Absent, STACK_POINTER] | [Operand::Absent, STACK_RESOURCE, STACK_POINTER],
-            ) => {
-                return machine.read_operand(STACK_POINTER, 1);
+            // A scalar offset into the stack counts the bytes of all lanes.
+            let lanes = u64::from(wave.target.wave_size);
+            sum = sum.wrapping_add(if is_private {
+                offset / lanes
+            } else {
+                base.wrapping_add(offset)
+            });
+        }
+        let low = u64::from(sum as u32);
+        Ok(match self.transfer.segment {
+            _ if lane != wave.lane && is_private && low < STACK_END.into() => {
+                OTHER_STACKS + u64::from(lane) * u64::from(STACK_END) + low
             }
-            _ => bail!("unknown form of address"),
-        };
-        Ok(machine.read_operand(base, 2)?.wrapping_add(offset))
+            _ if lane != wave.lane => {
+                return Err(Skip::new("several lanes reach memory", "").into());
+            }
+            _ if is_private => PRIVATE_APERTURE + low,
+            Segment::Local if hides_local => HIDDEN_LOCAL + low % (1 << 28),
+            Segment::Local => LOCAL_APERTURE + low,
+            _ => sum,
+        })
     }
 }
 
-/// The base address of a buffer descriptor, which must describe all of memory.
-fn buffer_base(machine: &mut Machine, first: Register, addr64: bool) -> Result<u64> {
-    const FORMAT: u32 = 0xf000;
-    let base = machine.read_operand(Operand::Registers { first, count: 2 }, 2)?;
-    let records = machine.read(first.plus(2), WHOLE)?;
-    let format = machine.read(first.plus(3), WHOLE)?;
-    ensure!(
-        format == FORMAT && (addr64 || records == u32::MAX),
-        "bad buffer descriptor"
-    );
-    Ok(base)
+fn decode_data(
+    operation: &Operation<'_>,
+    transfer: Transfer,
+    operands: &[Operand<'_>],
+) -> Option<SmallVec<[(Register, i64); 2]>> {
+    let words = words_in(transfer);
+    let first = |operand: &Operand<'_>, count| {
+        let registers = operand.registers()?;
+        (registers.count == count && registers.half.is_none()).then_some(registers.first)
+    };
+    let offset = |name| {
+        operation
+            .modifier(name)
+            .map_or(Some(0), |_| operation.number(name))
+    };
+    let Some(stride) = transfer.pair_stride else {
+        return Some(SmallVec::from_elem(
+            (first(&operands[0], words)?, offset("offset")?),
+            1,
+        ));
+    };
+    let registers = match operands {
+        [both] => first(both, 2 * words).map(|it| [it, it.plus(words)])?,
+        _ => [first(&operands[0], words)?, first(&operands[1], words)?],
+    };
+    let unit = i64::from(stride) * i64::from(transfer.size);
+    let offsets = [offset("offset0")?, offset("offset1")?].map(|it| it.wrapping_mul(unit));
+    Some(registers.into_iter().zip(offsets).collect())
+}
+
+fn term(operand: &Operand<'_>, number: Number) -> Option<Input> {
+    Input::new(operand, number.words(), Field::WHOLE, number)
+}
+
+fn words_in(transfer: Transfer) -> u16 {
+    transfer.size.div_ceil(4).into()
 }

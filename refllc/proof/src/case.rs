@@ -1,9 +1,10 @@
 //! One function, and the trials that compare its code with its meaning.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use rlit_emulator::{Reference, Subtarget, Verdict};
 use rlit_ir::{self as ir, Function};
 
-use rlit_emulator::amdgpu::Target;
+use crate::target::Target;
 
 /// One function, as text and parsed.
 pub struct Case {
@@ -40,6 +41,11 @@ impl Case {
     /// Checks the instructions in `body` against the interpreter.
     pub fn emulate(&self, target: Target, body: &[impl AsRef<str>]) -> Result<()> {
         let lines: Vec<&str> = body.iter().map(AsRef::as_ref).collect();
-        rlit_emulator::check(&self.function, target, &lines)
+        let subtarget = Subtarget::of_llc(&target.flags(), Some("amdgcn")).context("not AMDGPU")?;
+        match Reference::new(self.function.clone()).check(&subtarget, &lines) {
+            Verdict::Agrees => Ok(()),
+            Verdict::Wrong(example) => bail!("{example}"),
+            Verdict::Skipped(skip) => bail!("not emulated: {skip}"),
+        }
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 
 use crate::case::Case;
 use crate::programs::{self, Compiler};
-use rlit_emulator::amdgpu::Target;
+use crate::target::Target;
 
 pub struct Failure {
     pub target: Target,

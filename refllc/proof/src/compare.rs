@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use rlit_emulator::amdgpu::{mnemonic, without_encoding};
+use rlit_emulator::amdgpu::{Kind, Line};
 
 /// The parts of mnemonics that mark what the selection patterns choose between.
 const CHOICES: &[&str] = &["_mul", "_mad", "_dot", "_bfi", "_alignbit", "_bitop"];
-
-/// Instructions that only wait or give hints, whose number follows from the schedule.
-const PADDING: &[&str] = &["s_wait", "s_delay_alu", "s_nop", "s_clause"];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Agreement {
@@ -37,15 +34,21 @@ impl Agreement {
     }
 }
 
-/// Mnemonics, counting both halves of a dual-issue line.
+/// The names of the operations, but for waits and hints, whose number follows from the schedule.
 fn operations(body: &[String]) -> impl Iterator<Item = &str> {
-    let all = body.iter().flat_map(|line| line.split("::")).map(mnemonic);
-    all.filter(|name| !PADDING.iter().any(|prefix| name.starts_with(prefix)))
+    let instructions = body.iter().filter_map(|line| match Line::parse(line) {
+        Line::Instruction(instruction) => Some(instruction),
+        _ => None,
+    });
+    instructions
+        .filter(|it| !matches!(it.kind(), Kind::Wait | Kind::Delay | Kind::Clause))
+        .flat_map(|it| it.operations)
+        .map(|operation| operation.name())
 }
 
 fn choices(body: &[String]) -> BTreeSet<String> {
     let chosen = operations(body).filter(|name| CHOICES.iter().any(|part| name.contains(part)));
     chosen
-        .map(|name| without_encoding(name).replace("s_mulk", "s_mul"))
+        .map(|name| name.replace("v_dual_", "v_").replace("s_mulk", "s_mul"))
         .collect()
 }

@@ -9,10 +9,11 @@ mod check;
 mod compare;
 mod generate;
 mod programs;
+mod target;
 
 pub use case::Case;
 pub use check::{Failure, check};
 pub use compare::Agreement;
 pub use generate::{FAMILIES, Family};
 pub use programs::Compiler;
-pub use rlit_emulator::amdgpu::Target;
+pub use target::Target;

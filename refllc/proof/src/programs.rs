@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::case::Case;
-use rlit_emulator::amdgpu::Target;
+use crate::target::Target;
 
 /// A program with llc's command line, and the mode to run it in.
 #[derive(Clone, Debug)]

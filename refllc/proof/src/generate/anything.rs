@@ -2,9 +2,8 @@
 
 use rlit_ir::Type;
 
-use super::builder::{Builder, Term};
+use super::builder::{Builder, POINTER, Term};
 use super::general::{any_type, element_address};
-use rlit_emulator::inputs::POINTER;
 
 /// Takes the latest value and the function's one pointer, and gives the next value.
 type Step = fn(&mut Builder, &Term, &Term) -> Term;

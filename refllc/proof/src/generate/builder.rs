@@ -4,10 +4,15 @@ use std::fmt::{self, Write};
 
 use fastrand::Rng;
 use num_bigint::BigUint;
-use rlit_ir::Type;
+use rlit_ir::{GLOBAL_SPACE, Type};
 
 use rlit_emulator::bits::{ones, signed};
-use rlit_emulator::inputs::{POINTER, edgy_number};
+use rlit_emulator::numbers::edgy_number;
+
+/// The only kind of pointer that may be stored through, and so may alias another.
+pub const POINTER: Type = Type::Pointer {
+    space: GLOBAL_SPACE,
+};
 
 /// A value or a constant. Displays with its type.
 #[derive(Clone)]

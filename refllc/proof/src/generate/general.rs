@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use rlit_ir::{CONSTANT_SPACE, Type};
 
-use super::builder::{Builder, Style, Term};
-use rlit_emulator::inputs::POINTER;
+use super::builder::{Builder, POINTER, Style, Term};
 
 fn integer(b: &mut Builder, most_bits: u32) -> Type {
     let bits = if b.one_in(3) {

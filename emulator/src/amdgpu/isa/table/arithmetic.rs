@@ -177,6 +177,11 @@ impl Number {
         }
     }
 
+    /// The number of registers that hold the type.
+    pub fn words(self) -> u16 {
+        self.bits().div_ceil(32).into()
+    }
+
     /// Reads the low bits of `value` as this type.
     pub fn wrap(self, value: i128) -> i128 {
         match self {

@@ -15,7 +15,8 @@ const TIED: &[&str] = &[
 
 pub fn define(name: &str, operation: &Operation<'_>) -> Option<Definition> {
     match kind(operation) {
-        Kind::Wait | Kind::Delay | Kind::Clause => Some(means(Meaning::Nothing)),
+        Kind::Wait => Some(means(Meaning::Wait)),
+        Kind::Delay | Kind::Clause => Some(means(Meaning::Nothing)),
         Kind::Return => Some(side_effect()),
         Kind::Call => Some(Definition {
             outputs: 1,

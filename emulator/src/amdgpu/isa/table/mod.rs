@@ -8,11 +8,13 @@ mod arithmetic;
 mod families;
 mod memory;
 mod rows;
+mod waits;
 
 use std::ops::BitOr;
 
 pub use arithmetic::{Arithmetic, Flag, Number, Source, signed, unsigned};
 pub use memory::Transfer;
+pub use waits::{Counter, wait_counts};
 
 use super::register::{Register, Registers};
 use super::syntax::{Operation, Value};
@@ -130,6 +132,8 @@ pub enum Meaning {
     Branch {
         if_zero: Option<bool>,
     },
+    /// Waits as [`wait_counts`] says.
+    Wait,
     /// Flushes or invalidates a cache.
     CacheControl,
     /// Changes nothing that one work-item's integer code can see.
