@@ -57,7 +57,12 @@ impl Comparison<'_> {
 impl Test<'_> {
     /// Compares the checks with the output of each generated RUN line that `outputs` has.
     pub fn compare(&self, outputs: &[Output]) -> Result<Vec<RunComparison<'_>>, Error> {
-        self.format.compare(self, outputs)
+        let mut runs = Vec::new();
+        for part in self.parts() {
+            runs.extend(part.format.compare(part, outputs)?);
+        }
+        runs.sort_by_key(|comparison| comparison.run.line);
+        Ok(runs)
     }
 }
 
@@ -212,15 +217,16 @@ impl<'t> Comparer<'t, '_> {
 impl Test<'_> {
     /// The checks of globals that `run` sees, as one block with no label.
     pub fn expected_globals(&self, run: &Run) -> Option<Expected<'_>> {
-        let first = self.lines_of(run, Role::Global).next()?;
-        let mut block = Block::new(self.format, 0);
+        let part = self.part_of(run);
+        let first = part.lines_of(run, Role::Global).next()?;
+        let mut block = Block::new(part.format, 0);
         block.checks.extend(
-            self.lines_of(run, Role::Global)
-                .map(|line| line.check(&self.source)),
+            part.lines_of(run, Role::Global)
+                .map(|line| line.check(&part.source)),
         );
         Some(Expected {
             line: first.index + 1,
-            prefix: &self.existing.prefixes[first.prefix],
+            prefix: &part.existing.prefixes[first.prefix],
             block,
         })
     }

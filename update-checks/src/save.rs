@@ -1,13 +1,14 @@
 //! Replaces a test's file, all at once or not at all.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
 use crate::Error;
 
-/// Gives the file at `path` the contents `new`, provided that it still has the contents `old`.
+/// Gives the file at `path` the contents `new`, provided that it still has the contents `old`, or
+/// has the new ones already, as after an update through another link.
 ///
 /// A symbolic link stays, and its target changes. The permissions stay, and so does the owner where
 /// the system allows that. After an error the file is as it was.
@@ -34,7 +35,13 @@ pub fn save(path: &Path, old: &[u8], new: &[u8]) -> Result<(), Error> {
         .map_err(cannot)?;
     // A network file system may report a full disk only now.
     temporary.as_file().sync_data().map_err(cannot)?;
-    if fs::read(&target).map_err(cannot)? != old {
+    // The file itself is replaced, so updaters take turns by locking its folder. Some network file
+    // systems have no locks, and there the comparison alone must do.
+    let _turn = File::open(folder).inspect(|folder| _ = folder.lock());
+    let now = fs::read(&target).map_err(cannot)?;
+    if now == new {
+        return Ok(());
+    } else if now != old {
         return Err(Error::new(
             "the file was edited while the compiler ran; run again",
         ));

@@ -137,7 +137,11 @@ impl<'a> Runner<'a> {
             ("--tool-binary", test.format.tool(), &options.tool_binary),
         ];
         let mut deciding = None;
-        for (flag, tool, program) in flags {
+        // `--tool-binary` is for the tool of the NOTE line.
+        for (flag, tool, program) in flags
+            .into_iter()
+            .filter(|row| test.is_main || row.0 != "--tool-binary")
+        {
             let Some(program) = program.as_deref().filter(|program| !program.is_empty()) else {
                 continue;
             };

@@ -35,7 +35,7 @@ pub(super) enum Verdict {
 /// What the user is told besides the verdict.
 #[derive(Default)]
 pub(super) struct Remarks {
-    pub compiler: Option<String>,
+    pub compilers: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -97,7 +97,15 @@ impl Job {
         };
         let mut results = Vec::new();
         if !runs.is_empty() {
-            remarks.compiler = Some(runner.choose_compiler(&test, &runs, run_lines)?);
+            for part in test.parts() {
+                let is_own = |run: &&Run| test.format_of(run) == part.format();
+                let own: Vec<&Run> = runs.iter().copied().filter(is_own).collect();
+                if !own.is_empty() {
+                    remarks
+                        .compilers
+                        .push(runner.choose_compiler(part, &own, run_lines)?);
+                }
+            }
             let outcome = runner.run(&runs, run_lines, stop)?;
             remarks.notes.extend(outcome.result.warnings);
             results = outcome.lines;
@@ -134,7 +142,8 @@ impl Job {
 fn select<'t>(session: &Session, test: &'t Test, lines: &[RunLine]) -> Result<Vec<&'t Run>, Error> {
     let options = session.options;
 
-    let prefixes: Vec<&str> = test.existing.prefixes.iter().map(String::as_str).collect();
+    let prefixes = test.parts().flat_map(|part| &part.existing.prefixes);
+    let prefixes: Vec<&str> = prefixes.map(String::as_str).collect();
     if let Some(unknown) = options
         .prefixes
         .iter()

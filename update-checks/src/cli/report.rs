@@ -1,7 +1,7 @@
 //! Everything that update-checks prints: a line for each file as it finishes, and a summary.
 
 use std::collections::BTreeSet;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -22,7 +22,7 @@ const GREEN: Style = AnsiColor::Green.on_default();
 const CYAN: Style = AnsiColor::Cyan.on_default();
 const BOLD: Style = Style::new().bold();
 
-/// Errors in writing are ignored: the files and the exit status matter more than the messages.
+/// Errors in writing are ignored, except in a diff: the files and the exit status matter more than the messages.
 pub(super) struct Report<'a> {
     options: &'a Options,
     has_color: bool,
@@ -94,8 +94,9 @@ impl<'a> Report<'a> {
 
     pub fn finished(&mut self, file: &Found, verdict: Verdict, remarks: Remarks) {
         let path = file.path.display();
-        self.compilers.extend(remarks.compiler);
+        self.compilers.extend(remarks.compilers);
         let has_failed = matches!(verdict, Verdict::Failed(_));
+        let is_changed = matches!(verdict, Verdict::Changed { .. });
         let mut text = Vec::new();
         match verdict {
             Verdict::UpToDate => {
@@ -119,7 +120,21 @@ impl<'a> Report<'a> {
             Verdict::Failed(error) => self.error(&file.path, &error),
         }
         if !text.is_empty() {
-            _ = self.bar.suspend(|| self.out.write_all(&text));
+            let written = self
+                .bar
+                .suspend(|| self.out.write_all(&text).and_then(|()| self.out.flush()));
+            // The reader of a closed pipe has all that it wants.
+            if let Err(cause) = written
+                && self.options.diff
+                && is_changed
+                && cause.kind() != ErrorKind::BrokenPipe
+            {
+                self.error(
+                    &file.path,
+                    &Error::new(format!("cannot write the diff: {cause}")),
+                );
+                self.changed -= 1;
+            }
         }
         for note in remarks.notes.iter().filter(|_| !has_failed) {
             _ = self

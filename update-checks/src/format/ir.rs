@@ -10,7 +10,8 @@ use super::{Dialect, Generator, Place, Printed, Spacing, symbol};
 use crate::block::{Block, Check};
 use crate::names::{Namer, Values};
 use crate::output::Compiled;
-use crate::settings::CheckGlobals;
+use crate::settings::{CheckGlobals, NEW_VERSION};
+use crate::test::existing::Role;
 use crate::test::runs::programs;
 use crate::text::{is_word, lines_with_offsets, regex};
 use crate::update::{Edit, delete_lines};
@@ -46,6 +47,46 @@ impl Generator for Ir {
             "--check-globals",
             "--check-inst-comments",
         ]
+    }
+
+    fn implied_options(&self, test: &Test) -> Vec<String> {
+        let checks = test.existing.lines.iter().filter(|line| !line.is_by_hand());
+        let checks: Vec<_> = checks
+            .map(|line| (line.role, line.check(&test.source)))
+            .collect();
+        let any = |holds: &dyn Fn(Role, &Check) -> bool| {
+            checks.iter().any(|(role, check)| holds(*role, check))
+        };
+        let has = |text: &str| any(&|_, check| check.pattern().contains(text));
+        let has_label =
+            |holds: fn(&str) -> bool| any(&|_, c| c.kind == Kind::Label && holds(c.pattern()));
+        let has_any_result = has("define {{[^@]+}}@");
+        let version = match () {
+            () if has_any_result || has_label(|label| label.starts_with('@')) => 1,
+            () if has_label(|label| !label.contains('(')) => 2,
+            () if any(&|_, check| check.kind == Kind::Empty) => 7,
+            () if has("label [[")
+                || any(&|_, c| regex!(r"^[[:word:].]+:$").is_match(c.pattern())) =>
+            {
+                4
+            }
+            () if has("[[TBAA") => 5,
+            () => NEW_VERSION,
+        };
+        let globals = match () {
+            () if any(&|role, c| role == Role::Global && c.pattern().starts_with(['@', 'a'])) => {
+                "all"
+            }
+            () if any(&|role, _| role == Role::Global) => "smart",
+            () => "none",
+        };
+        let mut options = vec![
+            format!("--version={version}"),
+            format!("--check-globals={globals}"),
+        ];
+        options.extend(has_any_result.then(|| "--function-signature".into()));
+        options.extend(has("Function Attrs:").then(|| "--check-attributes".into()));
+        options
     }
 
     /// Here `--tool` names a program in the place of opt, not beside it.

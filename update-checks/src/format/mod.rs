@@ -83,6 +83,12 @@ pub trait Generator: Sync {
         &[]
     }
 
+    /// The options that the checks of `test` seem to be written with, where its NOTE line is about
+    /// another format.
+    fn implied_options(&self, _: &Test) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What starts the NOTE line and the list of unused prefixes in the file at `path`.
     fn leader(&self, path: &Path) -> &'static str {
         match path.extension().and_then(|extension| extension.to_str()) {

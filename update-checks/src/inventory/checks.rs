@@ -162,7 +162,8 @@ impl<'a, 'r> Reader<'a, 'r> {
         context: &'r Context<'r>,
     ) -> Self {
         let generated = test.filter(|test| !test.is_new);
-        let lines = generated.iter().flat_map(|test| &test.existing.lines);
+        let lines =
+            (generated.iter().flat_map(|test| test.parts())).flat_map(|part| &part.existing.lines);
         let roles = lines.filter(|line| !line.is_by_hand());
         let runs = generated.iter().flat_map(|test| test.runs());
         let is_foreign = matches!(Origin::of(text), Origin::Foreign(_));

@@ -5,16 +5,18 @@
 pub(crate) mod existing;
 pub(crate) mod note;
 pub(crate) mod outline;
+pub(crate) mod parts;
 pub(crate) mod runs;
 pub(crate) mod source;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rlit_lit::script::{RunLine, Script};
 
 use self::existing::{Existing, OldBlock, Role};
 pub use self::note::Origin;
 use self::outline::{Outline, Site};
+use self::runs::Call;
 pub use self::runs::Run;
 use self::source::{Source, without_bom};
 use crate::block::{Block, Check};
@@ -36,6 +38,7 @@ pub struct Reading<'a> {
 
 /// A test whose checks are generated, or are about to be.
 pub struct Test<'a> {
+    pub(crate) path: PathBuf,
     pub(crate) source: Source<'a>,
     pub(crate) format: Format,
     /// Whether it has no NOTE line yet.
@@ -44,9 +47,17 @@ pub struct Test<'a> {
     pub(crate) leader: &'static str,
     /// The options that hold from each line index on. The first are the NOTE line's.
     regions: Vec<(usize, Settings)>,
+    /// The RUN lines whose checks are in this format.
     pub(crate) runs: Vec<Run>,
     pub(crate) outline: Outline,
     pub(crate) existing: Existing,
+    /// Whether the NOTE line is about this reading of the text, and not about another [part](parts).
+    pub(crate) is_main: bool,
+    pub(crate) others: Vec<Test<'a>>,
+    /// The RUN lines of all parts, in order.
+    all_runs: Vec<Run>,
+    /// The calls of FileCheck whose checks are not generated.
+    pub(crate) other_calls: Vec<Call>,
 }
 
 /// A function of a test.
@@ -75,10 +86,10 @@ impl<'a> Test<'a> {
         let regions = read_regions(&source, is_new, reading.options)?;
         let settings = &regions[0].1;
         let script = Script::parse(without_bom(text))?;
-        let piped = runs::piped(path, &script, reading.run_lines)?;
+        let (piped, calls) = runs::piped(path, &script, reading.run_lines)?;
         let format = recorded.or_else(|| runs::guess_format(&piped, settings));
         let format = format.ok_or_else(|| no_run_line(&known_tools()))?;
-        let runs = runs::of_format(piped, &source, format, settings)?;
+        let runs = runs::of_format(piped.clone(), &source, format, settings)?;
         let mut test = Self::outlined(path, source, format, regions, runs);
         test.existing = test.find_checks()?;
         let runs = test.runs.iter().filter(|run| !test.has_checks_by_hand(run));
@@ -87,6 +98,17 @@ impl<'a> Test<'a> {
             test.runs = runs;
             test.existing = test.find_checks()?;
         }
+        test.all_runs = test.runs.clone();
+        if !is_new {
+            test.find_other_parts(path, piped);
+        }
+        let is_generated = |call: &Call| {
+            (test.all_runs.iter()).any(|run| run.line == call.line && run.prefixes == call.prefixes)
+        };
+        test.other_calls = calls
+            .into_iter()
+            .filter(|call| !is_generated(call))
+            .collect();
         Ok(test)
     }
 
@@ -122,6 +144,11 @@ impl<'a> Test<'a> {
             leader: format.leader(path),
             outline: Outline::default(),
             existing: Existing::default(),
+            path: path.to_owned(),
+            is_main: true,
+            others: Vec::new(),
+            all_runs: Vec::new(),
+            other_calls: Vec::new(),
             source,
             format,
             regions,
@@ -137,7 +164,7 @@ impl<'a> Test<'a> {
 
     /// The RUN lines whose checks are generated.
     pub fn runs(&self) -> &[Run] {
-        &self.runs
+        &self.all_runs
     }
 
     /// The functions that get checks, in the order of the file. `UTC_ARGS:` can leave some out.
@@ -162,13 +189,14 @@ impl<'a> Test<'a> {
 
     /// Whether `function` has generated checks under `run`.
     pub fn is_checked(&self, function: &str, run: &Run) -> bool {
-        self.old_block(function, run).is_some()
+        self.part_of(run).old_block(function, run).is_some()
     }
 
     /// The generated checks of `function` under `run`.
     pub fn expected(&self, function: &str, run: &Run) -> Option<Expected<'_>> {
-        self.old_block(function, run)
-            .map(|old| self.read_block(old))
+        let part = self.part_of(run);
+        part.old_block(function, run)
+            .map(|old| part.read_block(old))
     }
 
     fn old_block(&self, function: &str, run: &Run) -> Option<&OldBlock> {
@@ -238,6 +266,11 @@ impl<'a> Test<'a> {
         self.scopes_variables() && self.source.lines_containing("[[$").next().is_some()
     }
 
+    /// Whether an update rewrites the list of unused prefixes at the end of the file.
+    pub(crate) fn lists_unused_prefixes(&self) -> bool {
+        self.is_main && self.format.lists_unused_prefixes()
+    }
+
     /// The line that opens and closes a section of checks of globals.
     pub(crate) fn section_mark(&self) -> String {
         [self.format.check_leader(), "."].concat()
@@ -251,10 +284,12 @@ impl<'a> Test<'a> {
 
     /// Whether regenerating writes the line `index` anew, or would drop it.
     pub fn is_generated_line(&self, index: usize) -> bool {
-        let checks = &self.existing.lines[self.existing.within(&(index..index + 1))];
+        let mut checks = self
+            .parts()
+            .flat_map(|part| &part.existing.lines[part.existing.within(&(index..index + 1))]);
         let separators = ["", self.format.check_leader(), &self.section_mark()];
         let is_layout = separators.contains(&self.source.line(index).trim_ascii_start());
-        let is_check = checks.iter().any(|check| !check.is_by_hand());
+        let is_check = checks.any(|check| !check.is_by_hand());
         !self.is_new && (is_check || is_layout || self.existing.stubs_note == Some(index))
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use rlit_filecheck::UsageError;
 use rlit_lit::analysis::CheckCall;
 use rlit_lit::script::{Context, Directive, Keyword, RunLine, Script, Substitutions};
-use rlit_lit::shell::{Call, Wrapper};
+use rlit_lit::shell::{self, Wrapper};
 
 use super::source::Source;
 use crate::text::comment;
@@ -105,13 +105,20 @@ pub(crate) fn expand_alone(
 }
 
 /// A RUN line that pipes some program into FileCheck.
+#[derive(Clone)]
 pub(super) struct Piped {
-    run: Run,
+    pub run: Run,
     /// What is wrong with FileCheck's arguments.
     fault: Option<UsageError>,
 }
 
-/// Every RUN line that pipes some program into FileCheck.
+/// A call of FileCheck, whatever it reads.
+pub(crate) struct Call {
+    pub line: usize,
+    pub prefixes: Vec<String>,
+}
+
+/// Every RUN line that pipes some program into FileCheck, and every call of FileCheck.
 ///
 /// `in_suite` has the lines as the suite's config expands them. A line that it lacks or empties,
 /// as a false `%if` does, still owns its checks, and is read with no config.
@@ -119,23 +126,30 @@ pub(super) fn piped(
     path: &Path,
     script: &Script,
     in_suite: &[RunLine],
-) -> Result<Vec<Piped>, Error> {
+) -> Result<(Vec<Piped>, Vec<Call>), Error> {
     // A test may redefine one of its suite's substitutions, which fails with no config.
     let alone = expand_alone(script, path, path).or_else(|error| match in_suite {
         [] => Err(error),
         _ => Ok(Vec::new()),
     })?;
-    let mut runs = Vec::new();
+    let (mut runs, mut calls) = (Vec::new(), Vec::new());
     for directive in script.all(Keyword::Run) {
         let readings = in_suite.iter().chain(&alone);
-        let mut readings = readings.filter(|line| line.number == directive.line);
-        let check = readings.find_map(|line| line.check_calls().pop());
-        runs.extend(check.and_then(|check| read(directive, check)));
+        let readings = readings.filter(|line| line.number == directive.line);
+        let mut checks = readings
+            .map(RunLine::check_calls)
+            .find(|checks| !checks.is_empty())
+            .unwrap_or_default();
+        calls.extend(checks.iter().map(|check| Call {
+            line: directive.line,
+            prefixes: check.prefixes(),
+        }));
+        runs.extend(checks.pop().and_then(|check| read(directive, check)));
     }
-    Ok(runs)
+    Ok((runs, calls))
 }
 
-fn must_crash(call: &Call) -> bool {
+fn must_crash(call: &shell::Call) -> bool {
     call.wrappers
         .iter()
         .any(|wrapper| matches!(wrapper, Wrapper::Not { crash: true, .. }))

@@ -15,6 +15,7 @@ pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BOM).unwrap_or(bytes)
 }
 
+#[derive(Clone)]
 pub(crate) struct Source<'a> {
     bytes: &'a [u8],
     text: Cow<'a, str>,

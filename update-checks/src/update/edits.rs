@@ -139,7 +139,7 @@ impl<'a> Edits<'a> {
         match line.role {
             Role::InBlock => self.is_rewritten(line),
             Role::Global => true,
-            Role::Stub => test.format.lists_unused_prefixes(),
+            Role::Stub => test.lists_unused_prefixes(),
             Role::HandWritten if prefix.is_none_or(|prefix| self.inputs.is_kept(prefix)) => false,
             Role::HandWritten => match replaced {
                 Replaced::None => false,
@@ -217,7 +217,7 @@ impl<'a> Edits<'a> {
         let Some(note) = test
             .existing
             .stubs_note
-            .filter(|_| test.format.lists_unused_prefixes())
+            .filter(|_| test.lists_unused_prefixes())
         else {
             return;
         };

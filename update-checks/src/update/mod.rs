@@ -34,6 +34,7 @@ mod sections;
 mod sharing;
 mod splice;
 mod verify;
+mod whole;
 
 use self::coverage::Uncovered;
 pub(crate) use self::edits::{Edit, delete_lines};
@@ -67,15 +68,6 @@ pub struct Update {
     pub text: Vec<u8>,
     /// Sentences for the user: prefixes that were added, gaps that remain, and the like.
     pub notes: Vec<String>,
-}
-
-impl Test<'_> {
-    /// Regenerates the checks from `outputs`, and starts no program.
-    ///
-    /// A generated RUN line with no output goes on expecting exactly what it expects now.
-    pub fn regenerate(&self, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
-        self.format.rewrite(self, outputs, scope)
-    }
 }
 
 /// Gives each function a block of checks under each RUN line.

@@ -13,6 +13,7 @@ pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> 
     let test = inputs.test;
     let mut notes = Vec::new();
     if test.is_new {
+        require_own_prefixes(inputs, plan)?;
         let script = test.format.script();
         notes.push(format!(
             "the test was hand-written; it is now generated, in the format of {script}"
@@ -54,6 +55,21 @@ pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> 
     }
     notes.extend(overlooked(inputs));
     Ok(notes)
+}
+
+/// Fails if converting the test would change the checks of a RUN line that stays hand-written.
+fn require_own_prefixes(inputs: &Inputs, plan: &Plan) -> Result<(), Error> {
+    let is_generated = |name: &&String| plan.sharing.prefixes.iter().any(|p| p.name == **name);
+    for call in &inputs.test.other_calls {
+        if let Some(prefix) = call.prefixes.iter().find(is_generated) {
+            let message = format!(
+                "this RUN line gets no generated checks, but shares the prefix {prefix} with one \
+                 that does; give it a prefix of its own"
+            );
+            return Err(Error::at(call.line, message));
+        }
+    }
+    Ok(())
 }
 
 /// A note on the functions that lose their checks under `run` since it no longer prints them.

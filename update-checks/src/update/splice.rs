@@ -49,7 +49,10 @@ impl Splice<'_> {
         let globals_at = first_function.map_or(test.source.len(), |site| {
             test.format.globals_point(test, site, self.edits.all())
         });
-        writer.push(&[&test.format.note(test)]);
+        match test.is_main {
+            true => writer.push(&[&test.format.note(test)]),
+            false => writer.replace(0, &[writer.old(0)]),
+        }
         for index in 0..=test.source.len() {
             let mut write_inline = |writer: &mut Writer, is_due: &dyn Fn(&Site) -> bool| {
                 let is_due = |(point, site, _): &(usize, &Site, _)| *point <= index && is_due(site);
@@ -156,7 +159,7 @@ impl Splice<'_> {
         if stubs.is_empty() {
             return;
         }
-        if test.format.lists_unused_prefixes() || test.existing.stubs_note.is_none() {
+        if test.lists_unused_prefixes() || test.existing.stubs_note.is_none() {
             writer.push(&[test.leader, test.leader, " ", note::UNUSED_PREFIXES]);
         }
         for prefix in stubs {
@@ -184,7 +187,8 @@ impl Splice<'_> {
             return false;
         }
         // Where LLVM's scripts write no stubs, they are added only to keep a test passing.
-        let is_usual = !test.settings().no_generate_body_for_unused_prefixes
+        let is_usual = test.is_main
+            && !test.settings().no_generate_body_for_unused_prefixes
             && any_run(&|run| dialects[run].spacing() != Spacing::BetweenMir);
         is_usual
             || (lines().all(|line| self.edits.all()[line.index] == Edit::Replace)
