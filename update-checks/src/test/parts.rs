@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rlit_lit::script::{Keyword, Script};
 
-use super::existing::Role;
+use super::existing::{Line, Role};
 use super::runs::{self, Piped};
 use super::source::{Source, without_bom};
 use super::{Run, Test};
@@ -48,12 +48,18 @@ impl<'a> Test<'a> {
     /// This part with only those RUN lines whose checks all look generated, if there are any.
     fn with_generated_runs(mut self) -> Option<Self> {
         self.existing = self.find_checks().ok()?;
-        let is_generated = |run: &&Run| {
-            let mut lines = self.lines_of(run, Role::InBlock);
-            let has_body = self.functions().iter().any(|function| {
-                (self.expected(function.name, run)).is_some_and(|old| old.block.body().len() > 1)
-            });
-            has_body && !lines.any(|line| line.is_by_hand())
+        let has_body = |run: &Run| {
+            let mut blocks = self
+                .functions()
+                .into_iter()
+                .filter_map(|f| self.expected(f.name, run));
+            blocks.any(|old| old.block.body().len() > 1)
+        };
+        let is_generated = |run: &&Run| match has_body(run) {
+            true => !self.lines_of(run, Role::InBlock).any(Line::is_by_hand),
+            // It may have just been added.
+            false => (self.existing.lines.iter())
+                .all(|line| !run.uses(&self.existing.prefixes[line.prefix])),
         };
         let (generated, by_hand): (Vec<&Run>, Vec<&Run>) = self.runs.iter().partition(is_generated);
         let is_apart = |run: &&Run| {
@@ -62,14 +68,18 @@ impl<'a> Test<'a> {
                 .flat_map(|other| &other.prefixes)
                 .all(|p| !run.uses(p))
         };
-        self.runs = generated.into_iter().filter(is_apart).cloned().collect();
+        let runs: Vec<Run> = generated.into_iter().filter(is_apart).cloned().collect();
+        if !runs.iter().any(has_body) {
+            return None;
+        }
+        self.runs = runs;
         self.existing = self.find_checks().ok()?;
         let options = self.format.implied_options(&self);
         for (_, settings) in &mut self.regions {
             settings.apply(&options).ok()?;
         }
         self.all_runs = self.runs.clone();
-        (!self.runs.is_empty()).then_some(self)
+        Some(self)
     }
 
     /// The main part, and then the others.

@@ -9,6 +9,7 @@ use crate::Expected;
 use crate::format::Place;
 use crate::test::existing::Role;
 use crate::test::outline::Site;
+use crate::text::regex;
 
 /// A function, with what each RUN line is to expect of it.
 pub(super) struct FunctionExpectations<'a> {
@@ -55,7 +56,15 @@ fn expectation<'a>(
     let runs = &inputs.test.runs;
     let Some(compiled) = &inputs.compiled[run] else {
         let kept = |Expected { block, .. }| {
-            let may_mix = strategy == Strategy::LikeScripts || !inputs.test.format.checks_globals();
+            // The variable of a global ends in its number.
+            let has_globals = || {
+                block.checks.iter().any(|check| {
+                    regex!(r"\[\[\$?[A-Z_]+[0-9]+(?::!?\[0-9\]\+)?\]\]").is_match(check.pattern())
+                })
+            };
+            let may_mix = strategy == Strategy::LikeScripts
+                || !inputs.test.format.checks_globals()
+                || !has_globals();
             Expectation::Kept { block, may_mix }
         };
         return inputs

@@ -4,18 +4,27 @@ use super::{Scope, Update};
 use crate::format::scrub::Rules;
 use crate::inventory::{Context, Inventory, Loss, LossKind};
 use crate::output::Compiled;
+use crate::test::existing::Role;
 use crate::test::parts::RunLineMap;
-use crate::{Comparison, Error, Output, Test};
+use crate::{Comparison, Error, Output, RunComparison, Test};
 
 impl Test<'_> {
     /// Regenerates the checks from `outputs`.
     ///
     /// A generated RUN line with no output goes on expecting exactly what it expects now.
     pub fn regenerate(&self, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
+        // With some RUN lines left out, the layout depends on the steps that led to it. So that a
+        // second update changes nothing, right checks stay where they are.
+        let is_partial = self
+            .runs
+            .iter()
+            .any(|run| Output::of(run, outputs).is_none());
+        let may_stay = is_partial && self.source.line(0) == self.format.note(self);
         let mut update = None::<Update>;
         // The main part is last, so that the layout is the one that the NOTE line's script leaves.
+        // Nothing records the options of the others, so they change only if they must.
         for part in self.others.iter().chain([self]) {
-            if !part.is_main && !self.is_stale(part, outputs, scope)? {
+            if (may_stay || !part.is_main) && !self.is_stale(part, outputs, scope)? {
                 continue;
             }
             update = Some(match update {
@@ -30,26 +39,33 @@ impl Test<'_> {
                 }
             });
         }
-        let update = update.expect("the main part is always rewritten");
+        let update = update.unwrap_or_else(|| Update {
+            text: self.source.bytes().to_vec(),
+            notes: Vec::new(),
+        });
         if update.text != self.source.bytes() {
             self.require_no_loss(outputs, &update.text)?;
         }
         Ok(update)
     }
 
-    /// Whether the checks of another `part` must change. Nothing records the options that they were
-    /// written with, so they stay as long as they are right.
+    /// Whether some checks of `part` are wrong or missing, other than in gaps that it had before.
     fn is_stale(&self, part: &Test, outputs: &[Output], scope: Scope) -> Result<bool, Error> {
         let is_new = |name: &str| {
             self.parts()
                 .all(|part| part.existing.blocks_of(name).is_empty())
         };
-        let is_stale = |function: &Comparison| {
-            let is_required = function.expected.is_some() || scope.fill || is_new(&function.name);
-            is_required && !function.is_same() && scope.includes(&function.name)
+        let is_stale = |RunComparison { run, functions }: &RunComparison| {
+            let is_new_run = functions.iter().all(|function| function.expected.is_none());
+            let is_required = |function: &&Comparison| {
+                let fills =
+                    scope.fill || (is_new_run && part.lines_of(run, Role::Stub).next().is_none());
+                function.expected.is_some() || fills || is_new(&function.name)
+            };
+            let mut required = functions.iter().filter(is_required);
+            required.any(|function| !function.is_same() && scope.includes(&function.name))
         };
-        let runs = part.format.compare(part, outputs)?;
-        Ok(runs.iter().flat_map(|run| &run.functions).any(is_stale))
+        Ok(part.format.compare(part, outputs)?.iter().any(is_stale))
     }
 
     /// Fails unless each RUN line checks in `text` every function that it checks now and still prints.
