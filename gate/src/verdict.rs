@@ -23,6 +23,10 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>) {
             Observation::Stale(grid) => report.stale.push(grid),
             Observation::Error(error) => report.errors.push(error),
             Observation::Update(note) => report.notes.push(note),
+            Observation::LeftAlone { note, path, text } => {
+                let has_changed = std::fs::read(path).is_ok_and(|now| now != text);
+                report.notes.extend((!has_changed).then_some(note));
+            }
             Observation::Foreign(script) => scripts.push(script),
         }
     }

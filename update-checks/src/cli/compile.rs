@@ -1,7 +1,6 @@
 //! Runs a test's compilers through lit's executor, and keeps what they pipe into FileCheck.
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,11 +9,10 @@ use rlit_lit::exec::{self, LineResult, Outcome, Rerun};
 use rlit_lit::script::{RunLine, Script};
 use rlit_lit::shell::{Program, Stop};
 use rlit_lit::test::{OUTPUT_DIR, Test as LitTest};
-use tempfile::NamedTempFile;
 
 use super::Session;
 use crate::test::runs::expand_alone;
-use crate::{Error, Output, Run, Test};
+use crate::{Error, Output, Run, StandIn, Test};
 
 /// The compiler that is built in, as [`rlit_lit::Host::tools`] names it.
 const BUNDLED: &str = "refllc";
@@ -35,7 +33,7 @@ pub(super) struct Runner<'a> {
     home: Home,
     test: LitTest,
     /// What the compilers read, if the file itself will not do.
-    copy: Option<NamedTempFile>,
+    copy: Option<StandIn>,
 }
 
 impl<'a> Runner<'a> {
@@ -62,22 +60,10 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Has the compilers read `text` in place of the file. The copy stands beside it, for `%S`.
+    /// Has the compilers read `text` in place of the file.
     pub fn use_copy(&mut self, text: &[u8]) -> Result<(), Error> {
-        let source = self.test.source_path();
-        let (folder, name) = (
-            source.parent().unwrap_or(&source),
-            source.file_name().unwrap_or_default(),
-        );
-        let mut builder = tempfile::Builder::new();
-        let mut copy = builder
-            .prefix(".update-checks-")
-            .suffix(name)
-            .tempfile_in(folder)?;
-        copy.write_all(text)?;
-        self.test
-            .path_in_suite
-            .set_file_name(copy.path().file_name().unwrap_or_default());
+        let copy = StandIn::new(&self.test, text)?;
+        self.test = copy.test.clone();
         self.copy = Some(copy);
         Ok(())
     }

@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::conflicts;
 use crate::test::source::without_bom;
-use crate::{Error, Origin};
+use crate::{Error, Origin, conflicts};
 
 /// Enough for a NOTE line to name its script.
 const HEAD_LENGTH: u64 = 512;

@@ -6,13 +6,13 @@ use rlit_lit::script::{RunLine, Script};
 use rlit_lit::shell::Stop;
 use rlit_lit::test::Test as LitTest;
 
+use super::Session;
 use super::compile::{Home, Runner};
 use super::files::Found;
-use super::{Session, conflicts};
 use crate::test::no_run_line;
 use crate::test::source::without_bom;
 use crate::text::listed;
-use crate::{Error, Origin, Output, Reading, Run, Scope, Test, save};
+use crate::{Error, Origin, Output, Reading, Run, Scope, Test, resolve_conflicts, save};
 
 pub(super) struct Job {
     pub file: Found,
@@ -62,7 +62,7 @@ impl Job {
             options: &recorded,
             ..Reading::default()
         };
-        let resolved = conflicts::resolve(path, &old, reading)?;
+        let resolved = resolve_conflicts(path, &old, reading)?;
         if resolved.is_some() {
             if !options.prefixes.is_empty() || !options.functions.is_empty() {
                 return Err(Error::new(

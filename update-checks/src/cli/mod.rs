@@ -3,7 +3,6 @@
 //! It finds the files and their suites, and has lit's job runner update each one.
 
 mod compile;
-mod conflicts;
 mod files;
 mod job;
 mod options;

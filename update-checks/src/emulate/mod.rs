@@ -115,7 +115,7 @@ impl Test<'_> {
         let runs = self
             .runs
             .iter()
-            .filter(|run| self.format.prints_assembly(run));
+            .filter(|run| self.format_of(run).prints_assembly(run));
         let compilations = runs.filter_map(|run| {
             let subtarget = module.subtarget(run.command.get(1..)?)?;
             Some(Compilation { run, subtarget })

@@ -17,14 +17,14 @@ enum Part {
 /// A line that is no marker: its number from 1, the part that it is in, and its bytes.
 type Line<'a> = (usize, Part, &'a [u8]);
 
-pub(super) fn without_first_marker(text: &[u8]) -> &[u8] {
+pub(crate) fn without_first_marker(text: &[u8]) -> &[u8] {
     let end = memchr::memchr(b'\n', text).filter(|_| text.starts_with(OPENING));
     end.map_or(text, |end| &text[end + 1..])
 }
 
 /// `text` with our side of each conflict, or `None` if it has no conflict. Both sides must hold only
 /// generated lines.
-pub(super) fn resolve(
+pub fn resolve_conflicts(
     path: &Path,
     text: &[u8],
     reading: Reading,
