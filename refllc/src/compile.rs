@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use rlit_tool::triple;
+
 use crate::backend::{self, Context, OutOfRegisters};
 use crate::error::{Error, Location, Result};
 use crate::ir::{self, BinaryOp, Convention, Op};
@@ -50,20 +52,21 @@ pub enum System {
 
 impl System {
     pub fn of(triple: &str) -> std::result::Result<System, String> {
-        let parts: Vec<&str> = triple.split('-').collect();
         let is_blank = |part: &&str| ["", "unknown", "amd", "mesa"].contains(part);
-        let named: Vec<&str> = parts
-            .iter()
-            .copied()
+        let named: Vec<&str> = triple
+            .split('-')
+            .skip(1)
             .filter(|part| !is_blank(part))
             .collect();
-        match named[..] {
-            ["amdgcn"] => Ok(System::None),
-            ["amdgcn", "amdpal"] => Ok(System::Pal),
-            ["amdgcn", "mesa3d"] => Ok(System::Mesa),
-            ["amdgcn", "amdhsa"] => Ok(System::Hsa),
-            _ => Err(format!("unsupported triple '{triple}'; use amdgcn")),
-        }
+        let system = match named[..] {
+            [] => Some(System::None),
+            ["amdpal"] => Some(System::Pal),
+            ["mesa3d"] => Some(System::Mesa),
+            ["amdhsa"] => Some(System::Hsa),
+            _ => None,
+        };
+        let system = system.filter(|_| triple::is_amdgpu(triple));
+        system.ok_or_else(|| format!("unsupported triple '{triple}'; use amdgcn"))
     }
 
     fn allows(self, convention: Convention, target: &Subtarget) -> bool {
@@ -98,6 +101,14 @@ pub fn compile_watched(
         .or(module.triple.as_deref())
         .unwrap_or("amdgcn");
     let system = System::of(triple).map_err(|message| Error::new(Location::START, message))?;
+    let named = triple::processor(triple).filter(|name| !name.ends_with("-generic"));
+    if let Some(other) = named.filter(|name| name != config.target.name) {
+        let message = format!(
+            "the triple {triple} is for {other}, not {}",
+            config.target.name
+        );
+        return Err(Error::new(Location::START, message));
+    }
     let functions = &module.functions;
     let text_of = |number: usize, trace: Trace<'_>| {
         let function = &functions[number];
@@ -142,22 +153,40 @@ fn estimated_cost(function: &ir::Function) -> u64 {
 }
 
 fn check(function: &ir::Function, system: System, triple: &str, target: &Subtarget) -> Result<()> {
-    // Those that start `amdgpu-no-` only promise that an input is unused.
-    let tunes_code = |key: &&String| {
-        key.starts_with("amdgpu-") && !key.starts_with("amdgpu-no-")
-            || ["target-cpu", "target-features", "InitialPSInputAddr"].contains(&key.as_str())
-    };
     let message = if !system.allows(function.convention, target) {
         format!(
             "unsupported calling convention for {triple} on {}; use the triple amdgcn",
             target.name
         )
-    } else if let Some(key) = function.attributes().map(|it| &it.name).find(tunes_code) {
-        format!("unsupported attribute \"{key}\"")
+    } else if let Some(message) = function.attributes().find_map(|it| refusal(it, target)) {
+        message
     } else {
         return Ok(());
     };
     Err(Error::new(function.location, message))
+}
+
+/// Why `attribute` is refused, if it would change the code.
+fn refusal(ir::Attribute { name, value }: &ir::Attribute, target: &Subtarget) -> Option<String> {
+    let disagreement = |setting| {
+        format!(
+            "{setting} in \"{name}\" does not agree with the flags, which are for {}",
+            target.name
+        )
+    };
+    match name.as_str() {
+        "target-cpu" => (value != target.name).then(|| disagreement(value.as_str())),
+        "target-features" => {
+            let mut settings = value.split(',');
+            settings
+                .find(|setting| target.with_setting(setting) != Some(*target))
+                .map(disagreement)
+        }
+        // These only promise that an input is unused.
+        _ if name.starts_with("amdgpu-no-") => None,
+        _ => (name.starts_with("amdgpu-") || name == "InitialPSInputAddr")
+            .then(|| format!("unsupported attribute \"{name}\"")),
+    }
 }
 
 fn generate(function: &ir::Function, config: &Config, trace: Trace<'_>) -> Result<mir::Function> {

@@ -94,6 +94,42 @@ fn each_switch_changes_the_code() {
 }
 
 #[test]
+fn a_triple_can_name_the_processor() {
+    let expected = assembly("-mcpu=gfx1030", MUL_I96);
+    assert_ne!(expected, assembly("-mcpu=gfx900", MUL_I96));
+    assert_eq!(assembly("-mtriple=amdgpu10.30", MUL_I96), expected);
+    assert_eq!(
+        assembly("-mtriple=amdgpu10.3 -mcpu=gfx1030", MUL_I96),
+        expected
+    );
+    let in_module = format!("target triple = \"amdgpu10.30-amd-amdhsa\"\n{MUL_I96}");
+    assert_eq!(assembly("-O2", &in_module), expected);
+    assert!(error("-mcpu=gfx900", &in_module).contains("is for gfx1030, not gfx900"));
+    assert!(error("-mtriple=amdgpu9.0a", MUL_I96).contains("gfx90a: unknown processor"));
+}
+
+#[test]
+fn a_functions_own_target_must_agree_with_the_flags() {
+    let with = |attributes: &str| MUL_I16.replace(") {", &format!(") {attributes} {{"));
+    let clang = r#""target-cpu"="gfx906" "target-features"="+dl-insts,+dpp,+wavefrontsize64""#;
+    assert_eq!(
+        assembly("-mcpu=gfx906", &with(clang)),
+        assembly("-mcpu=gfx906", MUL_I16)
+    );
+    for (attributes, culprit) in [
+        (clang, "gfx906"),
+        (r#""target-features"="+dpp,+dot1-insts""#, "+dot1-insts"),
+        (r#""target-features"="-xnack""#, "-xnack"),
+    ] {
+        let stderr = error("-mcpu=gfx900", &with(attributes));
+        assert!(
+            stderr.contains(&format!("error: {culprit} in ")),
+            "{stderr}"
+        );
+    }
+}
+
+#[test]
 fn a_flag_outside_the_subset_is_refused_at_its_column() {
     for (flags, message) in [
         (
@@ -117,10 +153,7 @@ fn a_flag_outside_the_subset_is_refused_at_its_column() {
             "-mcpu=gfx1100 -mattr=+wavefrontsize64",
             "1:15: error: unsupported feature",
         ),
-        (
-            "-global-isel",
-            "1:1: error: the following required arguments were not provided: --mcpu",
-        ),
+        ("-global-isel", "1:1: error: name the processor with -mcpu"),
     ] {
         let stderr = error(flags, MUL_I16);
         assert!(

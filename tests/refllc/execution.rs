@@ -119,3 +119,23 @@ fn generated_functions_are_right_with_global_isel() {
 fn generated_functions_are_right_without_global_isel() {
     assert_generated_right(false);
 }
+
+/// Flat accesses take other instructions, other offsets and a second counter.
+#[test]
+fn generated_functions_are_right_with_flat_pointers() {
+    let assembler = rlit_testkit::llvm_tool("llvm-mc");
+    for (batch, target) in (0..).zip(Target::all()) {
+        let sources = generated(batch, 3).into_iter().map(|case| case.source);
+        let flatten = |source: String| {
+            let in_bounds = ["getelementptr ", "getelementptr inbounds "][source.len() % 2];
+            let source = source.replace("getelementptr inbounds ", "getelementptr ");
+            let source = source.replace("getelementptr ", in_bounds);
+            Case::new(source.replace("ptr addrspace(1)", "ptr")).unwrap()
+        };
+        let with_memory = sources.filter(|source| source.contains("ptr addrspace(1)"));
+        let cases: Vec<Case> = with_memory.map(flatten).collect();
+        for global_isel in [false, true] {
+            assert_right(&refllc(global_isel), assembler.as_deref(), target, &cases);
+        }
+    }
+}

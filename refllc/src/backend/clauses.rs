@@ -1,4 +1,6 @@
 //! Clauses: runs of memory instructions that the hardware issues together.
+//!
+//! In LLVM: `SIFormMemoryClauses` and `SIInsertHardClauses`.
 
 use super::flow::{Flow, virtual_in};
 use super::{Context, insert, memory};

@@ -3,6 +3,8 @@
 //! Copies are tried in order. The two registers are laid over each other so that the copied parts
 //! coincide, which may take a longer tuple than either, and are joined unless some half would then
 //! have to hold two values at once. A copy of a constant that stays becomes a move of the constant.
+//!
+//! In LLVM: `RegisterCoalescer`.
 
 use std::cell::Cell;
 

@@ -1,5 +1,7 @@
 //! Moves of constants in virtual registers. One is as cheap as a copy, so is made again rather
 //! than copied.
+//!
+//! In LLVM: `GCNPreRAOptimizations`.
 
 use super::flow::Flow;
 use super::{Context, retain};

@@ -3,6 +3,8 @@
 //!
 //! The operands are the first delay, the instructions skipped before the second, and the second.
 //! A positive delay counts vector instructions back, and a negative one counts scalar cycles.
+//!
+//! In LLVM: `AMDGPUInsertDelayAlu`.
 
 use super::flow::{Lanes, cells};
 use super::schedule::result_latency;

@@ -1,4 +1,6 @@
 //! Dual issue (VOPD): two independent vector operations in one instruction, from gfx11 on.
+//!
+//! In LLVM: `GCNCreateVOPD`.
 
 use smallvec::SmallVec;
 

@@ -1,4 +1,6 @@
 //! Turns copies and the other pseudo-instructions into real moves.
+//!
+//! In LLVM: `ExpandPostRAPseudos`.
 
 use super::Context;
 use crate::mir::{Bank, Encoding, Function, Implicit, Inst, Operand, Reg};

@@ -1,4 +1,6 @@
 //! Hazards: sequences that the hardware doesn't interlock, and what must stand between them.
+//!
+//! In LLVM: `GCNHazardRecognizer` and `AMDGPUWaitSGPRHazards`.
 
 use super::{Context, insert, memory};
 use crate::mir::{Bank, Function, Inst, Operand, Reg};

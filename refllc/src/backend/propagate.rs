@@ -2,6 +2,8 @@
 //!
 //! A source of vector arithmetic is never changed, since the new one could exceed the
 //! instruction's limit on scalar operands.
+//!
+//! In LLVM: `MachineCopyPropagation`.
 
 use super::flow::{PHYSICAL_CELLS, cells};
 use super::{Context, retain};

@@ -1,4 +1,6 @@
 //! Keeps the caller's vector registers on the stack while a function uses them.
+//!
+//! In LLVM: `PrologEpilogInserter`.
 
 use super::{Context, insert};
 use crate::mir::{Access, Bank, Encoding, Function, Implicit, Inst, Operand, Reg};
@@ -37,6 +39,7 @@ pub fn run(function: &mut Function, context: &Context) {
             scaled: false,
             offset: 4 * slot as i32,
             invariant: false,
+            flat: false,
             origin: None,
         };
         Inst::new(opcode, loaded.as_slice(), &srcs).encoded(Encoding::Memory(access))

@@ -1,5 +1,7 @@
 //! Undoes what coalescing joined for nothing. Values that share a tuple but are never read
 //! together get registers of their own, and each register is cut down to the parts in use.
+//!
+//! In LLVM: `RenameIndependentSubregs` and `GCNRewritePartialRegUses`.
 
 use std::ops::Range;
 

@@ -26,6 +26,7 @@ fn access(opcode: Opcode, defs: &[Reg], srcs: &[Reg]) -> Inst {
         scaled: false,
         offset: 0,
         invariant: false,
+        flat: false,
         origin: None,
     };
     inst(opcode, defs, srcs).encoded(Encoding::Memory(access))

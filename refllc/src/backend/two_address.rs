@@ -1,6 +1,8 @@
 //! Leaves SSA form. A tuple is built by copies into its parts, and an accumulating instruction
 //! first copies its last source to its result. Whatever only moves undefined or unused halves
 //! goes.
+//!
+//! In LLVM: `TwoAddressInstructionPass`, after `DetectDeadLanes`.
 
 use super::Context;
 use super::flow::{Lanes, cell_count, cells, lanes_of};

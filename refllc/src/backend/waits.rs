@@ -1,5 +1,7 @@
 //! Waits for memory. The hardware counts the accesses in flight but doesn't track their
 //! registers, so before one is touched the code must wait for the count to fall far enough.
+//!
+//! In LLVM: `SIInsertWaitcnts`.
 
 use super::{Context, insert};
 use crate::mir::{Bank, Function, Inst, Operand, Reg};
@@ -40,6 +42,9 @@ struct InFlight {
     vector: Counter,
     /// Scalar loads, which finish in any order.
     scalar: Counter,
+    /// Flat accesses, which the counter of local memory counts too. Before gfx12, that is the
+    /// counter of scalar loads.
+    local: Counter,
     /// On gfx1250, accesses that may be replayed and so read their sources again. They are all
     /// scalar or all vector, since the hardware waits between the two kinds.
     translations: Counter,
@@ -52,6 +57,7 @@ struct InFlight {
 struct Wait {
     vector: Option<usize>,
     scalar: Option<usize>,
+    local: Option<usize>,
     translations: Option<usize>,
 }
 
@@ -62,6 +68,7 @@ impl InFlight {
             return Wait {
                 vector: all(&self.vector),
                 scalar: all(&self.scalar),
+                local: all(&self.local),
                 translations: None,
             };
         }
@@ -93,9 +100,24 @@ impl InFlight {
                 count.min(largest)
             }
         });
+        let registers = inst.reads().chain(inst.writes());
+        let mut local = registers
+            .filter_map(|reg| self.local.allowed_for(reg))
+            .min()
+            .map(|count| count.min(largest));
+        let (mut vector, mut scalar) = (vector, scalar);
+        // Before gfx10 a flat access may finish out of order on both of its counters.
+        if self.local.is_busy() && !target.since(Generation::Gfx10) {
+            (vector, local) = (vector.map(|_| 0), local.map(|_| 0));
+        }
+        let shares_counter = self.scalar.is_busy() && !target.since(Generation::Gfx12);
+        if shares_counter && scalar.or(local).is_some() {
+            (scalar, local) = (Some(0), Some(0));
+        }
         let mut wait = Wait {
             vector,
             scalar,
+            local,
             translations,
         };
         if self
@@ -120,6 +142,7 @@ impl InFlight {
         self.translations.wait(wait.translations);
         self.vector.wait(wait.vector);
         self.scalar.wait(wait.scalar);
+        self.local.wait(wait.local);
     }
 
     fn issue(&mut self, inst: &Inst, target: &Subtarget) {
@@ -130,7 +153,10 @@ impl InFlight {
             halves: 2 * reg.dwords(),
             ..*reg
         };
-        let results = inst.defs.iter().map(whole).collect();
+        let results: Vec<Reg> = inst.defs.iter().map(whole).collect();
+        if inst.access().is_some_and(|access| access.flat) {
+            self.local.accesses.push(results.clone());
+        }
         if scalar {
             self.scalar.accesses.push(results);
         } else if stores && target.since(Generation::Gfx10) {
@@ -156,8 +182,14 @@ fn with_count(opcode: Opcode, count: usize) -> Inst {
 
 fn instructions(wait: &Wait, target: &Subtarget) -> Vec<Inst> {
     if target.since(Generation::Gfx12) {
+        let both = wait
+            .vector
+            .zip(wait.local)
+            .map(|(vector, local)| vector << 8 | local);
         let counts = [
-            (Opcode::SWaitLoadcnt, wait.vector),
+            (Opcode::SWaitLoadcntDscnt, both),
+            (Opcode::SWaitLoadcnt, wait.vector.filter(|_| both.is_none())),
+            (Opcode::SWaitDscnt, wait.local.filter(|_| both.is_none())),
             (Opcode::SWaitKmcnt, wait.scalar),
             (Opcode::SWaitXcnt, wait.translations),
         ];
@@ -166,9 +198,10 @@ fn instructions(wait: &Wait, target: &Subtarget) -> Vec<Inst> {
             .filter_map(|&(opcode, count)| Some(with_count(opcode, count?)))
             .collect();
     }
-    let counts = [wait.vector, None, wait.scalar]
+    let shared = wait.scalar.or(wait.local);
+    let counts = [wait.vector, None, shared]
         .map(|count| Operand::Imm(count.map_or(-1, |count| count as i64)));
-    let needed = wait.vector.or(wait.scalar);
+    let needed = wait.vector.or(shared);
     Vec::from_iter(needed.map(|_| Inst::new(Opcode::SWaitcnt, &[], &counts)))
 }
 
@@ -223,9 +256,14 @@ pub fn run(function: &mut Function, context: &Context) {
         ..InFlight::default()
     };
     for (index, inst) in function.insts.iter().enumerate() {
-        let busy = [&state.vector, &state.scalar, &state.translations]
-            .iter()
-            .any(|counter| counter.is_busy());
+        let busy = [
+            &state.vector,
+            &state.scalar,
+            &state.local,
+            &state.translations,
+        ]
+        .iter()
+        .any(|counter| counter.is_busy());
         if busy && inst.opcode != Opcode::Kill {
             let mut wait = state.needed_by(inst, target);
             state.wait(&wait);

@@ -42,15 +42,18 @@ pub fn run(mut invocation: Invocation<'_>) -> u8 {
 }
 
 fn try_run(invocation: &mut Invocation<'_>) -> Result<(), Failure> {
-    let request =
-        options::parse(invocation.args).map_err(|error| failure("<command line>", error))?;
-    let (options, config) = match request {
-        Request::Compile(options, config) => (options, config),
+    let args = invocation.args;
+    let usage_failure = |error| failure("<command line>", error);
+    let options = match options::parse(args).map_err(usage_failure)? {
+        Request::Compile(options) => options,
         Request::Show(text) => return write(invocation, None, &text),
     };
     let input = file(&options.input);
     let name = input.unwrap_or(Path::new("<stdin>")).display();
     let source = read(invocation, input).map_err(|error| io_failure(&name, "read", &error))?;
+    let config = options
+        .config(args, || ir::Index::new(&source).triple)
+        .map_err(usage_failure)?;
     let assembly = compile(invocation, &source, &config, options.print_after_all)
         .map_err(|error| failure(&name, error))?;
     let output = options.output.clone().or_else(|| input.map(default_output));

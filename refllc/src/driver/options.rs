@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::error::ContextKind;
 use clap::{Arg, ArgAction, CommandFactory, Parser};
-use rlit_tool::parse_options;
+use rlit_tool::{parse_options, triple};
 
 use crate::compile::{Config, System};
 use crate::error::{Error, Location};
-use crate::target::{Feature, Generation, Subtarget};
+use crate::target::Subtarget;
 
 /// Compiles integer multiplies in LLVM IR to AMDGPU assembly, as llc does.
 ///
@@ -28,9 +28,9 @@ pub struct Options {
     #[arg(short, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
-    /// The processor, such as gfx1100
+    /// The processor, such as gfx1100 [default: the one in the triple]
     #[arg(long, value_name = "NAME", value_parser = processor)]
-    mcpu: Subtarget,
+    mcpu: Option<Subtarget>,
 
     /// Features to turn on (+) or off (-): real-true16, xnack
     #[arg(
@@ -42,7 +42,7 @@ pub struct Options {
     mattr: Vec<String>,
 
     /// The target triple [default: the module's, or amdgcn]
-    #[arg(long, value_name = "TRIPLE", value_parser = triple)]
+    #[arg(long, value_name = "TRIPLE", value_parser = known_triple)]
     mtriple: Option<String>,
 
     /// The architecture
@@ -90,7 +90,7 @@ fn as_switch(arg: Arg) -> Arg {
         .value_parser(BoolishValueParser::new())
 }
 
-fn triple(text: &str) -> Result<String, String> {
+fn known_triple(text: &str) -> Result<String, String> {
     System::of(text).map(|_| text.to_owned())
 }
 
@@ -99,28 +99,6 @@ fn processor(name: &str) -> Result<Subtarget, String> {
         let names: Vec<&str> = Subtarget::all().iter().map(|target| target.name).collect();
         format!("unknown processor; the known ones are {}", names.join(", "))
     })
-}
-
-/// `None` if the feature is not one that can be set so.
-fn with_feature(target: Subtarget, setting: &str) -> Option<Subtarget> {
-    let (enabled, name) = match setting.split_at_checked(1) {
-        None if setting.is_empty() => return Some(target),
-        Some(("-", name)) => (false, name),
-        Some(("+", name)) => (true, name),
-        _ => return None,
-    };
-    let default = Subtarget::named(target.name)?;
-    match name {
-        // As in llc, these two do nothing on a processor that lacks them.
-        "real-true16" => Some(target.with(
-            Feature::RealTrue16,
-            enabled && target.since(Generation::Gfx11),
-        )),
-        "xnack" => Some(target.with(Feature::Xnack, enabled && default.has(Feature::Xnack))),
-        "wavefrontsize32" => (enabled == target.has(Feature::Wave32)).then_some(target),
-        "wavefrontsize64" => (enabled != target.has(Feature::Wave32)).then_some(target),
-        _ => None,
-    }
 }
 
 /// An error at the last argument that contains `culprit`, as if the arguments were one line.
@@ -183,7 +161,7 @@ fn unknown_option(args: &[OsString]) -> Option<Error> {
 }
 
 pub enum Request {
-    Compile(Box<Options>, Config),
+    Compile(Box<Options>),
     /// The help or the version.
     Show(String),
 }
@@ -196,17 +174,32 @@ pub fn parse(args: &[OsString]) -> Result<Request, Error> {
         return Err(error);
     }
     match parsed {
-        Ok(options) => options
-            .config(args)
-            .map(|config| Request::Compile(Box::new(options), config)),
+        Ok(options) => Ok(Request::Compile(Box::new(options))),
         Err(error) if error.use_stderr() => Err(usage_error(args, &error)),
         Err(help) => Ok(Request::Show(help.to_string())),
     }
 }
 
 impl Options {
-    fn config(&self, args: &[OsString]) -> Result<Config, Error> {
-        let target = self.mattr.iter().try_fold(self.mcpu, |target, setting| {
+    /// `module_triple` is called only if no flag names the processor.
+    pub(super) fn config(
+        &self,
+        args: &[OsString],
+        module_triple: impl FnOnce() -> Option<String>,
+    ) -> Result<Config, Error> {
+        let in_triple = || {
+            let name = self
+                .mtriple
+                .clone()
+                .or_else(module_triple)
+                .and_then(|it| triple::processor(&it));
+            let name =
+                name.ok_or("name the processor with -mcpu, or with a triple such as amdgpu9.00")?;
+            processor(&name).map_err(|message| format!("{name}: {message}"))
+        };
+        let default = self.mcpu.map_or_else(in_triple, Ok);
+        let default = default.map_err(|message| error_at(args, "mtriple", message))?;
+        let target = self.mattr.iter().try_fold(default, |target, setting| {
             let unsupported = || {
                 error_at(
                     args,
@@ -214,7 +207,7 @@ impl Options {
                     format!("unsupported feature '{setting}' for {}", target.name),
                 )
             };
-            with_feature(target, setting).ok_or_else(unsupported)
+            target.with_setting(setting).ok_or_else(unsupported)
         })?;
         Ok(Config {
             target,

@@ -4,6 +4,8 @@
 //! vector operation and gets a copy of each scalar operand, which folding later removes where the
 //! instruction can read the scalar register itself. An operation that its unit lacks at that width
 //! is expanded here.
+//!
+//! In LLVM: `RegBankSelect`, with `AMDGPURegisterBankInfo`.
 
 use super::{Access, Bank, Extension, Function, Op, Stage, Value, Values};
 use crate::mir;
@@ -71,8 +73,8 @@ impl Assigner<'_> {
                 (Op::ReadFirstLane, _) => true,
                 (Op::Output(_) | Op::Copy, _) => false,
                 // The buffer instructions of gfx7 take a scalar address.
-                (Op::Load(_), 0) | (Op::Store(_), 1) => {
-                    bank == Bank::Vector && self.target.since(Generation::Gfx8)
+                (Op::Load(access), 0) | (Op::Store(access), 1) => {
+                    bank == Bank::Vector && (access.flat || self.target.since(Generation::Gfx8))
                 }
                 (Op::Mul, _) if self.f[value].bits == 64 => false,
                 _ => bank != Bank::Scalar,

@@ -99,6 +99,10 @@ pub struct Access {
     pub unwritten: bool,
     /// The address derives from a `noalias` parameter.
     pub noalias: bool,
+    /// The pointer is flat, so the memory may also be local or private.
+    pub flat: bool,
+    /// Each `getelementptr` on the way to the address is `inbounds`.
+    pub in_bounds: bool,
 }
 
 impl Access {

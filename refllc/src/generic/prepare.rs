@@ -1,4 +1,6 @@
 //! The rewrites of multiplies and adds that LLVM makes on the IR, where operands are known small.
+//!
+//! In LLVM: `AMDGPUCodeGenPrepare`.
 
 use super::{Extension, Function, Op, Stage, Value};
 use crate::mir::Bank;

@@ -1,5 +1,7 @@
 //! Regroups sums and products so that they use what has been computed already, as LLVM does on
 //! the IR: after `a * b`, the product `(x * a) * b` is `(a * b) * x`.
+//!
+//! In LLVM: `NaryReassociate`.
 
 use rustc_hash::FxHashMap;
 

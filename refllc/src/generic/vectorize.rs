@@ -1,4 +1,6 @@
 //! Joins loads of neighbouring memory into one wide load, as LLVM's vectoriser does on the IR.
+//!
+//! In LLVM: `LoadStoreVectorizer`.
 
 use super::{Access, Function, Op, Value};
 

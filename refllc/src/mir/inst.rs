@@ -90,6 +90,8 @@ pub struct Access {
     pub offset: i32,
     /// No store changes this memory, as with a kernel's arguments.
     pub invariant: bool,
+    /// It may reach local memory, so that memory's counter counts it too.
+    pub flat: bool,
     /// Without it, the access may overlap any other.
     pub origin: Option<Origin>,
 }

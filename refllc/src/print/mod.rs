@@ -1,5 +1,7 @@
 //! Assembly text, laid out as llc's is: test update scripts find functions by its comments.
 //! The launch settings and resource counts that llc puts between functions are left out.
+//!
+//! In LLVM: `AMDGPUAsmPrinter` and `AMDGPUInstPrinter`.
 
 mod inst;
 

@@ -1,7 +1,8 @@
 //! Loads and stores, and the parts of an address that each kind of instruction adds for itself.
 //!
 //! gfx7 reaches global memory through a buffer descriptor, gfx8 through a flat vector address, and
-//! later generations through a vector address or a scalar address plus a vector offset.
+//! later generations through a vector address or a scalar address plus a vector offset. A flat
+//! pointer takes flat instructions on all of them.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -109,6 +110,7 @@ impl Selector<'_> {
             scaled: address.scaled,
             offset: address.offset as i32,
             invariant: access.invariant,
+            flat: access.flat,
             origin: Some(Origin {
                 object: object.index() as u32,
                 offset: distance,
@@ -130,6 +132,10 @@ impl Selector<'_> {
     /// The opcodes of the load and the store, and their address.
     fn vector_address(&mut self, pointer: Value, access: Access) -> ([Opcode; 2], Address) {
         match self.target.generation {
+            _ if access.flat => (
+                [Opcode::FlatLoad, Opcode::FlatStore],
+                self.flat_address(pointer, access),
+            ),
             Generation::Gfx7 => (
                 [Opcode::BufferLoad, Opcode::BufferStore],
                 self.buffer_address(pointer),
@@ -143,6 +149,24 @@ impl Selector<'_> {
                 self.global_address(pointer, access),
             ),
         }
+    }
+
+    /// The hardware finds the kind of memory from the base alone, so an offset must be in bounds.
+    fn flat_address(&mut self, pointer: Value, access: Access) -> Address {
+        let offsets = match self.target.generation {
+            _ if !access.in_bounds => 0..0,
+            Generation::Gfx9 | Generation::Gfx11 => 0..1 << 12,
+            Generation::Gfx10 if self.target.has(Feature::Gfx1030Insts) => 0..1 << 11,
+            Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx10 => 0..0,
+            Generation::Gfx12 => -1 << 23..1 << 23,
+            Generation::Gfx1250 => return self.global_address(pointer, access),
+        };
+        let (base, offset) = self.split_offset(pointer, |offset| offsets.contains(&offset));
+        let mut address = self.reg(base);
+        if self.is_scalar(base) {
+            address = self.emit_new(Class::new(Bank::Vgpr, 2), Opcode::Copy, &[address.into()]);
+        }
+        Address::new(smallvec![address.into()], offset)
     }
 
     /// The scalar base and the vector index of an address that is their sum.

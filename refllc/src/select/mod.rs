@@ -4,6 +4,8 @@
 //! selected has asked for its register. A pattern that covers several nodes asks only for its
 //! leaves, so the inner nodes disappear. Arithmetic comes from the table in `rules`; copies,
 //! carries and memory accesses, which have no choices to make or need more than a tree, are code.
+//!
+//! In LLVM: `InstructionSelect`, with `AMDGPUInstructionSelector`.
 
 mod carries;
 mod memory;

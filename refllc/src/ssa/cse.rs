@@ -1,4 +1,6 @@
 //! Common subexpressions: an instruction that repeats an earlier one gives way to it.
+//!
+//! In LLVM: `MachineCSE`.
 
 use std::hash::BuildHasher;
 

@@ -1,4 +1,6 @@
 //! Removes instructions whose results are not needed, and the registers that they leave unused.
+//!
+//! In LLVM: `DeadMachineInstructionElim`.
 
 use super::{Registers, reads_scc, writes_scc};
 use crate::mir::{Base, Function, Reg, VReg};

@@ -2,6 +2,8 @@
 //!
 //! An instruction can read only so many scalars, so the order of attempts matters. As in LLVM, the
 //! operand that was defined first has the first claim.
+//!
+//! In LLVM: `SIFoldOperands`.
 
 use smallvec::SmallVec;
 

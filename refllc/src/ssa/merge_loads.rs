@@ -1,4 +1,6 @@
 //! Joins two loads of neighbouring words from one address register into one, until none are left.
+//!
+//! In LLVM: `SILoadStoreOptimizer`.
 
 use super::Registers;
 use crate::mir::{Access, Class, Encoding, Function, Inst};

@@ -1,5 +1,7 @@
 //! Tidies the copies that selection leaves: shortens chains of them, shares equal ones, and turns
 //! the copy of a constant into a move.
+//!
+//! In LLVM: `PeepholeOptimizer`.
 
 use rustc_hash::FxHashMap;
 

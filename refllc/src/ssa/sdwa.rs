@@ -1,5 +1,7 @@
 //! Sub-dword addressing, on gfx8 to gfx10: an instruction reads a byte or a half of a register, or
 //! writes one, in place of a separate shift or mask.
+//!
+//! In LLVM: `SIPeepholeSDWA`.
 
 use std::mem;
 

@@ -3,6 +3,8 @@
 //! Some short forms need particular registers: a carry in `vcc`, or a result where a source is. So
 //! the pass runs twice. Before allocation it asks for those registers, and afterwards it takes the
 //! short form where the wish came true.
+//!
+//! In LLVM: `SIShrinkInstructions`.
 
 use smallvec::smallvec;
 

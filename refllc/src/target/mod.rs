@@ -1,6 +1,7 @@
 //! What the compiler knows of the hardware: the processors and their instructions, as tables.
 
 mod constant;
+mod features;
 mod opcode;
 mod registers;
 mod subtarget;

@@ -112,6 +112,7 @@ opcodes! {
     SWaitAlu [] [] Gfx10 Sopp "s_waitcnt_depctr", Gfx12 Sopp "s_wait_alu";
     SWaitLoadcnt [] [] Gfx12 Sopp "s_wait_loadcnt";
     SWaitLoadcntDscnt [] [] Gfx12 Sopp "s_wait_loadcnt_dscnt";
+    SWaitDscnt [] [] Gfx12 Sopp "s_wait_dscnt";
     SWaitExpcnt [] [] Gfx12 Sopp "s_wait_expcnt", Gfx1250 Sopp "";
     SWaitSamplecnt [] [] Gfx12 Sopp "s_wait_samplecnt", Gfx1250 Sopp "";
     SWaitBvhcnt [] [] Gfx12 Sopp "s_wait_bvhcnt", Gfx1250 Sopp "";

@@ -3,6 +3,8 @@
 //! Registers are taken by priority, and each gets a hinted register if one is free, or else the
 //! lowest. It may evict others from its first hint, or from anywhere if nothing is free. Nothing is
 //! split or spilled: a function that would need that is refused.
+//!
+//! In LLVM: `RAGreedy` and `VirtRegRewriter`.
 
 mod evict;
 mod interval;

@@ -3,6 +3,9 @@
 //! Both are list schedulers over a [`graph::Graph`] of all but the last instruction. The machine
 //! issues one operation a cycle, so no execution unit is ever the bottleneck: only latency and
 //! register pressure count.
+//!
+//! In LLVM: `MachineScheduler` with `GCNMaxOccupancySchedStrategy`, and then
+//! `PostMachineScheduler`.
 
 mod cluster;
 mod dependences;

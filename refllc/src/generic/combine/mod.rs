@@ -3,6 +3,9 @@
 //! A rule looks at one node and its operands, and returns a simpler value or `None`. It pushes
 //! nodes only once it is sure to apply. After legalising it must make only legal operations, and
 //! with banks only the few rules run that tidy up after the expansions.
+//!
+//! In LLVM: `AMDGPUPreLegalizerCombiner`, `AMDGPUPostLegalizerCombiner` and
+//! `AMDGPURegBankCombiner`, and at first the folding that `EarlyCSE` does on the IR.
 
 mod arithmetic;
 mod bitwise;

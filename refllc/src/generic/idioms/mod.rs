@@ -3,6 +3,8 @@
 //! Without `-global-isel`, llc selects from a graph and finds more of these. The aim here is its
 //! choice of instruction in no longer code, not its text, so these passes are slotted in among the
 //! usual stages, which do the rest.
+//!
+//! In LLVM: the DAG combines of `AMDGPUISelLowering.cpp` and `SIISelLowering.cpp`.
 
 mod choice;
 mod dot;

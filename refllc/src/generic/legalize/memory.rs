@@ -2,6 +2,7 @@
 
 use super::Legalizer;
 use crate::generic::{Access, Extension, Op, Value, Values};
+use crate::target::{Generation, Subtarget};
 
 /// The sizes in bytes, the largest first. Only scalar loads have the first two, and a vector load
 /// of such a size is split once banks are known.
@@ -9,7 +10,14 @@ const LOAD_SIZES: &[u16] = &[64, 32, 16, 12, 8, 4, 2, 1];
 const STORE_SIZES: &[u16] = &[16, 12, 8, 4, 2, 1];
 
 /// The parts of an access, each with its offset in bytes.
-fn parts(access: Access, sizes: &'static [u16]) -> impl Iterator<Item = (u16, Access)> {
+fn parts(
+    access: Access,
+    sizes: &'static [u16],
+    target: &Subtarget,
+) -> impl Iterator<Item = (u16, Access)> + use<> {
+    // Before gfx9 a flat access to private memory moves at most a word.
+    let is_by_words = access.flat && !target.since(Generation::Gfx9);
+    let sizes = &sizes[if is_by_words { sizes.len() - 3 } else { 0 }..];
     let mut offset = 0;
     std::iter::from_fn(move || {
         let fits = |&&size: &&u16| size <= access.bytes - offset && size.min(4) <= access.align;
@@ -44,7 +52,7 @@ impl Legalizer<'_> {
             let word = self.out.push(Op::Load(access), width, &[address]);
             return self.resize(extend, word, bits);
         }
-        let pieces: Values = parts(access, LOAD_SIZES)
+        let pieces: Values = parts(access, LOAD_SIZES, self.target)
             .map(|(offset, mut part)| {
                 part.extension = (part.bytes < 4).then_some(Extension::Zero);
                 let address = self.out.offset_address(address, offset.into());
@@ -61,7 +69,7 @@ impl Legalizer<'_> {
 
     pub(super) fn store(&mut self, access: Access, value: Value, address: Value) -> Value {
         let value = self.resize(Op::ZExt, value, access.bits());
-        let pieces: Vec<_> = parts(access, STORE_SIZES)
+        let pieces: Vec<_> = parts(access, STORE_SIZES, self.target)
             .map(|(offset, part)| {
                 (
                     offset,

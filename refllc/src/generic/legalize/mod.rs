@@ -4,6 +4,8 @@
 //! wide one runs in pieces, and its result is a merge. Each user undoes that with an extension or
 //! an extraction, and `casts` cancels the two as they meet. So one forward pass leaves no value
 //! of a width that no register has.
+//!
+//! In LLVM: `Legalizer`, with the rules of `AMDGPULegalizerInfo`.
 
 mod casts;
 mod memory;

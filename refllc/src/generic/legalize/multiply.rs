@@ -6,6 +6,8 @@
 //! so on: an even column then starts from nothing, and the odd one below finds both its limbs there.
 //! The top column needs only the low half of each product, so ordinary multiplies serve, and their
 //! additions take in carries for free.
+//!
+//! In LLVM: `AMDGPULegalizerInfo::buildMultiply`.
 
 use std::mem;
 

@@ -216,6 +216,8 @@ impl Translator<'_> {
             invariant: true,
             unwritten: true,
             noalias: false,
+            flat: false,
+            in_bounds: true,
         };
         let address = self.out.offset_address(segment, offset.into());
         self.out.push(Op::Load(access), bits, &[address])

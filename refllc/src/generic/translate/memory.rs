@@ -42,9 +42,7 @@ impl Translator<'_> {
             ));
         }
         let address = at.operands[at.operands.len() - 1];
-        if self.source[address].ty.space() == Some(ir::FLAT_SPACE) {
-            return Err(Error::new(at.location, "flat accesses are not supported"));
-        }
+        let flat = self.source[address].ty.space() == Some(ir::FLAT_SPACE);
         let space = ir::CONSTANT_SPACE;
         let invariant = self.source[address].ty == Type::Pointer { space };
         // A caller may have written anything.
@@ -57,20 +55,30 @@ impl Translator<'_> {
             lane_bits: ty.lane_bits() as u16,
             extension: None,
             invariant,
+            flat,
+            in_bounds: self
+                .offsets(address)
+                .all(|it| it.flags.has(ir::Flags::INBOUNDS)),
             noalias: self
                 .source
                 .parameters
                 .get(root.index())
                 .is_some_and(|p| p.noalias),
-            unwritten: invariant || (is_entry && self.written.iter().all(is_apart)),
+            unwritten: invariant || (is_entry && !flat && self.written.iter().all(is_apart)),
         })
     }
 
-    fn root_pointer(&self, mut address: ir::Value) -> ir::Value {
-        while let ir::Op::Offset { .. } = self.source[address].op {
-            address = self.source[address].operands[0];
-        }
-        address
+    /// The offsets that lead to `address`, the last first.
+    fn offsets(&self, address: ir::Value) -> impl Iterator<Item = &ir::Instruction> {
+        let offset =
+            |value| Some(&self.source[value]).filter(|it| matches!(it.op, ir::Op::Offset { .. }));
+        std::iter::successors(offset(address), move |it| offset(it.operands[0]))
+    }
+
+    fn root_pointer(&self, address: ir::Value) -> ir::Value {
+        self.offsets(address)
+            .last()
+            .map_or(address, |first| first.operands[0])
     }
 
     fn never_alias(&self, a: ir::Value, b: ir::Value) -> bool {

@@ -3,6 +3,8 @@
 //! Each IR value becomes a list of pieces, whose concatenation holds its bits. An operation cuts
 //! its operands anew into the pieces that it works on: lanes, pairs of 16-bit lanes, or one whole.
 //! A `bitcast` therefore costs nothing, and no later stage knows of vectors.
+//!
+//! In LLVM: `IRTranslator` and `AMDGPUCallLowering`.
 
 mod calls;
 pub(super) mod funnel;
