@@ -1,0 +1,1 @@
+../../suites/amdgpu/mul.ll
