@@ -9,6 +9,7 @@ use rlit_lit::test::Test as LitTest;
 use super::Session;
 use super::compile::{Home, Runner};
 use super::files::Found;
+use crate::emulate::Emulation;
 use crate::test::no_run_line;
 use crate::test::source::without_bom;
 use crate::text::listed;
@@ -27,6 +28,8 @@ pub(super) enum Verdict {
         old: Vec<u8>,
         new: Vec<u8>,
     },
+    /// Not written, since the emulator found wrong code.
+    WrongCode,
     /// The options leave the whole file out, for this reason.
     Skipped(Error),
     Failed(Error),
@@ -37,6 +40,7 @@ pub(super) enum Verdict {
 pub(super) struct Remarks {
     pub compilers: Vec<String>,
     pub notes: Vec<String>,
+    pub emulation: Emulation,
 }
 
 impl Job {
@@ -117,7 +121,13 @@ impl Job {
             fill: options.fill,
         };
         let update = test.regenerate(&outputs, scope)?;
+        if update.text != old {
+            remarks.emulation = test.emulate_update(&outputs, scope)?;
+        }
         if update.text != old && options.writes() {
+            if remarks.emulation.has_wrong_code() {
+                return Ok(Verdict::WrongCode);
+            }
             test.require_stable(&update.text, &outputs, scope, &results, runner.rerun(stop))?;
         }
         remarks.notes.extend(update.notes);

@@ -72,7 +72,8 @@ pub fn main(
     report.summarise(signals.received().is_some());
     match signals.received() {
         Some(signal) => 128 + signal as u8,
-        None if report.failed > 0 || (options.check && report.changed > 0) => FAILURE,
+        None if report.failed > 0 || report.has_wrong_code => FAILURE,
+        None if options.check && report.changed > 0 => FAILURE,
         None => 0,
     }
 }

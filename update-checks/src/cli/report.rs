@@ -13,7 +13,8 @@ use super::files::Found;
 use super::job::{Remarks, Verdict};
 use super::options::Options;
 use crate::Error;
-use crate::text::counted;
+use crate::emulate::{Counts, Emulation, WrongFunction};
+use crate::text::{counted, listed};
 
 /// After this long a diff is finished roughly, though still rightly.
 const DIFF_TIME: Duration = Duration::from_secs(2);
@@ -33,6 +34,10 @@ pub(super) struct Report<'a> {
     pub changed: usize,
     pub up_to_date: usize,
     pub failed: usize,
+    /// Whether any function is wrong, also in a file that was not to be written anyway.
+    pub has_wrong_code: bool,
+    left_for_wrong_code: usize,
+    emulated: Counts,
     /// The first file that the options left out, and why.
     pub first_skipped: Option<(std::path::PathBuf, Error)>,
     skipped: usize,
@@ -55,6 +60,9 @@ impl<'a> Report<'a> {
             changed: 0,
             up_to_date: 0,
             failed: 0,
+            has_wrong_code: false,
+            left_for_wrong_code: 0,
+            emulated: Counts::default(),
             first_skipped: None,
             skipped: 0,
         }
@@ -95,7 +103,7 @@ impl<'a> Report<'a> {
     pub fn finished(&mut self, file: &Found, verdict: Verdict, remarks: Remarks) {
         let path = file.path.display();
         self.compilers.extend(remarks.compilers);
-        let has_failed = matches!(verdict, Verdict::Failed(_));
+        let has_failed = matches!(verdict, Verdict::Failed(_) | Verdict::WrongCode);
         let is_changed = matches!(verdict, Verdict::Changed { .. });
         let mut text = Vec::new();
         match verdict {
@@ -112,6 +120,7 @@ impl<'a> Report<'a> {
                     self.write_diff(&mut text, &file.path, &old, &new);
                 }
             }
+            Verdict::WrongCode => self.left_for_wrong_code += 1,
             Verdict::Skipped(reason) => {
                 self.skipped += 1;
                 self.first_skipped
@@ -136,6 +145,7 @@ impl<'a> Report<'a> {
                 self.changed -= 1;
             }
         }
+        self.emulation(&file.path, &remarks.emulation);
         for note in remarks.notes.iter().filter(|_| !has_failed) {
             _ = self
                 .bar
@@ -143,6 +153,23 @@ impl<'a> Report<'a> {
         }
         self.bar.set_message(self.counts());
         self.bar.inc(file.size);
+    }
+
+    fn emulation(&mut self, path: &Path, emulation: &Emulation) {
+        const SHOWN: usize = 5;
+        self.emulated += emulation.counts();
+        let (path, mut wrong) = (path.display(), emulation.wrong_functions());
+        let mut text = String::new();
+        for function in wrong.by_ref().take(SHOWN) {
+            let message = function.to_string().replace('\n', "\n  ");
+            text += &format!("{path}:{}: error: {message}\n", function.first.line);
+        }
+        let rest: Vec<&str> = wrong.map(|it| it.first.function.as_str()).collect();
+        if !rest.is_empty() {
+            text += &format!("{path}: error: wrong code also for {}\n", listed(&rest));
+        }
+        self.has_wrong_code |= !text.is_empty();
+        _ = self.bar.suspend(|| self.err.write_all(text.as_bytes()));
     }
 
     fn word_for_changed(&self) -> &'static str {
@@ -190,6 +217,7 @@ impl<'a> Report<'a> {
             (self.changed, self.word_for_changed()),
             (self.up_to_date, "up to date"),
             (self.skipped, "skipped"),
+            (self.left_for_wrong_code, "left alone for wrong code"),
             (self.failed, "left alone after an error"),
         ];
         let counts = counts.iter().filter(|(count, _)| *count > 0);
@@ -201,10 +229,17 @@ impl<'a> Report<'a> {
 
     pub fn summarise(&mut self, is_interrupted: bool) {
         self.bar.finish_and_clear();
+        if self.has_wrong_code {
+            self.note(WrongFunction::ADVICE);
+        }
         for compiler in &self.compilers {
             _ = writeln!(self.out, "{compiler}");
         }
-        let total = self.changed + self.up_to_date + self.skipped + self.failed;
+        if self.emulated.total() > 0 {
+            _ = writeln!(self.out, "{}", self.emulated.summary("changed function"));
+        }
+        let left_alone = self.failed + self.left_for_wrong_code;
+        let total = self.changed + self.up_to_date + self.skipped + left_alone;
         let after = if is_interrupted {
             "interrupted after "
         } else {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 pub use self::results::{Counts, Emulated, Emulation, WrongFunction};
 use crate::test::outline::Site;
 use crate::text::comment;
-use crate::{Actual, Allowances, Block, Run, RunComparison, Test};
+use crate::{Actual, Allowances, Block, Error, Output, Run, RunComparison, Scope, Test};
 
 /// The rule's name in findings and in `rlit-allow` comments.
 pub const WRONG_CODE: &str = "wrong-code";
@@ -33,9 +33,17 @@ struct Compilation<'t> {
 }
 
 impl Test<'_> {
-    /// Whether any RUN line prints assembly that the emulator could run.
-    pub fn can_be_emulated(&self) -> bool {
-        !self.compilations(&self.module()).is_empty()
+    /// Emulates the functions in `scope` whose checks an update from `outputs` would change.
+    pub fn emulate_update(&self, outputs: &[Output], scope: Scope) -> Result<Emulation, Error> {
+        if self.compilations(&self.module()).is_empty() {
+            return Ok(Emulation::default());
+        }
+        let mut compared = self.compare(outputs)?;
+        for run in &mut compared {
+            run.functions
+                .retain(|function| scope.includes(&function.name));
+        }
+        Ok(self.emulate(&compared, Also::Nothing))
     }
 
     /// Emulates the output where `compared` says that it differs from the checks, and the checks of
@@ -160,7 +168,12 @@ impl Subject<'_> {
         let reference =
             (self.reference).get_or_insert_with(|| self.module.function(&self.site.name));
         let reference = reference.as_mut().map_err(|skip| skip.clone())?;
-        if self.test.settings_at(self.site.lines.start).is_filtered() {
+        if self
+            .test
+            .part_of(run)
+            .settings_at(self.site.lines.start)
+            .is_filtered()
+        {
             return Err(Skip::new("filtered checks", ""));
         }
         Ok(reference.check(subtarget, &assembly(code)?))

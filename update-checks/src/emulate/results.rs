@@ -58,6 +58,10 @@ impl Emulation {
             })
     }
 
+    pub fn has_wrong_code(&self) -> bool {
+        self.wrong_functions().next().is_some()
+    }
+
     pub fn counts(&self) -> Counts {
         let mut counts = Counts::default();
         for result in &self.results {

@@ -57,7 +57,7 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
-    fn includes(&self, function: &str) -> bool {
+    pub(crate) fn includes(&self, function: &str) -> bool {
         self.functions.is_empty() || self.functions.iter().any(|name| name == function)
     }
 }
