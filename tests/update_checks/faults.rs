@@ -113,3 +113,79 @@ fn a_hung_compiler_ends_at_the_suites_time_out() {
         .complains("a.t:2: error: this RUN line reached the suite's time-out");
     assert_eq!(suite.read("a.t"), test_of("old"));
 }
+
+#[test]
+fn a_diff_that_cannot_be_written_is_an_error() {
+    let suite = Suite::stale();
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let mut command = suite.command(UPDATE_CHECKS, "--diff a.t");
+    let output = command.stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write the diff"));
+}
+
+#[test]
+fn of_several_updaters_that_saw_the_same_text_only_one_saves() {
+    let suite = Suite::empty();
+    for round in 0..20 {
+        let old = format!("round {round}");
+        suite.write("a.t", &old);
+        let (path, start) = (suite.path("a.t"), std::sync::Barrier::new(4));
+        let save = |new: &'static str| {
+            start.wait();
+            rlit_update_checks::save(&path, old.as_bytes(), new.as_bytes()).map(|()| new)
+        };
+        let saved: Vec<&str> = std::thread::scope(|scope| {
+            let threads = ["a", "b", "c", "d"].map(|new| scope.spawn(move || save(new)));
+            threads
+                .into_iter()
+                .flat_map(|thread| thread.join().unwrap())
+                .collect()
+        });
+        assert_eq!(saved, [suite.read("a.t")]);
+    }
+}
+
+#[test]
+fn update_tests_mends_a_test_that_also_runs_through_a_link() {
+    let suite = Suite::stale();
+    std::os::unix::fs::symlink("a.t", suite.path("b.t")).unwrap();
+    suite.write("bin/before", "sleep 0.2\n");
+    suite.run("-j2 --update-tests .").exits(0);
+    assert_eq!(suite.read("a.t"), test_of("new"));
+}
+
+#[test]
+fn update_tests_resolves_conflicts_among_generated_checks_and_names_others() {
+    let suite = Suite::stale();
+    // Like a real compiler, it can't read the markers.
+    suite.write("bin/before", "! grep -q '^<<<' || exit 1\n");
+    let conflict = |line: &str| {
+        let sides = format!("<<<<<<< ours\n{line}\n=======\n{line}2\n>>>>>>> theirs");
+        test_of("old").replace(line, &sides)
+    };
+    suite.write("a.t", &conflict("; CHECK-NEXT:    old"));
+    suite
+        .run("--update-tests a.t")
+        .exits(0)
+        .prints("resolved its merge conflicts");
+    assert_eq!(suite.read("a.t"), test_of("new"));
+
+    suite.write("a.t", &conflict("  ret void"));
+    suite
+        .run("--update-tests a.t")
+        .exits(1)
+        .prints("line 8: this line is in a merge conflict");
+    assert_eq!(suite.read("a.t"), conflict("  ret void"));
+}
+
+#[test]
+fn update_tests_does_not_say_that_it_left_alone_a_file_that_changed() {
+    let suite = Suite::new(
+        "",
+        &[("a.t", "RUN: echo >> %s; false"), ("b.t", "RUN: false")],
+    );
+    let run = suite.run("--update-tests .");
+    run.exits(1).prints("Left b.t alone");
+    assert!(!run.stdout.contains("Left a.t"));
+}

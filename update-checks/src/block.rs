@@ -38,6 +38,11 @@ impl Check<'_> {
         self.tail.split_once(':').map_or("", |(_, pattern)| pattern)
     }
 
+    /// Whether several blanks follow the colon, as generators write them and few people do.
+    pub(crate) fn is_padded(&self) -> bool {
+        self.padded_pattern().starts_with("  ")
+    }
+
     /// Whether the two ask the same of FileCheck.
     pub(crate) fn is_like(&self, other: &Check) -> bool {
         let (ours, theirs) = (self.pattern(), other.pattern());

@@ -150,8 +150,10 @@ impl Existing {
         outside.extend(next..self.lines.len());
         outside.retain(|&at| self.lines[at].role == Role::HandWritten);
         let is_wanted = |name: &str, block: &Block| {
+            let looks_generated = |check: &Check| !test.format.pads_checks() || check.is_padded();
             test.has_checks_at_end()
-                || (block.checks.len() > 1 && sites.iter().any(|site| site.name == name))
+                || (block.body().iter().any(looks_generated)
+                    && sites.iter().any(|site| site.name == name))
         };
         self.find_blocks_by_label(test, &outside, is_wanted);
         if test.format.pads_checks() {
@@ -179,7 +181,7 @@ impl Existing {
                 let line = &mut self.lines[at];
                 line.is_unpadded = matches!(line.kind, Kind::Plain | Kind::Next)
                     && !line.opens(source)
-                    && !line.check(source).padded_pattern().starts_with("  ");
+                    && !line.check(source).is_padded();
             }
         }
     }

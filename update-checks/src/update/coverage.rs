@@ -12,6 +12,7 @@ use rlit_filecheck::{Options, Search, trace};
 use rustc_hash::FxHashSet;
 
 use crate::test::existing::{Role, STUB};
+use crate::text::regex;
 use crate::{Run, Test};
 
 /// How many failing checks between two labels are stepped over, to reach those after them.
@@ -46,10 +47,12 @@ pub(super) fn uncovered(
         trace(text, output, options),
         test.settings().is_filtered(),
     );
+    let mut old = old_searches(test, run, output, &at_risk);
+    new.move_to_labels(old.values_mut().flatten());
     let mut uncovered: Vec<Uncovered> = Vec::new();
     // Backwards, since a CHECK-NEXT that stays needs the check before it, if only of a blank line.
     let mut is_needed = false;
-    for (index, searches) in old_searches(test, run, output, &at_risk).into_iter().rev() {
+    for (index, searches) in old.into_iter().rev() {
         let gap = |search: &Search| Some((new.gap(search, is_needed)?, search.input_lines.end));
         let gap = searches
             .iter()
@@ -120,7 +123,7 @@ fn old_searches(
                 generated.chain([index]).for_each(|index| lines[index] = "");
                 is_done = false;
             }
-            if search.has_passed || test.is_new {
+            if search.has_passed || resembles(&search, output) {
                 round.entry(index).or_default().push(search);
             }
         }
@@ -130,6 +133,16 @@ fn old_searches(
         }
     }
     all
+}
+
+/// Whether the line that FileCheck suggests for a failed search has the pattern's first word.
+fn resembles(search: &Search, output: &[u8]) -> bool {
+    let word = regex!(r"[[:alpha:]][[:word:]]+").find(&search.pattern);
+    let line = output
+        .split(|&byte| byte == b'\n')
+        .nth(search.input_lines.start);
+    word.zip(line)
+        .is_some_and(|(word, line)| memchr::memmem::find(line, word.as_str().as_bytes()).is_some())
 }
 
 /// What the new checks look at. Its lists have an entry for each line of the output.
@@ -189,6 +202,29 @@ impl Coverage {
             (previous, new.end) = (Some(search), new.end.max(lines.end));
         }
         new
+    }
+
+    /// A check of just a function's name often finds it early, as in `.globl f`. It is taken to mean
+    /// the next label, and so are the CHECK-NOT lines that start from it.
+    fn move_to_labels<'s>(&self, searches: impl Iterator<Item = &'s mut Search>) {
+        let mut start = 0;
+        for Search {
+            kind,
+            pattern,
+            input_lines: lines,
+            ..
+        } in searches
+        {
+            let next = self.labels.range(lines.start..).next();
+            if *kind == Kind::Not {
+                lines.start = lines.start.max(start).min(lines.end);
+            } else if let Some((&line, label)) = next
+                && matches!(kind, Kind::Plain | Kind::Label)
+                && label.contains(pattern.as_str())
+            {
+                (*lines, start) = (line..line + 1, line);
+            }
+        }
     }
 
     fn clamped(&self, lines: &Range<usize>) -> Range<usize> {

@@ -105,7 +105,13 @@ fn attempt(inputs: &Inputs, replaced: Replaced, strategy: Strategy) -> Result<Up
         if uncovered.is_empty() {
             return Err(error);
         }
-        write(inputs, &plan, replaced, &uncovered).map_err(|_| error)
+        write(inputs, &plan, replaced, &uncovered).map_err(|second| Error {
+            message: format!(
+                "{}\nWith them kept, {}",
+                error.message, second.error.message
+            ),
+            ..error
+        })
     })
 }
 

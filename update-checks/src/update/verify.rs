@@ -68,8 +68,8 @@ pub(super) fn covers(
     };
     let lines = Vec::from_iter(uncovered.iter().map(|check| (check.index + 1).to_string()));
     let message = format!(
-        "the hand-written checks at line {} look at output that generated checks leave out, and \
-         can't stand beside those; delete them, or give them a RUN line and a prefix of their own",
+        "the hand-written checks at line {} look at output that generated checks leave out; \
+         delete them, or give them a RUN line and a prefix of their own",
         listed(&lines)
     );
     let error = Error::at(first.index + 1, message);

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod comparison;
+mod conversion;
 mod fixture;
 mod formats;
 mod ir_names;
@@ -9,3 +10,4 @@ mod keeping;
 mod llvm_main;
 mod prefixes;
 mod properties;
+mod two_tools;

@@ -214,3 +214,24 @@ fn globals_that_stop_being_shared_stay_checked() {
         "{text}"
     );
 }
+
+#[test]
+fn an_update_of_one_prefix_is_idempotent_where_globals_differ() {
+    let module = |attribute| {
+        format!(
+            "define void @f() #0 {{\n  ret void, !a !0\n}}\ndefine void @g() {{\n  ret void\n}}\n\
+             attributes #0 = {{ {attribute} }}\n!0 = !{{}}\n"
+        )
+    };
+    let run = |own| format!("; RUN: opt -S %s | FileCheck -check-prefixes=CHECK,{own} %s\n");
+    let note = format!("{OPT_NOTE} UTC_ARGS: --check-globals all --version 6\n");
+    let old = update(
+        &(note + &run("A") + &run("B") + &module("cold")),
+        &[module("cold"), module("cold")],
+    );
+    let (new, _) = update_within(&old, &[String::new(), module("hot")], Scope::default());
+    assert!(
+        new.contains("{ hot }") && new.contains("CHECK-LABEL: define void @g("),
+        "{new}"
+    );
+}
