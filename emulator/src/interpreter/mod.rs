@@ -270,3 +270,6 @@ fn position_in(range: &rlit_ir::Range, number: &BigUint, bits: u32) -> (BigUint,
     let from_start = |number| field(&(number + &negated_start), 0, bits);
     (from_start(number), from_start(&range.end))
 }
+
+#[cfg(test)]
+mod tests;
