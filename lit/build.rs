@@ -7,6 +7,7 @@ use std::process::Command;
 fn main() {
     println!("cargo::rerun-if-changed=src/warm/server");
     println!("cargo::rerun-if-changed=src/warm/protocol.rs");
+    println!("cargo::rerun-if-changed=src/warm/plan.rs");
     println!("cargo::rustc-check-cfg=cfg(warm_tools)");
     let target = env::var("TARGET").expect("cargo sets TARGET");
     // The server declares C structures and constants as these two targets have them.
@@ -29,6 +30,8 @@ fn main() {
         .args(["src/warm/server/mod.rs", "--crate-name=warm_server"])
         .args(["--crate-type=cdylib", "--edition=2024", "--target", &target])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols"])
+        // Probes must be in place before any other library's initialisers run.
+        .arg("-Clink-arg=-Wl,-z,initfirst")
         .arg("-o")
         .arg(out_dir.join("warm_server.so"));
     if let Ok(linker) = env::var("RUSTC_LINKER") {

@@ -140,7 +140,11 @@ fn merge<'a>(
     added.try_for_each(|(path, run)| write(path, &value(run)))
 }
 
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+/// Writes a file in one step, so that a reader sees either the old one or the new one.
+pub(crate) fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
     let attempt = || {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;

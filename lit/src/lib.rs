@@ -5,6 +5,7 @@
 //! [`shell`] runs one of them, and
 //! [`exec`] gives the verdict. [`Session`] ties the stages together.
 
+pub mod affected;
 pub mod analysis;
 pub mod config;
 mod console;

@@ -83,6 +83,7 @@ pub struct Execution {
     pub max_failures: Option<u32>,
     /// In seconds.
     pub max_time: Option<u32>,
+    pub affected: bool,
     pub no_warm: bool,
     pub no_side_by_side: bool,
     pub external_filecheck: bool,

@@ -11,6 +11,8 @@ pub enum ResultCode {
     Excluded,
     Skipped,
     Unsupported,
+    /// `--affected` skipped all its lines.
+    Unaffected,
     Pass,
     FlakyPass,
     Fixed,
@@ -72,6 +74,7 @@ impl ResultCode {
             Self::Excluded => ("EXCLUDED", "Excluded", false),
             Self::Skipped => ("SKIPPED", "Skipped", false),
             Self::Unsupported => ("UNSUPPORTED", "Unsupported", false),
+            Self::Unaffected => ("UNAFFECTED", "Unaffected", false),
             Self::Pass => ("PASS", "Passed", false),
             Self::FlakyPass => ("FLAKYPASS", "Passed With Retry", false),
             Self::Fixed => ("FIXED", "Passed After Update", false),

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 
+use crate::affected::Affected;
 use crate::config::Suite;
 use crate::console::Console;
 use crate::error::{Diagnostic, Error};
@@ -110,11 +111,15 @@ impl<'a> Session<'a> {
         signals: &Signals,
     ) -> Result<Results, Error> {
         let (options, host) = (self.options, self.host);
+        let settings = run::settings(options, host)?;
+        let affected = (options.execution.affected).then(|| Affected::new(host, settings.clone()));
+        let affected = affected.transpose()?;
         let testing = Testing {
             options,
             hooks,
             signals,
-            executor: Executor::new(run::settings(options, host)?),
+            executor: Executor::new(settings),
+            affected: affected.as_ref(),
         };
         let mut recorder = Recorder::start(&plan, options, host)?;
         for jobs in plan.jobs.chunk_by(|a, b| a.test.is_in_suite_of(&b.test)) {
@@ -127,6 +132,13 @@ impl<'a> Session<'a> {
         });
         live.finish(&mut self.console);
         let mut results = recorder.finish(plan, stopped);
+        if let Some((summary, errors)) = affected.map(Affected::finish) {
+            results.affected = Some(summary);
+            for cause in errors {
+                let warning = format!("Could not save the notes of --affected: {cause}");
+                self.console.diagnose(&Diagnostic::warning(warning));
+            }
+        }
         self.conclude(&mut results);
         Ok(results)
     }

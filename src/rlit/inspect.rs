@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use rlit_lit::Host;
+use rlit_lit::affected::Scrutiny;
 use rlit_lit::exec::{self, Outcome, Rerun};
 use rlit_lit::result::ResultCode;
 use rlit_lit::run::Hooks;
@@ -18,7 +19,7 @@ use super::prefix::Selection;
 use super::watch::Watch;
 use crate::lock;
 use rlit_gate::Options;
-use rlit_gate::base::Base;
+use rlit_gate::base::{Base, Before};
 use rlit_gate::diagnose::{Case, Observation};
 use rlit_gate::paths::is_file;
 use rlit_update_checks::is_generated;
@@ -38,6 +39,18 @@ impl Inspector<'_> {
     pub fn into_observations(self) -> Vec<Observation> {
         std::mem::take(&mut lock(&self.observations))
     }
+
+    /// What `--affected` must allow for.
+    fn scrutiny(&self, test: &Test) -> Scrutiny {
+        match self.base.and_then(|base| base.of(&test.source_path())) {
+            Some(Before::Different(_)) => Scrutiny::Changed,
+            before if self.options.is_exact() => Scrutiny::Exact {
+                is_as_in_base: matches!(before, Some(Before::Same)),
+            },
+            _ if self.options.needs_all_output() => Scrutiny::AllOutput,
+            _ => Scrutiny::Verdict,
+        }
+    }
 }
 
 impl Hooks for Inspector<'_> {
@@ -50,6 +63,7 @@ impl Hooks for Inspector<'_> {
             keep_checks: self.options.inspects(),
             keep_going: self.options.inspects(),
             past_failed_checks,
+            scrutiny: self.scrutiny(test),
             filter: self
                 .selection
                 .and_then(|selection| Some(selection.filter(test)? as _)),
@@ -62,6 +76,8 @@ impl Hooks for Inspector<'_> {
             result,
             lines,
             filtered_lines,
+            must_run_again,
+            ..
         } = outcome;
         if let Some(watch) = self.watch {
             watch.add_used(rerun, lines);
@@ -87,6 +103,7 @@ impl Hooks for Inspector<'_> {
                 rerun,
             };
             let observations = case.diagnose(result);
+            *must_run_again = !observations.is_empty();
             lock(&self.observations).extend(observations);
         }
     }

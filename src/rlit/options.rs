@@ -192,6 +192,8 @@ fn output() -> Vec<Arg> {
             .help("List skipped tests"),
         flag("show-unsupported", |r| r.run.verbosity.listed.push(Code::Unsupported))
             .help("List unsupported tests"),
+        flag("show-unaffected", |r| r.run.verbosity.listed.push(Code::Unaffected))
+            .help("List the tests that --affected skipped"),
         flag("show-pass", |r| r.run.verbosity.listed.push(Code::Pass))
             .help("List passed tests"),
         flag("show-flakypass", |r| r.run.verbosity.listed.push(Code::FlakyPass))
@@ -247,6 +249,8 @@ fn execution() -> Vec<Arg> {
             .help("Stop after this many failures"),
         option("max-time", "SECONDS", POSITIVE, |r, n| r.run.execution.max_time = Some(n))
             .help("Stop after this long"),
+        flag("affected", |r| r.run.execution.affected = true)
+            .help("Skip the RUN lines that passed before and whose result can't have changed"),
         flag("no-warm", |r| r.run.execution.no_warm = true)
             .help("Start every tool afresh; fork none from a warm process"),
         flag("no-side-by-side", |r| r.run.execution.no_side_by_side = true)

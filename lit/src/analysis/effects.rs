@@ -45,6 +45,8 @@ pub struct Effects {
     pub is_unknown: bool,
     /// It has a command such as `cd` or `export`.
     pub changes_shell: bool,
+    /// It may also read files that its inputs name, as TableGen does.
+    pub follows_references: bool,
     /// Those of `reads` that another line could have written.
     pub outputs_read: Vec<PathBuf>,
     /// It runs a tool whose operand may really be the value of an option that writes.
@@ -64,6 +66,7 @@ impl Effects {
         let mut effects = Self::default();
         for (command, tool) in list.commands().zip(tools) {
             effects.add_command(command, tools::file_use(tool, test.suite_tools));
+            effects.follows_references |= tools::follows_references(tool, command);
         }
         let outputs = effects.reads.iter().filter(|file| !is_input(file, test));
         effects.outputs_read = outputs.cloned().collect();
@@ -92,6 +95,7 @@ impl Effects {
         match file_use {
             _ if shell::changes_shell(command) => self.changes_shell = true,
             Some(FileUse::None) => {}
+            Some(FileUse::Substitutes) => self.add_sed(arguments),
             Some(FileUse::FileCheck) => self.add_filecheck(arguments),
             Some(kind @ (FileUse::Reads | FileUse::Searches)) => self.add_reader(arguments, kind),
             Some(kind @ (FileUse::Filters | FileUse::Compiles)) => self.add_filter(arguments, kind),
@@ -132,6 +136,21 @@ impl Effects {
         }
     }
 
+    /// A script of `sed` can read, write and run anything, but a single `s` command can't.
+    fn add_sed(&mut self, arguments: &[Word]) {
+        let is_harmless = |word: &&Word| is_among(&["-e", "-E", "-r", "-n"], word.bytes());
+        let options = arguments.iter().take_while(is_harmless).count();
+        match arguments[options..].split_first() {
+            Some((script, files))
+                if is_substitution(script.bytes())
+                    && !files.iter().any(|file| file.bytes().starts_with(b"-")) =>
+            {
+                files.iter().for_each(|file| self.read(file.bytes()));
+            }
+            _ => self.add_unknown(arguments),
+        }
+    }
+
     fn add_filter(&mut self, arguments: &[Word], kind: FileUse) {
         self.has_filter = true;
         let (mut has_output, mut has_input_file) = (false, false);
@@ -146,6 +165,8 @@ impl Effects {
                 }
                 b"input-file" => self.read(required_value()),
                 b"" => {
+                    // A response file holds more arguments.
+                    self.is_unknown |= word.starts_with(b"@");
                     has_input_file |= word != b"-";
                     // It may be the value of the option before it, as in `-passes dot-cfg`.
                     self.is_unknown |= !looks_like_file(word) && suggests_writing(word);
@@ -224,6 +245,15 @@ fn split_option(word: &[u8]) -> (&[u8], Option<&[u8]>) {
             .map_or((option, None), |(name, value)| (name, Some(value))),
         None => (b"", Some(word)),
     }
+}
+
+/// Whether `script` is one command such as `s/a/b/g`.
+fn is_substitution(script: &[u8]) -> bool {
+    let [b's', delimiter, rest @ ..] = script else {
+        return false;
+    };
+    let parts: Vec<_> = rest.split(|byte| byte == delimiter).collect();
+    matches!(parts[..], [_, _, flags] if flags.iter().all(|flag| b"gp0123456789".contains(flag)))
 }
 
 fn is_among(list: &[&str], text: &[u8]) -> bool {

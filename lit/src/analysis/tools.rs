@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::shell::{self, Command, CommandList, without_version};
+use crate::shell::{self, Command, CommandList, Word, without_version};
 
 /// How a tool treats files.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +13,8 @@ pub(super) enum FileUse {
     Reads,
     /// As `Reads`, but its first operand is a pattern.
     Searches,
+    /// As `Searches`, if its first operand is a plain substitution of `sed`.
+    Substitutes,
     /// It reads the files that its command line names as checks and as input.
     FileCheck,
     /// It reads its operands, and writes only where an option says so.
@@ -22,10 +24,11 @@ pub(super) enum FileUse {
 }
 
 #[rustfmt::skip]
-const KNOWN_TOOLS: [(FileUse, &[&str]); 6] = [
+const KNOWN_TOOLS: [(FileUse, &[&str]); 7] = [
     (FileUse::None, &["echo", ":", "true", "false", "count", "tr"]),
     (FileUse::Reads, &["cat", "diff", "head", "tail", "wc"]),
     (FileUse::Searches, &["grep"]),
+    (FileUse::Substitutes, &["sed"]),
     (FileUse::FileCheck, &["FileCheck"]),
     (FileUse::Filters, &[
         "opt", "llvm-mc", "llvm-mca", "llvm-link", "llvm-objdump", "llvm-readobj", "llvm-readelf",
@@ -46,6 +49,21 @@ pub(super) fn file_use(tool: &str, suite_tools: &BTreeSet<String>) -> Option<Fil
             .then_some(FileUse::Filters)
     };
     known.map(|&(file_use, _)| file_use).or_else(declared)
+}
+
+/// Whether `command` may open files that its inputs name: includes, sources or split DWARF.
+pub(super) fn follows_references(tool: &str, command: &Command) -> bool {
+    let wants_sources = |word: &Word| match word.bytes() {
+        [b'-', b'-', name @ ..] => [&b"source"[..], b"line-numbers", b"debug", b"dwarf"]
+            .iter()
+            .any(|start| name.starts_with(start)),
+        [b'-', letters @ ..] => letters.iter().any(|letter| b"Slg".contains(letter)),
+        _ => false,
+    };
+    match tool {
+        "llvm-objdump" => command.call().arguments().iter().any(wants_sources),
+        _ => tool.ends_with("-tblgen") || tool == "llvm-dwarfdump",
+    }
 }
 
 /// The name of the tool behind each command of `list`, which is `written` after substitution.

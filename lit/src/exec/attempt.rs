@@ -7,6 +7,7 @@ use super::record::Record;
 use super::scratch::{Needs, Scratch};
 use super::side_by_side::{self, Step};
 use super::{Executor, Options, external, unresolved};
+use crate::affected::Selection;
 use crate::result::{ResultCode, TestResult};
 use crate::script::RunLine;
 use crate::shell::{Context, Launcher, Reason, Shell, Stop, Trace};
@@ -117,6 +118,7 @@ impl<'a> Attempt<'a> {
                 pool: settings.warm.then_some(&self.executor.warm),
                 warm_tools: &config.warm,
                 other_layout: options.other_layout,
+                probes: &options.selection.map(Selection::probes).unwrap_or_default(),
             },
             stop: self.stop,
             // A character has at most four bytes.

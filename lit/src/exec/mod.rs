@@ -14,13 +14,15 @@ mod scratch;
 mod side_by_side;
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rlit_tool::Tool;
 
 use self::attempt::Attempt;
 pub use self::rerun::Rerun;
+use crate::affected::{Affected, Scrutiny, Selection, Subject};
 use crate::config::Config;
 use crate::result::{ResultCode, TestResult};
 use crate::script::{self, Keyword, RunLine, Script, SubstitutionCache};
@@ -80,6 +82,12 @@ pub struct Options<'a> {
     pub slow_lines: &'a [usize],
     /// Run only the lines that this accepts. A test with none is excluded.
     pub filter: Option<&'a (dyn Fn(&RunLine) -> bool + Sync)>,
+    /// Skip the lines that this finds unaffected. Only [`Executor::run`] does so.
+    pub affected: Option<&'a Affected>,
+    pub scrutiny: Scrutiny,
+    pub failed_last_time: bool,
+    /// What `affected` chose. The executor fills this in.
+    pub selection: Option<&'a Selection>,
 }
 
 #[derive(Debug)]
@@ -89,6 +97,10 @@ pub struct Outcome {
     pub lines: Vec<LineResult>,
     /// How many more lines the filter turned down.
     pub filtered_lines: usize,
+    /// What `--affected` chose. A line that it skipped has no trace.
+    pub selection: Option<Selection>,
+    /// A caller sets this if it has something to report of a pass, so that it is not skipped later.
+    pub must_run_again: bool,
 }
 
 #[derive(Debug)]
@@ -120,6 +132,8 @@ impl From<TestResult> for Outcome {
             result,
             lines: Vec::new(),
             filtered_lines: 0,
+            selection: None,
+            must_run_again: false,
         }
     }
 }
@@ -166,13 +180,30 @@ impl Executor {
             let lines = self
                 .expand(test, &script)
                 .map_err(|error| unresolved(log::expansion_error(&error)))?;
-            self.run_with_retries(
-                test,
-                lines,
-                script.retries.unwrap_or(test.config.retries),
-                options,
-                stop,
-            )
+            let (lines, filtered_lines) = filter(lines, options);
+            let selection = options.affected.map(|affected| {
+                let start = Instant::now();
+                let selection = affected.select(&Subject {
+                    test,
+                    lines: &lines,
+                    expects_failure,
+                    options,
+                    executor: self,
+                });
+                stop.add_wait(start.elapsed());
+                selection
+            });
+            let options = Options {
+                selection: selection.as_ref(),
+                ..*options
+            };
+            let retries = script.retries.unwrap_or(test.config.retries);
+            let outcome = self.run_with_retries(test, lines, retries, &options, stop);
+            Outcome {
+                filtered_lines,
+                selection,
+                ..outcome
+            }
         };
         match outcome.result.code {
             ResultCode::Pass if expects_failure => outcome.result.code = ResultCode::XPass,
@@ -212,11 +243,15 @@ impl Executor {
         options: &Options,
         stop: &Stop,
     ) -> Outcome {
-        self.run_with_retries(test, lines, 0, options, stop)
+        let (lines, filtered_lines) = filter(lines, options);
+        Outcome {
+            filtered_lines,
+            ..self.run_with_retries(test, lines, 0, options, stop)
+        }
     }
 
     /// What the command `name` means in `test`.
-    pub fn resolve(&self, test: &Test, name: &str) -> Option<Program> {
+    pub fn resolve(&self, test: &Test, name: impl AsRef<OsStr>) -> Option<Program> {
         self.programs(&test.config).resolve(
             name.as_ref(),
             &test.config.environment,
@@ -227,26 +262,30 @@ impl Executor {
     fn run_with_retries(
         &self,
         test: &Test,
-        mut lines: Vec<RunLine>,
+        lines: Vec<RunLine>,
         retries: u32,
         options: &Options,
         stop: &Stop,
     ) -> Outcome {
-        let all_lines = lines.len();
-        lines.retain(|line| options.filter.is_none_or(|accepts| accepts(line)));
-        let (result, traces) = match Attempt::prepare(self, test, &lines, options, stop) {
-            Ok(attempt) => attempt.run_with_retries(retries),
-            Err(result) => (*result, Vec::new()),
+        let is_due = |index| !options.selection.is_some_and(|s| s.skips(index));
+        let due = (0..lines.len()).filter(|&index| is_due(index));
+        let due: Vec<_> = due.map(|index| lines[index].clone()).collect();
+        let (result, traces) = if due.is_empty() && !lines.is_empty() {
+            (TestResult::new(ResultCode::Unaffected, ""), Vec::new())
+        } else {
+            match Attempt::prepare(self, test, &due, options, stop) {
+                Ok(attempt) => attempt.run_with_retries(retries),
+                Err(result) => (*result, Vec::new()),
+            }
         };
         let mut traces = traces.into_iter();
-        let with_trace = |line| LineResult {
+        let with_trace = |(index, line)| LineResult {
             line,
-            trace: traces.next().flatten(),
+            trace: is_due(index).then(|| traces.next()?).flatten(),
         };
         Outcome {
-            result,
-            filtered_lines: all_lines - lines.len(),
-            lines: lines.into_iter().map(with_trace).collect(),
+            lines: lines.into_iter().enumerate().map(with_trace).collect(),
+            ..result.into()
         }
     }
 
@@ -257,6 +296,14 @@ impl Executor {
             prefer_own: self.settings.own_filecheck,
         }
     }
+}
+
+/// The lines that [`Options::filter`] accepts, and how many it turns down.
+fn filter(mut lines: Vec<RunLine>, options: &Options) -> (Vec<RunLine>, usize) {
+    let all = lines.len();
+    lines.retain(|line| options.filter.is_none_or(|accepts| accepts(line)));
+    let turned_down = all - lines.len();
+    (lines, turned_down)
 }
 
 fn unresolved(message: String) -> Box<TestResult> {

@@ -114,7 +114,7 @@ fn resultdb_status(code: &ResultCode) -> &'static str {
     match code {
         Pass | XPass | FlakyPass | Fixed => "PASS",
         Fail | XFail => "FAIL",
-        Unsupported | Skipped | Excluded => "SKIP",
+        Unsupported | Unaffected | Skipped | Excluded => "SKIP",
         Unresolved | Timeout => "ABORT",
         Custom(code) if code.is_failure => "FAIL",
         Custom(_) => "PASS",

@@ -59,7 +59,8 @@ impl<'a> Live<'a> {
                 self.done += 1;
                 self.failed += usize::from(result.code.is_failure());
                 self.progress.advance(job);
-                if self.verbosity.results.includes(result) {
+                let is_skipped = result.code == ResultCode::Unaffected;
+                if self.verbosity.results.includes(result) && !is_skipped {
                     self.progress.end_line(&mut self.text);
                     self.write_result(&job.test, result);
                 }

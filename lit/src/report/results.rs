@@ -11,7 +11,7 @@ use crate::result::{Details, ResultCode, TestResult};
 use crate::run::{Event, Stopped, Tested, Timing};
 use crate::select::Plan;
 use crate::test::Test;
-use crate::{Error, Host};
+use crate::{Error, Host, affected};
 
 pub struct Results {
     /// One for each test found, whether it ran or not.
@@ -19,6 +19,8 @@ pub struct Results {
     pub elapsed: Duration,
     /// Why the run ended early.
     pub stopped: Option<Stopped>,
+    /// What `--affected` skipped, if it was given.
+    pub affected: Option<affected::Summary>,
     pub(super) files: ReportFiles,
     pub(super) logs: Logs,
 }
@@ -40,7 +42,8 @@ pub struct Verdict {
     pub(super) missing_features: Box<[String]>,
     pub(super) details: Option<Box<Details>>,
     pub(super) log: Option<LogSpan>,
-    slow_lines: Box<[usize]>,
+    /// What the next run should know of it, if it ran.
+    last_run: Option<LastRun>,
 }
 
 impl Verdict {
@@ -51,7 +54,7 @@ impl Verdict {
             missing_features: result.missing_features.into(),
             details: result.details,
             log: logs.keep(&result.output),
-            slow_lines: Box::default(),
+            last_run: None,
         }
     }
 
@@ -76,16 +79,8 @@ impl Results {
 
     /// What the next run should know of the tests that ran.
     pub(crate) fn last_runs(&self) -> impl Iterator<Item = (&Test, LastRun)> {
-        self.records
-            .iter()
-            .filter_map(|Record { test, verdict, .. }| {
-                let run = LastRun {
-                    seconds: verdict.timing?.elapsed.as_secs_f64(),
-                    failed: verdict.code.is_failure(),
-                    slow_lines: verdict.slow_lines.clone(),
-                };
-                (verdict.code != ResultCode::Excluded).then_some((test, run))
-            })
+        let records = self.records.iter();
+        records.filter_map(|record| Some((&record.test, record.verdict.last_run.clone()?)))
     }
 
     /// Replaces each GoogleTest shard by its cases, and drops the shards that were not selected.
@@ -149,13 +144,24 @@ impl Recorder {
     pub fn note(&mut self, event: Event<'_>) {
         if let Event::Finished {
             index,
-            output: Tested { result, slow_lines },
+            job,
+            output:
+                Tested {
+                    result,
+                    slow_lines,
+                    is_partial,
+                },
             timing,
-            ..
         } = event
         {
+            let mut last_run = job.last_run.clone();
+            last_run.failed = result.code.is_failure();
+            if !is_partial {
+                last_run.seconds = timing.elapsed.as_secs_f64();
+                last_run.slow_lines = slow_lines.into();
+            }
             self.verdicts[index] = Verdict {
-                slow_lines: slow_lines.into(),
+                last_run: (result.code != ResultCode::Excluded).then_some(last_run),
                 ..Verdict::new(result, Some(timing), &mut self.logs)
             };
         }
@@ -176,6 +182,7 @@ impl Recorder {
                 .collect(),
             elapsed: self.start.elapsed(),
             stopped,
+            affected: None,
             files: self.files,
             logs: self.logs,
         }

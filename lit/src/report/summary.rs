@@ -37,6 +37,9 @@ pub fn write(
     if options.verbosity.terse_summary {
         groups.retain(|code, _| code.is_failure());
     } else {
+        if let Some(summary) = &results.affected {
+            write!(out, "\n{summary}")?;
+        }
         writeln!(out, "\nTesting Time: {:.2}s", results.elapsed.as_secs_f64())?;
     }
     write_counts(&groups, results.records.len(), out)

@@ -92,6 +92,7 @@ fn write_log(log: &str, xml: &mut Xml<'_>) -> io::Result<()> {
 fn skip_reason(verdict: &Verdict) -> Option<String> {
     Some(match (&verdict.code, &*verdict.missing_features) {
         (ResultCode::Excluded, _) => "Test not selected (--filter, --max-tests)".into(),
+        (ResultCode::Unaffected, _) => "Unaffected since it last passed (--affected)".into(),
         (ResultCode::Skipped, _) => "User interrupt".into(),
         (ResultCode::Unsupported, []) => "Unsupported configuration".into(),
         (ResultCode::Unsupported, missing) => {

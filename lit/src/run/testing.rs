@@ -1,6 +1,7 @@
 //! The task of running a test for its verdict.
 
 use super::{Signals, Task};
+use crate::affected::Affected;
 use crate::exec::{self, Executor, Outcome, Rerun};
 use crate::options::Options;
 use crate::python;
@@ -29,6 +30,8 @@ pub struct Tested {
     pub result: TestResult,
     /// See [`Outcome::slow_lines`].
     pub slow_lines: Vec<usize>,
+    /// `--affected` skipped some of it, so its time says nothing of the whole test's.
+    pub is_partial: bool,
 }
 
 pub(crate) struct Testing<'a> {
@@ -36,6 +39,7 @@ pub(crate) struct Testing<'a> {
     pub hooks: &'a dyn Hooks,
     pub signals: &'a Signals,
     pub executor: Executor,
+    pub affected: Option<&'a Affected>,
 }
 
 impl Task for Testing<'_> {
@@ -44,6 +48,8 @@ impl Task for Testing<'_> {
     fn run(&self, _: usize, Job { test, last_run }: &Job, stop: &Stop) -> Option<Tested> {
         let options = exec::Options {
             slow_lines: &last_run.slow_lines,
+            affected: self.affected,
+            failed_last_time: last_run.failed,
             ..self.hooks.options(test)
         };
         let python = test.config.python.as_ref();
@@ -67,11 +73,15 @@ impl Task for Testing<'_> {
                 stop,
             },
         );
+        if let Some(selection) = &outcome.selection {
+            selection.note(test, &outcome);
+        }
         if let Some(python) = python.filter(|_| self.wants_updaters(test, &outcome.result)) {
             outcome.result = python::run(test, python, stop);
         }
         (!interrupted()).then(|| Tested {
             slow_lines: outcome.slow_lines(),
+            is_partial: outcome.selection.is_some_and(|s| s.skips_any()),
             result: outcome.result,
         })
     }
@@ -81,6 +91,7 @@ impl Task for Testing<'_> {
         Tested {
             result: TestResult::new(ResultCode::Unresolved, log),
             slow_lines: Vec::new(),
+            is_partial: false,
         }
     }
 

@@ -82,20 +82,22 @@ pub struct Launcher<'a> {
     pub warm_tools: &'a ToolSet,
     /// See [`crate::exec::Options::other_layout`].
     pub other_layout: bool,
+    /// The programs that `--affected` traces.
+    pub probes: &'a [(&'a Path, &'a warm::Probes)],
 }
 
 impl Launcher<'_> {
     /// Starts the program, as a fork of a warm process if it can.
     pub fn start(&self, request: Request) -> io::Result<(Child, Launch)> {
-        let (pid, launch) = match self.fork(&request) {
-            Ok(pid) => (pid, Launch::Warm),
-            Err(reason) => (self.spawn(request)?, Launch::Spawned(reason)),
+        let (pid, flags, launch) = match self.fork(&request) {
+            Ok(fork) => (fork.pid, fork.flags, Launch::Warm),
+            Err(reason) => (self.spawn(request)?, None, Launch::Spawned(reason)),
         };
         let exit = exit_descriptor(pid);
-        Ok((Child { pid, exit }, launch))
+        Ok((Child { pid, exit, flags }, launch))
     }
 
-    fn fork(&self, request: &Request) -> Result<Pid, Cold> {
+    fn fork(&self, request: &Request) -> Result<warm::Fork, Cold> {
         let pool = self.pool.ok_or(Cold::TurnedOff)?;
         warm::check_listed(request.program, self.warm_tools)?;
         if self.other_layout {
@@ -106,7 +108,12 @@ impl Launcher<'_> {
         // In the order in which a spawned process has them.
         let mut env: Vec<_> = request.env.iter().collect();
         env.sort_by_key(|(name, _)| *name);
+        let traced = self
+            .probes
+            .iter()
+            .find(|(path, _)| *path == request.program);
         pool.fork(&warm::Request {
+            probes: traced.map(|&(_, probes)| probes),
             program: request.program,
             args: request.args,
             env: &env,
@@ -174,6 +181,8 @@ pub struct Child {
     pub pid: Pid,
     /// Becomes readable when the process ends. Not every system has such a thing.
     pub exit: Option<OwnedFd>,
+    /// See [`warm::Fork::flags`].
+    pub flags: Option<std::fs::File>,
 }
 
 impl Child {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rlit_filecheck::FailedCall;
 
 use super::Capture;
-use crate::warm::Cold;
+use crate::warm::{Cold, Footprint};
 
 /// One run of one line.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +54,8 @@ pub struct CommandResult {
     /// The program's file, if a process was started.
     pub program: Option<PathBuf>,
     pub launch: Launch,
+    /// The functions that it entered, if `--affected` traced it.
+    pub footprint: Option<Footprint>,
     /// From its start to its end. Zero for the shell's own commands.
     pub elapsed: Duration,
     /// With `not` applied.

@@ -20,6 +20,7 @@ use super::redirect::Output;
 use super::results::Abort;
 use super::stage::Stage;
 use super::{Program, Shell, files, kill};
+use crate::warm::Footprint;
 
 /// How long a background process may keep a command's output open after the command has ended.
 const LEAK_GRACE: Duration = Duration::from_secs(2);
@@ -235,11 +236,14 @@ impl<'a> Supervisor<'a> {
     }
 
     fn reap(&mut self, index: usize) -> io::Result<()> {
-        let ended = self.running.remove(index);
+        let mut ended = self.running.remove(index);
+        let flags = ended.child.flags.take();
         let (context, group) = (&self.shell.context, ended.child.pid);
         let status = ended.child.wait();
         context.stop.leader_ended(group);
         let status = status?;
+        self.links.results[ended.command].footprint =
+            flags.and_then(|flags| Footprint::read(flags, status).ok());
         self.links.results[ended.command].elapsed = ended.started.elapsed();
         self.links.results[ended.command].status = ended.negations.apply(status);
         if let Some(stderr) = ended.crash_report.filter(|_| status < 0) {

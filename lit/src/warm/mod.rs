@@ -9,6 +9,8 @@
 #[cfg(false)]
 mod server;
 
+pub mod plan;
+
 cfg_select! {
     warm_tools => {
         mod pool;
@@ -24,7 +26,7 @@ cfg_select! {
         pub struct Pool {}
 
         impl Pool {
-            pub fn fork(&self, _: &Request) -> Result<rustix::process::Pid, Cold> {
+            pub fn fork(&self, _: &Request) -> Result<Fork, Cold> {
                 Err(Cold::because("this build of rlit can't keep tools warm"))
             }
         }
@@ -33,8 +35,12 @@ cfg_select! {
 
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read};
 use std::os::fd::BorrowedFd;
 use std::path::Path;
+
+use rustix::process::Pid;
 
 use crate::config::ToolSet;
 use crate::shell::{Stop, without_version};
@@ -108,4 +114,44 @@ pub struct Request<'a> {
     pub stdio: [BorrowedFd<'a>; 3],
     /// Ends the wait for a warm process that is slow to answer.
     pub stop: &'a Stop,
+    pub probes: Option<&'a Probes>,
+}
+
+/// A run that has started.
+pub struct Fork {
+    pub pid: Pid,
+    /// A byte for each probe, if there are any, which the run sets as it enters the function.
+    pub flags: Option<File>,
+}
+
+/// The probes that `--affected` wants in a tool.
+#[derive(Debug)]
+#[cfg_attr(not(warm_tools), expect(dead_code))]
+pub struct Probes {
+    /// Differs between any two plans.
+    pub id: u64,
+    /// See [`plan`].
+    pub plan: Vec<u8>,
+}
+
+/// Which functions a run of a tool entered.
+#[derive(Clone, Debug)]
+pub struct Footprint {
+    /// The numbers of the flags that are set.
+    pub(crate) flags: Vec<u32>,
+    /// The process did not exit with 0.
+    pub(crate) has_failed: bool,
+}
+
+impl Footprint {
+    /// Reads the [`Fork::flags`] of a process that has ended with `status`.
+    pub(crate) fn read(mut file: File, status: i32) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        let flags = memchr::memchr_iter(1, &bytes).map(|flag| flag as u32);
+        Ok(Self {
+            flags: flags.collect(),
+            has_failed: status != 0,
+        })
+    }
 }

@@ -9,10 +9,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::Pid;
 
 use super::process::WarmProcess;
-use super::{Cold, Request, vetting};
+use super::{Cold, Fork, Request, vetting};
 use super::sources::{Moment, Sources};
 use crate::shell::TEST_NAME_VARIABLE;
 
@@ -31,7 +30,7 @@ const CHANGED: &str = "it or a library of it has changed since the run began";
 #[derive(Debug)]
 pub struct Pool {
     created: Moment,
-    server: OnceLock<Result<ServerFile, Cold>>,
+    server: OnceLock<Result<MemoryFile, Cold>>,
     /// By team, most recently used first.
     slots: Mutex<BTreeMap<usize, Vec<Arc<Slot>>>>,
 }
@@ -42,6 +41,7 @@ struct Identity {
     program: PathBuf,
     name: OsString,
     variables: Vec<(OsString, OsString)>,
+    probes: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -63,7 +63,7 @@ impl Default for Pool {
 impl Pool {
     /// Starts the request in a fork, which is a child of this process. After an error the command
     /// has not run.
-    pub fn fork(&self, request: &Request) -> Result<Pid, Cold> {
+    pub fn fork(&self, request: &Request) -> Result<Fork, Cold> {
         vetting::check_environment(request.env)?;
         let slot = self.slot_for(request);
         let warm = slot.warm.get_or_init(|| self.start(request));
@@ -71,7 +71,10 @@ impl Pool {
         if !sources.are_unchanged(request.cwd) {
             return Err(Cold::because(CHANGED));
         }
-        process.fork(request)
+        let flags = request.probes.map(|_| MemoryFile::empty("rlit-flags"));
+        let flags = flags.transpose()?;
+        let pid = process.fork(request, flags.as_ref())?;
+        Ok(Fork { pid, flags })
     }
 
     fn slot_for(&self, request: &Request) -> Arc<Slot> {
@@ -94,9 +97,12 @@ impl Pool {
     fn start(&self, request: &Request) -> Result<(WarmProcess, Sources), Cold> {
         vetting::check_limits()?;
         vetting::check_file(request.program)?;
-        let server = self.server.get_or_init(|| Ok(ServerFile::new()?));
+        let server = self.server.get_or_init(|| Ok(MemoryFile::new("rlit-warm-server", SERVER)?));
         let server = server.as_ref().map_err(Cold::clone)?;
-        let (process, libraries) = WarmProcess::start(request, &server.path)?;
+        let plan = request.probes.map(|p| MemoryFile::new("rlit-probes", &p.plan));
+        let plan = plan.transpose()?;
+        let plan_path = plan.as_ref().map(|plan| plan.path.as_path());
+        let (process, libraries) = WarmProcess::start(request, &server.path, plan_path)?;
         let sources = Sources::of(request, libraries);
         if !sources.predate(self.created) {
             return Err(Cold::because(CHANGED));
@@ -124,6 +130,7 @@ impl Identity {
             program: request.program.into(),
             name: request.args[0].clone(),
             variables: variables.collect(),
+            probes: request.probes.map(|probes| probes.id),
         }
     }
 
@@ -134,21 +141,26 @@ impl Identity {
             .map(|(name, value)| (&**name, &**value));
         self.program == request.program
             && self.name == request.args[0]
+            && self.probes == request.probes.map(|probes| probes.id)
             && variables.eq(request.shared_variables())
     }
 }
 
-/// The server library as a file in memory, which only this user's processes can open.
+/// A file in memory, which only this user's processes can open.
 #[derive(Debug)]
-struct ServerFile {
+struct MemoryFile {
     _file: File,
     path: PathBuf,
 }
 
-impl ServerFile {
-    fn new() -> io::Result<Self> {
-        let mut file = File::from(memfd_create("rlit-warm-server", MemfdFlags::CLOEXEC)?);
-        file.write_all(SERVER)?;
+impl MemoryFile {
+    fn empty(name: &str) -> io::Result<File> {
+        Ok(memfd_create(name, MemfdFlags::CLOEXEC)?.into())
+    }
+
+    fn new(name: &str, contents: &[u8]) -> io::Result<Self> {
+        let mut file = Self::empty(name)?;
+        file.write_all(contents)?;
         let path = fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
         Ok(Self { _file: file, path })
     }

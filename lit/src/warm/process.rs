@@ -22,7 +22,7 @@ use rustix::net::{
 use rustix::process::{Pid, Signal};
 
 use super::protocol::{DESCRIPTORS, GREETING, Header, MESSAGE_LIMIT, MOST_VARIABLES, REFUSAL};
-use super::{Cold, Request, vetting};
+use super::{Cold, Request, plan, vetting};
 
 /// The process is started with these arguments, which make room for the real ones.
 const PLACEHOLDER: &str = "--rlit-warm-process-placeholder";
@@ -45,18 +45,19 @@ pub struct WarmProcess {
 }
 
 impl WarmProcess {
-    /// Starts the tool with `server` preloaded. Also returns the paths of the libraries it loaded.
+    /// Starts the tool with `server` preloaded, and with the probes of `plan`. Also returns the
+    /// paths of the libraries it loaded.
     ///
     /// Its functions are bound at once, unless one is missing or `dlopen` can't be kept lazy.
-    pub fn start(request: &Request, server: &Path) -> Result<(Self, Vec<PathBuf>), Cold> {
-        let (process, mut libraries) = Self::start_with(request, server, Some(("LD_BIND_NOW", "1")))
-            .or_else(|_| Self::start_with(request, server, None))?;
+    pub fn start(request: &Request, server: &Path, plan: Option<&Path>) -> Result<(Self, Vec<PathBuf>), Cold> {
+        let (process, mut libraries) = Self::start_with(request, server, plan, Some(("LD_BIND_NOW", "1")))
+            .or_else(|_| Self::start_with(request, server, plan, None))?;
         libraries.retain(|library| library != server);
         vetting::check_process(process.child.id())?;
         Ok((process, libraries))
     }
 
-    fn start_with(request: &Request, server: &Path, setting: Option<(&str, &str)>) -> Result<(Self, Vec<PathBuf>), Cold> {
+    fn start_with(request: &Request, server: &Path, plan: Option<&Path>, setting: Option<(&str, &str)>) -> Result<(Self, Vec<PathBuf>), Cold> {
         let (socket, theirs) = socket_pair()?;
         // With the socket as all three streams, anything printed before `main` spoils the greeting.
         let child = Command::new(request.program)
@@ -66,6 +67,8 @@ impl WarmProcess {
             .envs(request.shared_variables())
             .env("LD_PRELOAD", server)
             .envs(setting)
+            .env_remove(plan::VARIABLE)
+            .envs(plan.map(|path| (plan::VARIABLE, path)))
             .current_dir(request.cwd)
             .stdin(theirs.try_clone()?)
             .stdout(theirs.try_clone()?)
@@ -94,22 +97,23 @@ impl WarmProcess {
     }
 
     /// Starts the request in a fork. After an error the command has not run, and never will.
-    pub fn fork(&self, request: &Request) -> Result<Pid, Cold> {
+    pub fn fork(&self, request: &Request, flags: Option<&fs::File>) -> Result<Pid, Cold> {
         let strings = encode(request).ok_or(Cold::because("its command is too long"))?;
         let (reply, theirs) = socket_pair()?;
-        self.send(request, &strings, theirs)?;
+        self.send(request, &strings, theirs, flags)?;
         let mut pid = [0; 4];
         self.receive(&reply, &mut pid, || request.stop.is_fired())?;
         Pid::from_raw(i32::from_ne_bytes(pid))
             .ok_or(Cold::because("its warm process did not answer"))
     }
 
-    fn send(&self, request: &Request, strings: &[u8], reply: OwnedFd) -> Result<usize, Errno> {
+    fn send(&self, request: &Request, strings: &[u8], reply: OwnedFd, probe_flags: Option<&fs::File>) -> Result<usize, Errno> {
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let directory = rustix::fs::open(request.cwd, flags, Mode::empty())?;
         let [stdin, stdout, stderr] = request.stdio;
-        let descriptors: [_; DESCRIPTORS] =
-            [stdin, stdout, stderr, directory.as_fd(), reply.as_fd()];
+        let (directory, reply) = (directory.as_fd(), reply.as_fd());
+        let probe_flags = probe_flags.map_or(directory, AsFd::as_fd);
+        let descriptors: [_; DESCRIPTORS] = [stdin, stdout, stderr, directory, reply, probe_flags];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(DESCRIPTORS))];
         let mut rights = SendAncillaryBuffer::new(&mut space);
         rights.push(SendAncillaryMessage::ScmRights(&descriptors));

@@ -16,8 +16,9 @@ pub const MESSAGE_LIMIT: usize = 128 << 10;
 /// The number of arguments after the program's name.
 pub type Header = u32;
 
-/// Standard input, output and error, the working directory, and the reply socket.
-pub const DESCRIPTORS: usize = 5;
+/// Standard input, output and error, the working directory, the reply socket, and the file for the
+/// flags of the probes. A tool without probes ignores the last.
+pub const DESCRIPTORS: usize = 6;
 
 /// The most environment variables that a fork can have.
 pub const MOST_VARIABLES: usize = 1024;

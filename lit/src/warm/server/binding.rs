@@ -30,7 +30,12 @@ pub fn restore_laziness() -> bool {
         };
         let flag = settings.cast::<c_int>().add(start + LAZY);
         let memory = glibc::open(c"/proc/self/mem".as_ptr(), glibc::O_WRONLY);
-        glibc::pwrite(memory, &1, size_of::<c_int>(), flag.addr() as i64);
+        glibc::pwrite(
+            memory,
+            core::ptr::from_ref::<c_int>(&1).cast(),
+            size_of::<c_int>(),
+            flag.addr() as i64,
+        );
         glibc::close(memory);
         flag.read_volatile() == 1
     }

@@ -6,8 +6,8 @@
 use core::ffi::{c_int, c_long};
 use core::ptr::null_mut;
 
-use crate::glibc;
 use crate::socket::{self, Run};
+use crate::{glibc, probes};
 
 /// Where glibc keeps what it knows of the one thread.
 pub struct Thread {
@@ -65,11 +65,12 @@ impl Thread {
 
 /// Gives a new fork the run's surroundings, and tells rlit. The new streams replace rlit's socket.
 fn enter(run: &Run) -> bool {
-    let [streams @ .., directory, reply] = run.descriptors;
+    let [streams @ .., directory, reply, flags] = run.descriptors;
     glibc::setpgid(0, 0) == 0
         && glibc::fchdir(directory) == 0
         && (0..)
             .zip(streams)
             .all(|(number, stream)| glibc::dup2(stream, number) == number)
+        && probes::share_flags(flags)
         && socket::send(reply, &glibc::getpid().to_ne_bytes())
 }

@@ -18,6 +18,13 @@ pub const MSG_NOSIGNAL: c_int = 0x4000;
 pub const PROT_READ: c_int = 1;
 pub const PROT_WRITE: c_int = 2;
 pub const PROT_EXEC: c_int = 4;
+pub const O_RDONLY: c_int = 0;
+pub const SEEK_END: c_int = 2;
+pub const MAP_SHARED: c_int = 1;
+pub const MAP_PRIVATE: c_int = 2;
+pub const MAP_FIXED: c_int = 0x10;
+pub const MAP_POPULATE: c_int = 0x8000;
+pub const MAP_FIXED_NOREPLACE: c_int = 0x10_0000;
 pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 pub const MAP_FAILED: *mut c_void = -1isize as *mut c_void;
 pub const MREMAP_TO_ADDRESS: c_int = 3;
@@ -98,12 +105,13 @@ unsafe extern "C" {
     pub safe fn fchdir(directory: c_int) -> c_int;
     pub safe fn dup2(from: c_int, to: c_int) -> c_int;
     pub safe fn close(descriptor: c_int) -> c_int;
+    pub safe fn lseek(descriptor: c_int, offset: i64, whence: c_int) -> i64;
     pub safe fn __errno_location() -> *mut c_int;
 
     pub fn syscall(number: c_long, ...) -> c_long;
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
-    pub fn pwrite(descriptor: c_int, bytes: *const c_int, length: usize, offset: i64) -> isize;
+    pub fn pwrite(descriptor: c_int, bytes: *const c_void, length: usize, offset: i64) -> isize;
     pub fn prctl(option: c_int, ...) -> c_int;
     pub fn send(socket: c_int, bytes: *const u8, length: usize, flags: c_int) -> isize;
     pub fn recvmsg(socket: c_int, message: *mut Message, flags: c_int) -> isize;

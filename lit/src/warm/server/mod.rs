@@ -13,6 +13,9 @@ mod binding;
 mod fork;
 mod glibc;
 mod memory;
+#[path = "../plan.rs"]
+mod plan;
+mod probes;
 #[path = "../protocol.rs"]
 mod protocol;
 mod socket;
