@@ -72,7 +72,13 @@ fn command(
         // The gate's commands are pasted on another machine, which has no record of what failed.
         let is_recorded = !run.execution.skip_test_time_recording && !options.modes.gate;
         words.extend(is_recorded.then(|| "--filter-failed".into()));
-        words.extend(run.paths.iter().map(|path| path.display().to_string()));
+        words.extend(
+            options
+                .modes
+                .typed_paths
+                .iter()
+                .map(|path| path.display().to_string()),
+        );
     }
     Some(printable(
         Vec::from_iter(words.iter().map(|word| quote(word).to_string())).join(" "),

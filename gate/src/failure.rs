@@ -3,10 +3,12 @@
 use bstr::ByteSlice;
 use rlit_filecheck::FailedCall;
 use rlit_lit::Host;
+use rlit_lit::analysis::ToolCall;
 use rlit_lit::exec::LineResult;
 use rlit_lit::result::{ResultCode, TestResult};
 use rlit_lit::shell::{self, Call, Check, Command, CommandResult, Trace};
 use rlit_lit::test::Test;
+use rlit_update_checks::Format;
 
 use crate::paths::{save_input, show};
 use crate::report::Error;
@@ -69,6 +71,19 @@ pub fn first_error(
         && let Some(failed) = &check.failed
     {
         describe_mismatch(&mut error, host, check, FailedCall::clone(failed));
+        let has_format = |call: ToolCall| {
+            Format::ALL
+                .iter()
+                .any(|it| call.tool.trim_start_matches("ref") == it.tool())
+        };
+        if error.message.starts_with("no check strings found")
+            && first.line.tool_calls().any(has_format)
+        {
+            error.fix = Some(format!(
+                "`update-checks {}` generates the checks",
+                shell::quote(&error.path)
+            ));
+        }
         // A tool that prints nothing has usually said why.
         let said = |command: &CommandResult| cause(command.stderr.text().as_bytes()).map(printable);
         if check.input.as_ref().is_some_and(Vec::is_empty) {
@@ -84,7 +99,7 @@ pub fn first_error(
         .iter()
         .find(|c| ![0, BROKEN_PIPE].contains(&c.status))
     {
-        error.message = describe_exit(command, check);
+        describe_exit(&mut error, host, command, check);
     } else {
         error.message = format!("exited with status {}", trace.status);
     }
@@ -123,7 +138,7 @@ fn describe_mismatch(
 }
 
 /// `check` has the command's messages if they were piped into FileCheck.
-fn describe_exit(command: &CommandResult, check: Option<&Check>) -> String {
+fn describe_exit(error: &mut Error, host: &Host, command: &CommandResult, check: Option<&Check>) {
     let parsed = shell::parse(&command.command).unwrap_or_default();
     let call = parsed.commands().next().map(Command::call);
     let negation = if call.as_ref().is_some_and(Call::is_negated) {
@@ -140,29 +155,59 @@ fn describe_exit(command: &CommandResult, check: Option<&Check>) -> String {
     let piped = check
         .filter(|check| !check.upstream_ok)
         .and_then(|check| check.input.as_deref());
-    let first_line = || {
-        stderr
-            .lines()
-            .map(str::as_bytes)
-            .find(|line| !line.trim_ascii().is_empty())
-    };
-    let said = cause(stderr.as_bytes())
-        .or_else(|| cause(piped?))
+    let streams = [stderr.as_bytes(), piped.unwrap_or_default()];
+    let pass = streams.into_iter().find_map(running_pass);
+    let first_line = || messages(stderr.as_bytes()).next();
+    let said = streams
+        .into_iter()
+        .find_map(cause)
+        .or(pass)
         .or_else(first_line);
-    match said.or_else(|| cause(stdout.as_bytes())) {
-        Some(said) => {
-            printable([format!("`{negation}{name}` {ending}: ").as_bytes(), said].concat())
-        }
-        None => printable(format!("`{negation}{name}` {ending}")),
+    let said = said.or_else(|| cause(stdout.as_bytes()));
+    let colon = if said.is_some() { ": " } else { "" };
+    error.message = printable(format!("`{negation}{name}` {ending}{colon}"))
+        + &printable(said.unwrap_or_default());
+    error.during = pass.filter(|_| pass != said).map(printable);
+    if let Some(heading) = said.filter(|said| said.ends_with(b":")) {
+        let next = streams
+            .into_iter()
+            .find_map(|it| messages(it).skip_while(|line| *line != heading).nth(1));
+        add_diagnostic(error, host, &printable(next.unwrap_or_default()));
     }
+}
+
+/// Adds the line that a message's colon leads to. That of clang's `-verify` says where the
+/// diagnostic is or was expected, as `File a.c Line 4: text`.
+fn add_diagnostic(error: &mut Error, host: &Host, line: &str) {
+    let located = line.strip_prefix("File ").and_then(|rest| {
+        let (path, rest) = rest.split_once(" Line ")?;
+        let (number, text) = rest.split_once([':', ' '])?;
+        Some((path, number.parse().ok()?, text.trim_start()))
+    });
+    if let Some((path, number, _)) = located {
+        (error.path, error.line) = (show(host, path.as_ref()), Some(number));
+    }
+    error.message += &format!(" {}", located.map_or(line, |(.., text)| text));
+}
+
+/// The innermost pass in the stack dump of an LLVM tool that has crashed.
+fn running_pass(output: &[u8]) -> Option<&[u8]> {
+    let dump = &output[output.find("Stack dump:")?..];
+    dump[dump.rfind("Running pass ")?..].lines().next()
+}
+
+/// The lines of `output` that are not blank, up to the request for a bug report that follows a crash.
+fn messages(output: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let lines = output.lines().map(<[u8]>::trim_ascii);
+    let lines = lines.filter(|line| !line.is_empty());
+    lines.take_while(|line| {
+        !line.starts_with(b"PLEASE submit a bug report") && *line != b"Stack dump:"
+    })
 }
 
 /// The first line that names a cause, or the only line.
 fn cause(output: &[u8]) -> Option<&[u8]> {
-    let mut lines = output
-        .lines()
-        .map(<[u8]>::trim_ascii)
-        .filter(|line| !line.is_empty());
+    let mut lines = messages(output);
     let named = lines
         .clone()
         .find(|line| CAUSES.iter().any(|word| line.contains_str(word)));

@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use rlit_filecheck::syntax::Kind;
 use rlit_lit::Host;
 use rlit_lit::config::Config;
 use rlit_lit::exec::{Executor, LineResult, Rerun};
@@ -13,11 +12,13 @@ use rlit_lit::script::{RunLine, Script};
 use rlit_lit::select::Plan;
 use rlit_lit::test::Test;
 use rlit_update_checks::{
-    self as updater, Actual, Block, Error, Expected, Output, Reading, Run, Scope, is_generated,
+    self as updater, Actual, Error, Expected, Output, Reading, Run, Scope, is_generated,
 };
 
 use crate::base::{Base, Before};
 use crate::calls::{self, Identity};
+use crate::changes::{Checks, Comparer, is_filtered, language};
+use crate::classify::{Class, Language};
 use crate::paths::{save_input, show};
 use crate::report::{Change, Column, ColumnState, Grid};
 use crate::text::printable;
@@ -97,10 +98,17 @@ impl<'a> Generated<'a> {
 
     /// The functions whose checks don't say what the compiler printed.
     pub fn compare(&self, host: &Host) -> Result<Grid, Error> {
-        let mut grid = empty_grid(self.test, &self.checks, host);
+        let mut grid = empty_grid(
+            &self.test.name(),
+            &self.test.source_path(),
+            &self.checks,
+            host,
+        );
+        grid.has_run = true;
         for (column, run) in grid.columns.iter_mut().zip(self.checks.runs()) {
             column.state = self.result_of(run).map_or(ColumnState::NotRun, state);
         }
+        let mut comparer = Comparer::new(&self.checks, self.text);
         for comparison in self.checks.compare(&self.outputs())? {
             let column = grid
                 .columns
@@ -113,17 +121,14 @@ impl<'a> Generated<'a> {
                 };
                 let before = function.expected.as_ref();
                 let line = before.map_or(function.line.max(1), |expected| expected.line);
-                let change = change(
-                    &function.name,
-                    column,
-                    line,
-                    before.map(|e| &e.block),
-                    actual,
-                );
-                grid.changes.push(Change {
+                grid.changes.push(comparer.change(Checks {
+                    function: &function.name,
                     definition: function.line,
-                    ..change
-                });
+                    column,
+                    before: before.map(|expected| (&expected.block, expected.line)),
+                    after: actual,
+                    line,
+                }));
             }
         }
         grid.changes
@@ -192,7 +197,7 @@ fn state(result: &LineResult) -> ColumnState {
     }
 }
 
-fn empty_grid(test: &Test, checks: &updater::Test, host: &Host) -> Grid {
+fn empty_grid(name: &str, path: &Path, checks: &updater::Test, host: &Host) -> Grid {
     let mut users: HashMap<&String, usize> = HashMap::new();
     for prefix in checks.runs().iter().flat_map(|run| &run.prefixes) {
         *users.entry(prefix).or_default() += 1;
@@ -211,52 +216,13 @@ fn empty_grid(test: &Test, checks: &updater::Test, host: &Host) -> Grid {
         saved: None,
     };
     Grid {
-        test: printable(test.name()),
-        path: show(host, &test.source_path()),
+        test: printable(name),
+        path: show(host, path),
         functions: checks.functions().len(),
         columns: checks.runs().iter().map(column).collect(),
+        has_run: false,
         changes: Vec::new(),
     }
-}
-
-/// `line` is that of the first check.
-fn change(
-    function: &str,
-    column: usize,
-    line: usize,
-    before: Option<&Block>,
-    after: Option<&Block>,
-) -> Change {
-    let list = |spell: fn(&updater::Check) -> String| {
-        [before, after]
-            .map(|block| block.map(|block| Vec::from_iter(block.checks.iter().map(spell))))
-    };
-    let mut lists = list(as_output);
-    if lists[0] == lists[1] {
-        // Only the directives differ, as when a `-NEXT` was taken off.
-        lists = list(|check| format!("CHECK{}", words(check.after_prefix())));
-    }
-    // The label says no more than the function's name does.
-    let labels = usize::from(
-        matches!(&lists, [Some(a), Some(b)] if a.first() == b.first()
-        && a.first().is_some_and(|label| label.starts_with("LABEL:"))),
-    );
-    let [before, after] = lists
-        .each_ref()
-        .map(|list| list.as_ref().map(|list| &list[labels..]));
-    Change::new(printable(function), column, line + labels, before, after)
-}
-
-/// A check as the line of output that it stands for.
-fn as_output(check: &updater::Check) -> String {
-    match (check.kind, check.kind.suffix()) {
-        (Kind::Next | Kind::Empty, _) | (_, None) => words(check.pattern()),
-        (_, Some(suffix)) => format!("{suffix}: {}", words(check.pattern())),
-    }
-}
-
-fn words(text: &str) -> String {
-    printable(Vec::from_iter(text.split_ascii_whitespace()).join(" "))
 }
 
 /// Each RUN line of `old` that `new` still has, with its index there.
@@ -278,53 +244,62 @@ fn pair_runs<'t>(
         .filter_map(|(run, successor)| Some((run, successor?)))
 }
 
-/// How the checks of the planned tests differ from those that `base` had. Once the tests have been
-/// updated, this is the only trace of what a change to the compiler did.
-pub fn updated_since(base: &Base, plan: &Plan, host: &Host) -> Vec<Grid> {
-    let grids = plan.jobs.par_iter().filter_map(|job| {
-        let path = job.test.source_path();
-        let Before::Different(old) = base.of(&path)? else {
-            return None;
-        };
-        let new = fs::read(&path).ok()?;
-        let read = |text| {
-            is_generated(text).then(|| updater::Test::read(&path, text, Reading::default()).ok())?
-        };
-        let (old, new) = (read(old)?, read(&new)?);
-        let grid = Grid {
-            changes: changed_checks(&old, &new),
-            ..empty_grid(&job.test, &new, host)
-        };
-        (!grid.changes.is_empty()).then_some(grid)
-    });
-    grids.collect()
+/// How the checks of the test `name` at `path` differ from those that `base` had. Once the test has
+/// been updated, this is the only trace of what a change to the compiler did.
+pub fn updated_since(base: &Base, name: &str, path: &Path, host: &Host) -> Option<Grid> {
+    let Before::Different(old) = base.of(path)? else {
+        return None;
+    };
+    let text = fs::read(path).ok()?;
+    let read = |text| {
+        is_generated(text).then(|| updater::Test::read(path, text, Reading::default()).ok())?
+    };
+    let (old, new) = (read(old)?, read(&text)?);
+    let grid = Grid {
+        changes: changed_checks(&old, &new, &text),
+        ..empty_grid(name, path, &new, host)
+    };
+    (!grid.changes.is_empty()).then_some(grid)
 }
 
-fn changed_checks(old: &updater::Test, new: &updater::Test) -> Vec<Change> {
-    let listing = |checks: &Option<Expected>| {
-        Some(Vec::from_iter(
-            checks.as_ref()?.block.checks.iter().map(as_output),
-        ))
-    };
-    let runs: Vec<(&Run, usize)> = pair_runs(old, new).collect();
-    let (kept, had) = (new.functions(), old.functions());
+/// `new` was read from `text`.
+fn changed_checks(old: &updater::Test, new: &updater::Test, text: &[u8]) -> Vec<Change> {
+    let runs = pair_runs(old, new).filter(|(run, column)| run.tool == new.runs()[*column].tool);
+    let runs = Vec::from_iter(runs);
+    let kept = new.functions().into_iter().map(|it| (it.name, it.line));
+    let had = old.functions().into_iter().map(|it| (it.name, 0));
     let mut seen = HashSet::new();
+    let mut comparer = Comparer::new(new, text);
     let mut changes = Vec::new();
-    for function in kept
-        .iter()
-        .chain(&had)
-        .filter(|function| seen.insert(function.name))
-    {
-        for &(run, column) in &runs {
-            let before = old.expected(function.name, run);
-            let after = new.expected(function.name, &new.runs()[column]);
-            if listing(&before) != listing(&after) {
-                let line = after.as_ref().map_or(function.line, |after| after.line);
-                let [before, after] =
-                    [&before, &after].map(|checks| checks.as_ref().map(|checks| &checks.block));
-                changes.push(change(function.name, column, line, before, after));
+    for (function, definition) in kept.chain(had).filter(|(name, _)| seen.insert(*name)) {
+        for &(old_run, column) in &runs {
+            let run = &new.runs()[column];
+            let (before, after) = (old.expected(function, old_run), new.expected(function, run));
+            let is_change = match (&before, &after) {
+                (None, None) => false,
+                // Checks of something else, or of other lines, say nothing about the compiler.
+                (Some(Expected { block: a, .. }), Some(Expected { block: b, .. })) => {
+                    !a.is_like(b)
+                        && is_filtered(a) == is_filtered(b)
+                        && language(old, old_run, a) == language(new, run, b)
+                }
+                _ => true,
+            };
+            if is_change {
+                changes.push(comparer.change(Checks {
+                    function,
+                    definition,
+                    column,
+                    before: before.as_ref().map(|it| (&it.block, it.line)),
+                    after: after.as_ref().map(|it| &it.block),
+                    line: after.as_ref().map_or(definition.max(1), |it| it.line),
+                }));
             }
         }
     }
+    // The names of FileCheck variables are no part of the compiler's output.
+    changes.retain(|change| {
+        change.class() != Some(Class::Renamed) || change.language() == Language::Assembly
+    });
     changes
 }

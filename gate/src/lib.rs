@@ -8,6 +8,8 @@
 mod advice;
 pub mod base;
 mod calls;
+mod changes;
+mod classify;
 pub mod diagnose;
 mod error;
 mod failure;

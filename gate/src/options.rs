@@ -16,9 +16,12 @@ pub struct Modes {
     pub lint: bool,
     pub exact: bool,
     pub gate: bool,
+    pub review: bool,
     pub base: Option<String>,
     pub report_dir: Option<PathBuf>,
     pub no_digest: bool,
+    /// The test paths as they were typed, with `@FILE` for those that a file lists.
+    pub typed_paths: Vec<PathBuf>,
 }
 
 impl Options {

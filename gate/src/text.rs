@@ -24,6 +24,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Marks `code` as such in plain text.
+pub fn backticks(code: &str) -> String {
+    format!("`{code}`")
+}
+
 /// At most `width` characters of `text`.
 pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
     if text.chars().nth(width).is_none() {

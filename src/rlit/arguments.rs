@@ -3,10 +3,11 @@
 //! Environment variables, lit's and Bazel's alike, are turned into arguments before parsing, so
 //! later stages read only options.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use clap::error::ErrorKind;
@@ -50,11 +51,30 @@ pub fn parse(
     let mut command = options::command()
         .override_usage(format!("{} [-h] [OPTIONS] TEST_PATH...", name.display()))
         .help_template("usage: {usage}\n\n{about}\n\n{all-args}{after-help}");
-    let args = arguments(args, host).map_err(|error| command.error(ErrorKind::Io, error))?;
+    let typed = Vec::from_iter(args);
+    let args =
+        arguments(typed.clone(), host).map_err(|error| command.error(ErrorKind::Io, error))?;
     let abbreviate = !args.iter().any(|arg| is_too_short(arg, &command));
     command = command.infer_long_args(abbreviate);
     let matches = command.try_get_matches_from_mut(args)?;
-    Ok(Request::new(&command, &matches))
+    let mut request = Request::new(&command, &matches);
+    request.modes.typed_paths = typed_paths(&typed, &request.run.paths);
+    Ok(request)
+}
+
+/// The `paths` that stand among the `typed` arguments, and the `@FILE`s if there are others.
+fn typed_paths(typed: &[OsString], paths: &[PathBuf]) -> Vec<PathBuf> {
+    let files = typed.iter().filter(|arg| arg.as_bytes().starts_with(b"@"));
+    let words: HashSet<&OsStr> = typed.iter().map(OsString::as_os_str).collect();
+    let (mut kept, listed): (Vec<_>, Vec<_>) = paths
+        .iter()
+        .cloned()
+        .partition(|path| words.contains(path.as_os_str()));
+    match files.clone().next().filter(|_| !listed.is_empty()) {
+        Some(_) => kept.extend(files.map(PathBuf::from)),
+        None => kept.extend(listed),
+    }
+    kept
 }
 
 /// Whether `arg` is a long option that is neither spelled out nor long enough to be taken for one.

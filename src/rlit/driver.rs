@@ -5,8 +5,9 @@ use std::io::Write;
 use std::sync::Mutex;
 
 use anstream::adapter::strip_str;
+use rayon::prelude::*;
 use rlit_lit::run::{Runner, Signals};
-use rlit_lit::select::Plan;
+use rlit_lit::select::{Job, Plan};
 use rlit_lit::{Host, Session, session};
 
 use super::Error;
@@ -14,6 +15,7 @@ use super::inspect::Inspector;
 use super::prefix::Selection;
 use super::publish::{self, Step};
 use super::watch::Watch;
+use rlit_gate::lint::Rule;
 use rlit_gate::paths::show;
 use rlit_gate::report::Report;
 use rlit_gate::report::digest::Digest;
@@ -89,10 +91,12 @@ impl<'a> Driver<'a> {
     fn once(&mut self) -> Result<u8, Error> {
         publish::clear(self.options)?;
         let modes = &self.options.modes;
-        let step =
-            (modes.gate || modes.lint).then(|| Step::start(self.host, &mut self.session.console));
+        let step = (modes.gate || modes.lint || modes.review)
+            .then(|| Step::start(self.host, &mut self.session.console));
         let ending = if modes.lint {
             self.lint_only().map(Some)
+        } else if modes.review {
+            self.review().map(Some)
         } else {
             self.plan()
                 .and_then(|work| work.map(|work| self.run(work, None)).transpose())
@@ -134,10 +138,7 @@ impl<'a> Driver<'a> {
         watch: Option<&Watch>,
     ) -> Result<Ending, Error> {
         let (options, host, modes) = (self.options, self.host, &self.options.modes);
-        let mut report = Report {
-            base: modes.base.clone(),
-            ..Report::default()
-        };
+        let mut report = self.empty_report();
         report
             .incomplete
             .extend(selection.as_ref().map(|selection| selection.note.clone()));
@@ -146,7 +147,10 @@ impl<'a> Driver<'a> {
             (report.findings, base) = self.lint(&lint::files(&plan), &runner)?;
         }
         if let Some(base) = &base {
-            report.updated = runner.install(|| generated::updated_since(base, &plan, host));
+            let compare = |Job { test, .. }: &Job| {
+                generated::updated_since(base, &test.name(), &test.source_path(), host)
+            };
+            report.updated = runner.install(|| plan.jobs.par_iter().filter_map(compare).collect());
             report.notes.extend(
                 base.deleted
                     .iter()
@@ -175,30 +179,58 @@ impl<'a> Driver<'a> {
         if modes.gate && !report.passed {
             status = status.max(session::FAILURE);
         }
-        if let Some(folder) = &modes.report_dir {
-            publish::write(folder, &report, options.run.reports.xunit.as_deref())?;
+        self.publish(&report)?;
+        Ok(Ending { status, report })
+    }
+
+    /// A report that has only what the options tell.
+    pub fn empty_report(&self) -> Report {
+        let modes = &self.options.modes;
+        Report {
+            base: modes.base.clone(),
+            is_review: modes.review,
+            has_page: modes.report_dir.is_some(),
+            ..Report::default()
+        }
+    }
+
+    /// Writes the reports, if they were asked for.
+    pub fn publish(&mut self, report: &Report) -> Result<(), Error> {
+        if let Some(folder) = &self.options.modes.report_dir {
+            publish::write(folder, report, self.options.run.reports.xunit.as_deref())?;
+            let page = show(self.host, &folder.join(publish::PAGE));
+            self.print(format_args!("Report: {page}\n"));
+        }
+        Ok(())
+    }
+
+    /// A digest has led with the wrong code already.
+    pub fn print_findings(&mut self, report: &Report, follows_digest: bool) {
+        let findings = report.findings.iter();
+        let findings =
+            Vec::from_iter(findings.filter(|it| !follows_digest || it.rule != Rule::WrongCode));
+        for finding in findings.iter().take(MOST_FINDINGS) {
+            self.print(format_args!("\n{finding}\n"));
+        }
+        if let rest @ 1.. = findings.len().saturating_sub(MOST_FINDINGS) {
+            let all = if report.has_page {
+                "The HTML report"
+            } else {
+                "--lint"
+            };
             self.print(format_args!(
-                "Report: {}\n",
-                show(host, &folder.join(publish::PAGE))
+                "\n... and {}. {all} shows them all.\n",
+                count(rest, "more finding")
             ));
         }
-        Ok(Ending { status, report })
     }
 
     fn print_report(&mut self, report: &Report) {
         let modes = &self.options.modes;
         if self.options.shows_digest() {
-            self.print(Digest(report));
+            self.print(Digest::of_failures(report));
         }
-        for finding in report.findings.iter().take(MOST_FINDINGS) {
-            self.print(format_args!("\n{finding}\n"));
-        }
-        if let rest @ 1.. = report.findings.len().saturating_sub(MOST_FINDINGS) {
-            self.print(format_args!(
-                "\n... and {}. --lint shows them all.\n",
-                count(rest, "more finding")
-            ));
-        }
+        self.print_findings(report, self.options.shows_digest());
         let mut lines = report.notes.clone();
         // lit's own warnings cover the other ways in which a plain run can be incomplete.
         if modes.gate || !modes.prefixes.is_empty() {

@@ -10,6 +10,7 @@ mod linting;
 mod options;
 mod prefix;
 mod publish;
+mod review;
 mod values;
 mod watch;
 mod watching;

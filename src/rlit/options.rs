@@ -52,7 +52,7 @@ pub fn command() -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .arg(paths)
         .args(groups.into_iter().flat_map(with_heading))
-        .group(ArgGroup::new("linting").args(["lint", "gate"]))
+        .group(ArgGroup::new("linting").args(["lint", "gate", "review"]))
 }
 
 impl Request {
@@ -353,6 +353,9 @@ fn modes() -> Vec<Arg> {
         flag("gate", |r| r.modes.gate = true)
             .conflicts_with_all(["update-tests", "no-execute", "ignore-fail", "watch"])
             .help("For CI: as --exact, and also fail on lint findings and on an incomplete run"),
+        flag("review", |r| r.modes.review = true).requires("base")
+            .conflicts_with_all(["update-tests", "exact", "watch", "no-digest"])
+            .help("Run nothing, and show what the checks say has changed since --base"),
         option("base", "REVISION", TEXT, |r, revision| r.modes.base = Some(revision))
             .requires("linting")
             .help("Count only lint findings that are new since this git revision, and fail on lost checks"),

@@ -84,6 +84,6 @@ fn lint() {
 }
 
 #[test]
-fn gate() {
-    check_page("docs/gate.md", &Suite::empty());
+fn review() {
+    check_page("docs/review.md", &Suite::empty());
 }

@@ -9,5 +9,6 @@ mod docs;
 mod fixture;
 mod gate;
 mod reports;
+mod review;
 mod slips;
 mod watch;

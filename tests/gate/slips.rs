@@ -10,7 +10,7 @@ fn an_operand_that_only_grows_a_digit() {
     suite.run("-Dllc=./changed .").exits(0);
     let run = suite.run("--gate -Dllc=./changed .");
     run.exits(1).gives(&["FAIL mul.t"]);
-    run.prints("8 changes: `v1` became `v17`\n  in word\n");
+    run.prints("8 changes: `v1` became `v17`, another operand\n  in word;");
     run.prints("FileCheck alone accepts the output on gfx700 (GFX7)");
 }
 

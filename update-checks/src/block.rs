@@ -82,7 +82,8 @@ impl Block<'_> {
         label.map(Check::pattern)
     }
 
-    pub(crate) fn is_like(&self, other: &Block) -> bool {
+    /// Whether the two ask the same of FileCheck.
+    pub fn is_like(&self, other: &Block) -> bool {
         let mut pairs = self.checks.iter().zip(&other.checks);
         self.checks.len() == other.checks.len() && pairs.all(|(a, b)| a.is_like(b))
     }

@@ -1,21 +1,39 @@
 //! One test's changes, as a grid of functions by RUN line.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::diff::Diff;
-use crate::text::{count, some_of};
+use crate::classify::{Class, Diff, Difference, Language, Resources};
+use crate::text::{backticks, count, some_of};
 
 /// The meaning of each mark, keyed by how the mark starts.
-pub const LEGEND: [(&[&str], &str); 6] = [
+pub const LEGEND: [(&[&str], &str); 8] = [
+    (&["WRONG"], "WRONG: the code doesn't do what its IR does"),
     (&["+", "-"], "+N, -N: instructions gained, lost"),
     (&["~"], "~: changed, same count"),
+    (&["="], "=: only renamed or reordered"),
     (&["new"], "new: has no checks"),
     (&["gone"], "gone: not printed"),
     (&["error"], "error: the compiler failed"),
     (&["?"], "?: not run"),
 ];
+
+/// What is counted of a function, in the order of [`Change::measures`]. The less the better, but
+/// for the last.
+pub const MEASURES: [&str; 6] = [
+    "instructions",
+    "VGPRs",
+    "SGPRs",
+    "spills",
+    "waits",
+    "occupancy",
+];
+pub const OCCUPANCY: usize = 5;
+
+/// One measure, before and after.
+pub type Measure = Option<[usize; 2]>;
 
 #[derive(Debug, Serialize)]
 pub struct Grid {
@@ -25,6 +43,9 @@ pub struct Grid {
     pub functions: usize,
     #[serde(rename = "run_lines")]
     pub columns: Vec<Column>,
+    /// Whether the changes come from a run, and not from two versions of the checks.
+    #[serde(skip)]
+    pub has_run: bool,
     /// A function's changes are adjacent.
     pub changes: Vec<Change>,
 }
@@ -66,9 +87,37 @@ pub struct Change {
     /// The line of the test at which the difference starts.
     pub line: usize,
     pub kind: Kind,
-    pub instructions_before: usize,
-    pub instructions_after: usize,
-    pub diff: Diff,
+    /// Whether the emulator found the new code wrong.
+    pub wrong: bool,
+    /// Before and after, for AMDGPU assembly.
+    pub resources: Option<[Resources; 2]>,
+    #[serde(flatten, serialize_with = "serialize_difference")]
+    pub difference: Arc<Difference>,
+}
+
+fn serialize_difference<S: Serializer>(
+    difference: &Difference,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Fields<'a> {
+        language: Language,
+        class: Class,
+        edits: Vec<String>,
+        instructions_before: usize,
+        instructions_after: usize,
+        diff: &'a Diff,
+    }
+    let edits = difference.edits.iter();
+    let fields = Fields {
+        language: difference.language,
+        class: difference.class,
+        edits: edits.map(|(edit, _)| edit.title(&backticks)).collect(),
+        instructions_before: difference.instructions[0],
+        instructions_after: difference.instructions[1],
+        diff: &difference.diff,
+    };
+    fields.serialize(serializer)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -81,88 +130,134 @@ pub enum Kind {
     Gone,
 }
 
-/// A function's lines, or `None` where it has none.
-pub type Listing<'a> = Option<&'a [String]>;
+/// Sorts what an engineer should see first to the front: wrong code, the worst regressions, the
+/// best improvements, and then the changes that cost nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank(
+    Outcome,
+    Language,
+    Reverse<[isize; 6]>,
+    Reverse<Option<Class>>,
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Wrong,
+    Worse,
+    Better,
+    Same,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wrong => "wrong",
+            Self::Worse => "worse",
+            Self::Better => "better",
+            Self::Same => "same",
+        }
+    }
+}
+
+/// By how much a measure got worse. `index` is into [`MEASURES`].
+pub fn loss(index: usize, measure: Measure) -> isize {
+    let growth = measure.map_or(0, |[before, after]| after as isize - before as isize);
+    if index == OCCUPANCY { -growth } else { growth }
+}
 
 impl Change {
-    /// `line` is where the function's checks start.
-    pub fn new(
-        function: String,
-        column: usize,
-        line: usize,
-        before: Listing,
-        after: Listing,
-    ) -> Self {
-        let kind = match (before, after) {
-            (None, _) => Kind::New,
-            (_, None) => Kind::Gone,
-            _ => Kind::Changed,
+    pub fn language(&self) -> Language {
+        self.difference.language
+    }
+
+    /// A function with only one side has none.
+    pub fn class(&self) -> Option<Class> {
+        (self.kind == Kind::Changed).then_some(self.difference.class)
+    }
+
+    /// Those of [`MEASURES`] that are known. A function with only one side has none.
+    pub fn measures(&self) -> [Measure; 6] {
+        let of = |get: fn(Resources) -> Option<usize>| {
+            let [before, after] = self.resources?;
+            Some([get(before)?, get(after)?])
         };
-        let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
-        let instructions = |lines: &[String]| lines.iter().filter_map(|line| opcode(line)).count();
-        let diff = Diff::new(before, after);
-        Self {
-            function,
-            column,
-            definition: 0,
-            line: line + diff.first_change().min(before.len().saturating_sub(1)),
-            kind,
-            instructions_before: instructions(before),
-            instructions_after: instructions(after),
-            diff,
+        let is_counted = self.kind == Kind::Changed && self.language() != Language::Text;
+        [
+            is_counted.then_some(self.difference.instructions),
+            of(|it| Some(it.vgprs)),
+            of(|it| Some(it.sgprs)),
+            of(|it| Some(it.spills)),
+            of(|it| Some(it.waits)),
+            of(|it| it.occupancy),
+        ]
+    }
+
+    /// Instructions gained.
+    pub fn growth(&self) -> isize {
+        loss(0, self.measures()[0])
+    }
+
+    /// The losses, gravest first: occupancy, spills, instructions, VGPRs, SGPRs and waits.
+    fn losses(&self) -> [isize; 6] {
+        let measures = self.measures();
+        [OCCUPANCY, 3, 0, 1, 2, 4].map(|index| loss(index, measures[index]))
+    }
+
+    /// The gravest measure that moved decides.
+    pub fn outcome(&self) -> Outcome {
+        match self.losses().cmp(&[0; 6]) {
+            _ if self.wrong => Outcome::Wrong,
+            std::cmp::Ordering::Greater => Outcome::Worse,
+            std::cmp::Ordering::Less => Outcome::Better,
+            std::cmp::Ordering::Equal => Outcome::Same,
         }
     }
 
-    /// Instructions gained. A function with only one side has nothing to be measured against.
-    pub fn growth(&self) -> isize {
-        match self.kind {
-            Kind::Changed => self.instructions_after as isize - self.instructions_before as isize,
-            Kind::New | Kind::Gone => 0,
-        }
+    pub fn rank(&self) -> Rank {
+        let outcome = self.outcome();
+        let sign = if outcome == Outcome::Better { -1 } else { 1 };
+        let size = self.losses().map(|loss| sign * loss);
+        Rank(
+            outcome,
+            self.language(),
+            Reverse(size),
+            Reverse(self.class()),
+        )
     }
 
     /// What stands in this change's cell of the grid.
     pub fn mark(&self) -> String {
         match (self.kind, self.growth()) {
+            _ if self.wrong => "WRONG".into(),
             (Kind::New, _) => "new".into(),
             (Kind::Gone, _) => "gone".into(),
+            (Kind::Changed, 0) if self.difference.class <= Class::Reordered => "=".into(),
             (Kind::Changed, 0) => "~".into(),
             (Kind::Changed, growth) => format!("{growth:+}"),
         }
     }
 
-    /// `12 -> 13 instructions`.
+    /// `12 -> 13 instructions, 4 -> 5 VGPRs`.
     pub fn describe(&self) -> String {
-        let after = count(self.instructions_after, "instruction");
-        match self.kind {
-            Kind::Changed if self.growth() == 0 => format!("still {after}"),
-            Kind::Changed => format!("{} -> {after}", self.instructions_before),
-            Kind::New => format!("{after} that had no checks"),
-            Kind::Gone => format!("had {}", count(self.instructions_before, "instruction")),
+        let Difference {
+            instructions, diff, ..
+        } = &*self.difference;
+        let ([before, after], noun) = match self.language() {
+            Language::Text => ([diff.before.len(), diff.after.len()], "line"),
+            _ => (*instructions, "instruction"),
+        };
+        let mut text = match self.kind {
+            Kind::Changed if before == after => format!("still {}", count(after, noun)),
+            Kind::Changed => format!("{before} -> {}", count(after, noun)),
+            Kind::New => format!("{} that had no checks", count(after, noun)),
+            Kind::Gone => format!("had {}", count(before, noun)),
+        };
+        for (name, measure) in MEASURES.iter().zip(self.measures()).skip(1) {
+            if let Some([before, after]) = measure.filter(|[before, after]| before != after) {
+                text += &format!(", {name} {before} -> {after}");
+            }
         }
-    }
-}
-
-/// The opcode in a line of assembly, IR or MIR. A label, a comment or a directive has none.
-pub fn opcode(line: &str) -> Option<&str> {
-    let is_word = |text: &&str| text.starts_with(|c: char| c.is_ascii_alphabetic());
-    let first = line.split_whitespace().next()?;
-    if first.ends_with(':') || first.starts_with("bb.") {
-        return None;
-    }
-    match line.split_once(" = ") {
-        Some((results, operation))
-            if results.contains(['%', '$', '[']) && !results.contains([';', '#', '/']) =>
-        {
-            let mut words = operation.split_whitespace().filter(is_word);
-            // In MIR, flags come before the opcode, which is in capitals.
-            let capitals = words
-                .clone()
-                .take(4)
-                .find(|word| word.starts_with(|c: char| c.is_ascii_uppercase()));
-            capitals.or(words.next())
-        }
-        _ => Some(first).filter(is_word),
+        text
     }
 }
 
@@ -194,13 +289,13 @@ pub struct Row<'a> {
 }
 
 impl Grid {
-    /// The changed functions, largest regression first and otherwise in the test's order.
+    /// The changed functions, by [`Rank`] and otherwise in the test's order.
     pub fn rows(&self) -> Vec<Row<'_>> {
         let mut functions: Vec<&[Change]> = self
             .changes
             .chunk_by(|a, b| a.function == b.function)
             .collect();
-        functions.sort_by_key(|changes| Reverse(changes.iter().map(Change::growth).max()));
+        functions.sort_by_cached_key(|changes| changes.iter().map(Change::rank).min());
         let rows = functions.into_iter().map(|changes| {
             let mut cells = vec![None; self.columns.len()];
             for change in changes {
@@ -210,6 +305,11 @@ impl Grid {
             Row { function, cells }
         });
         rows.collect()
+    }
+
+    pub fn changed_functions(&self) -> impl Iterator<Item = &str> {
+        let functions = self.changes.chunk_by(|a, b| a.function == b.function);
+        functions.map(|changes| &*changes[0].function)
     }
 
     pub fn has_changes_in(&self, column: usize) -> bool {
@@ -229,7 +329,7 @@ impl Grid {
             .filter(|(index, c)| c.state == ColumnState::Passed && self.has_changes_in(*index))
             .map(|(_, column)| column.name())
             .collect();
-        (!missed.is_empty()).then(|| {
+        (self.has_run && !missed.is_empty()).then(|| {
             format!(
                 "FileCheck alone accepts the output on {}.",
                 some_of(&missed, 3)
@@ -243,7 +343,7 @@ impl Grid {
         format!(
             "{} in {} of {}, under {} of {}",
             count(self.changes.len(), "change"),
-            self.rows().len(),
+            self.changed_functions().count(),
             count(self.functions, "function"),
             columns.count(),
             count(self.columns.len(), "RUN line"),
@@ -251,33 +351,14 @@ impl Grid {
     }
 }
 
-/// Puts the test with the largest regression first.
+/// Puts the test with the change of the first [`Rank`] first.
 pub fn sort(grids: &mut [Grid]) {
     grids.sort_by_cached_key(|grid| {
         (
-            Reverse(grid.changes.iter().map(Change::growth).max()),
+            grid.changes.iter().map(Change::rank).min(),
             grid.path.clone(),
         )
     });
-}
-
-/// `38 changes in 2 tests, +5 instructions`.
-pub fn totals(grids: &[Grid]) -> String {
-    let growth: isize = Located::all(grids)
-        .map(|located| located.change.growth())
-        .sum();
-    let (changes, tests) = (
-        count(Located::all(grids).count(), "change"),
-        count(grids.len(), "test"),
-    );
-    format!(
-        "{changes} in {tests}, {growth:+} {}",
-        if growth.abs() == 1 {
-            "instruction"
-        } else {
-            "instructions"
-        }
-    )
 }
 
 /// A change together with where it is.
@@ -297,6 +378,20 @@ impl<'a> Located<'a> {
         &self.grid.columns[self.change.column]
     }
 
+    /// The subtarget, with the prefix only where the test has several RUN lines for it.
+    pub fn target(self) -> String {
+        let column = self.column();
+        let alike = self
+            .grid
+            .columns
+            .iter()
+            .filter(|it| it.target == column.target);
+        match alike.count() {
+            1 => column.target.clone(),
+            _ => column.name(),
+        }
+    }
+
     /// `mul.ll:120`.
     pub fn place(self) -> String {
         format!("{}:{}", self.grid.path, self.change.line)
@@ -305,44 +400,5 @@ impl<'a> Located<'a> {
     /// `v_mul_i32 on gfx900 (GFX9)`.
     pub fn name(self) -> String {
         format!("{} on {}", self.change.function, self.column().name())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn instructions_have_an_opcode() {
-        for (line, expected) in [
-            ("s_nop 0", "s_nop"),
-            ("[[TMP1:%.*]] = add nsw i32 %a, 1", "add"),
-            (
-                "renamable $vgpr0 = nofpexcept V_ADD_F32 [[MUL]](s32)",
-                "V_ADD_F32",
-            ),
-            ("ret void", "ret"),
-        ] {
-            assert_eq!(opcode(line), Some(expected));
-        }
-    }
-
-    #[test]
-    fn labels_comments_and_directives_have_none() {
-        for line in [
-            "; %bb.0:",
-            "; kill: def $vgpr0 = x",
-            "# %bb.1: # %exit",
-            ".LBB0_1:",
-            ".cfi_def_cfa_offset 16",
-            "entry:",
-            "[[ENTRY:.*:]]",
-            "bb.0 (%ir-block.0):",
-            "liveins: $vgpr0",
-            "{{  $}}",
-            "",
-        ] {
-            assert_eq!(opcode(line), None, "{line}");
-        }
     }
 }

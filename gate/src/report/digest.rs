@@ -1,27 +1,51 @@
-//! The failure digest for a terminal.
+//! The digest for a terminal.
 //!
-//! It reads from the overview to the next step: a table for each generated test, one diff for each
-//! kind of change, the other failures, and the commands to type. Every list is cut to a limit, so
-//! that its length doesn't grow with the number of failures.
+//! It reads from the overview to the next step: wrong code, the net effect, the changes that cost or
+//! save the most, a table for each generated test, one diff for each kind of edit, the other
+//! failures, and the commands to type. Every list is cut, so that the whole fits in [`MOST_LINES`].
 
 use std::fmt::{self, Display, Formatter};
+use std::slice;
 
 use anstyle::{AnsiColor, Style};
 
-use super::change::{Change, Grid, Kind, LEGEND};
-use super::groups::{Group, group_changes, group_errors};
+use super::change::{Change, Grid, LEGEND, Located, MEASURES, OCCUPANCY, Outcome, loss};
+use super::excerpt::Line;
+use super::groups::{Group, choose, group_errors};
+use super::overview::{self, Entry, functions, known_measures, ranking, targets};
+use super::table::{Cells, write_table};
 use super::{Error, Report};
-use crate::text::{clip, count, some_of};
+use crate::lint::Finding;
+use crate::text::{backticks, clip, count, some_of};
 
+const MOST_LINES: usize = 150;
 const WIDTH: usize = 120;
 const FUNCTION_WIDTH: usize = 40;
-const TABLES: usize = 4;
-/// Shared among the tables.
-const TABLE_ROWS: usize = 40;
-const ONE_LINERS: usize = 10;
-const DIFFS: usize = 5;
-const DIFF_LINES: usize = 16;
-const ERRORS: usize = 6;
+
+/// How many there may be of each thing.
+struct Limits {
+    wrong_code: usize,
+    ranked: usize,
+    tables: usize,
+    /// Shared among the tables.
+    table_rows: usize,
+    /// Tests that get a line and no table.
+    tests: usize,
+    diffs: usize,
+    diff_lines: usize,
+    /// Edits that get a line and no diff.
+    edits: usize,
+    errors: usize,
+}
+
+/// The first of these that makes the digest short enough is used.
+#[rustfmt::skip]
+const LIMITS: [Limits; 4] = [
+    Limits { wrong_code: 4, ranked: 12, tables: 4, table_rows: 40, tests: 10, diffs: 6, diff_lines: 16, edits: 20, errors: 6 },
+    Limits { wrong_code: 3, ranked: 12, tables: 1, table_rows: 12, tests: 6, diffs: 5, diff_lines: 10, edits: 20, errors: 4 },
+    Limits { wrong_code: 2, ranked: 9, tables: 0, table_rows: 0, tests: 5, diffs: 5, diff_lines: 8, edits: 20, errors: 3 },
+    Limits { wrong_code: 1, ranked: 6, tables: 0, table_rows: 0, tests: 3, diffs: 3, diff_lines: 8, edits: 16, errors: 2 },
+];
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -30,76 +54,260 @@ const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// Displays with colours. Write it to an `anstream` stream, which drops them where they don't belong.
-pub struct Digest<'a>(pub &'a Report);
+pub struct Digest<'a> {
+    report: &'a Report,
+    title: String,
+    grids: &'a [Grid],
+}
+
+impl<'a> Digest<'a> {
+    /// What failed in a run.
+    pub fn of_failures(report: &'a Report) -> Self {
+        Self {
+            report,
+            title: "Failure digest".into(),
+            grids: &report.stale,
+        }
+    }
+
+    /// How the checks have changed since the base revision.
+    pub fn of_updates(report: &'a Report) -> Self {
+        Self {
+            report,
+            title: report.updated_heading(),
+            grids: &report.updated,
+        }
+    }
+
+    fn write(
+        &self,
+        f: &mut Formatter<'_>,
+        wrong_code: &[&Finding],
+        limits: &Limits,
+    ) -> fmt::Result {
+        writeln!(f, "\n{BOLD}{}{BOLD:#}", self.title)?;
+        for finding in wrong_code.iter().take(limits.wrong_code) {
+            writeln!(f, "\n{finding}")?;
+        }
+        let hidden = wrong_code.len().saturating_sub(limits.wrong_code);
+        self.write_hidden(f, hidden, "more wrong function")?;
+
+        write_overview(f, self.grids)?;
+        write_ranking(f, self.grids, limits.ranked)?;
+        let (tabled, others) = self.grids.split_at(limits.tables.min(self.grids.len()));
+        for grid in tabled {
+            write_test(f, grid, limits.table_rows / tabled.len())?;
+        }
+        write_one_liners(f, others, limits.tests)?;
+        let hidden = write_groups(f, self.grids, limits)?;
+        self.write_hidden(f, hidden, "more edit")?;
+
+        let groups = group_errors(&self.report.errors);
+        for group in groups.iter().take(limits.errors) {
+            write_errors(f, group)?;
+        }
+        let hidden = groups.iter().skip(limits.errors).map(Vec::len).sum();
+        self.write_hidden(f, hidden, "more failure")?;
+
+        for (index, (caption, command)) in self.report.commands().enumerate() {
+            let gap = if index == 0 { "\n" } else { "" };
+            writeln!(
+                f,
+                "{gap}{BOLD}{:7}{BOLD:#} {command}",
+                format!("{caption}:")
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_hidden(&self, f: &mut Formatter<'_>, hidden: usize, noun: &str) -> fmt::Result {
+        let page = match self.report.has_page {
+            true => "The HTML report",
+            false => "With --report-dir DIR, a page",
+        };
+        match hidden {
+            0 => Ok(()),
+            _ => writeln!(
+                f,
+                "\n... and {}. {page} shows them all.",
+                count(hidden, noun)
+            ),
+        }
+    }
+}
 
 impl Display for Digest<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Report { stale, errors, .. } = self.0;
-        if stale.is_empty() && errors.is_empty() {
+        let [(_, wrong_code), ..] = self.report.findings_by_heading();
+        if self.grids.is_empty() && self.report.errors.is_empty() && wrong_code.is_empty() {
             return Ok(());
         }
-        writeln!(f, "\n{BOLD}Failure digest{BOLD:#}")?;
-        let rows = TABLE_ROWS / stale.len().clamp(1, TABLES);
-        for grid in stale.iter().take(TABLES) {
-            write_test(f, grid, rows)?;
+        let mut text = String::new();
+        for limits in &LIMITS {
+            text = fmt::from_fn(|f| self.write(f, &wrong_code, limits)).to_string();
+            if text.lines().count() <= MOST_LINES {
+                break;
+            }
         }
-        write_one_liners(f, stale.get(TABLES..).unwrap_or_default())?;
-        write_groups(f, stale)?;
-
-        let groups = group_errors(errors);
-        for group in groups.iter().take(ERRORS) {
-            write_errors(f, group)?;
-        }
-        write_hidden(
-            f,
-            groups.iter().skip(ERRORS).map(Vec::len).sum(),
-            "more failure",
-        )?;
-
-        writeln!(f)?;
-        for (caption, command) in self.0.commands() {
-            writeln!(f, "{BOLD}{:7}{BOLD:#} {command}", format!("{caption}:"))?;
-        }
-        Ok(())
+        f.write_str(&text)
     }
 }
 
 /// The table and the diffs of one test, for its log.
 pub fn of_one(grid: &Grid) -> impl Display {
     fmt::from_fn(move |f| {
-        write_test(f, grid, TABLE_ROWS)?;
-        write_groups(f, std::slice::from_ref(grid))
+        write_test(f, grid, LIMITS[0].table_rows)?;
+        write_groups(f, slice::from_ref(grid), &LIMITS[0]).map(drop)
     })
 }
 
-fn write_groups(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
-    let groups = group_changes(grids);
-    for group in groups.iter().take(DIFFS) {
-        write_group(f, group)?;
-    }
-    let hidden = groups.iter().skip(DIFFS).map(|group| group.members.len());
-    write_hidden(f, hidden.sum(), "more change")
-}
-
-fn write_hidden(f: &mut Formatter<'_>, hidden: usize, noun: &str) -> fmt::Result {
-    if hidden == 0 {
+/// The number of changes in each class, and their net effect. One change speaks for itself.
+fn write_overview(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
+    if Located::all(grids).nth(1).is_none() {
         return Ok(());
     }
-    let hidden = count(hidden, noun);
-    writeln!(
-        f,
-        "\n... and {hidden}. With --report-dir DIR, a page shows them all."
-    )
+    writeln!(f, "\n{BOLD}{}{BOLD:#}", overview::extent(grids))?;
+    for (class, changes) in overview::classes(grids) {
+        writeln!(f, "  {changes:>6}  {class}")?;
+    }
+    for effect in overview::effects(grids) {
+        let style = style_of(effect.worse as isize - effect.better as isize);
+        writeln!(f, "  {}: {style}{effect}{style:#}", effect.name())?;
+    }
+    Ok(())
 }
 
-fn write_one_liners(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
+/// The worst regressions and the best improvements, where a test's table wouldn't tell them.
+fn write_ranking(f: &mut Formatter<'_>, grids: &[Grid], most: usize) -> fmt::Result {
+    let mut entries = ranking(grids, most);
+    entries.retain(|entry| entry.first.change.outcome() != Outcome::Same);
+    let measures = known_measures(&entries);
+    // Registers, spills and occupancy are what a test's table doesn't show.
+    let is_news = |entry: &Entry| {
+        [1, 2, 3, OCCUPANCY]
+            .iter()
+            .any(|&it| loss(it, entry.first.change.measures()[it]) != 0)
+    };
+    if !entries
+        .iter()
+        .any(|entry| grids.len() > 1 || is_news(entry))
+    {
+        return Ok(());
+    }
+    let column = |heading: &str, cell: &dyn Fn(&Entry) -> (Style, String)| -> Cells {
+        let cells = entries.iter().map(cell);
+        [(BOLD, heading.into())].into_iter().chain(cells).collect()
+    };
+    let names = column("", &|entry| {
+        let change = entry.first.change;
+        let mark = change.outcome().name();
+        (
+            style_of_change(change),
+            format!("{mark:6} {}", clip(&change.function, FUNCTION_WIDTH)),
+        )
+    });
+    let mut columns = vec![column("", &|entry| (DIM, some_of(&entry.targets, 1)))];
+    columns.extend(measures.iter().map(|&index| {
+        column(MEASURES[index], &|entry| {
+            let measure = entry.first.change.measures()[index];
+            (style_of(loss(index, measure)), overview::show(measure))
+        })
+    }));
+    if grids.len() > 1 {
+        columns.push(column("", &|entry| (DIM, entry.first.grid.path.clone())));
+    }
+    write_table(f, &names, &columns, usize::MAX)
+}
+
+/// Returns how many kinds of edit there was no room for.
+fn write_groups(
+    f: &mut Formatter<'_>,
+    grids: &[Grid],
+    limits: &Limits,
+) -> Result<usize, fmt::Error> {
+    let choice = choose(grids, limits.diffs, limits.edits);
+    // Edits that one short diff shows share it.
+    let mut examples: Vec<(Vec<Line>, Vec<&Group>)> = Vec::new();
+    for group in &choice.shown {
+        let lines = group.excerpt(limits.diff_lines);
+        match examples
+            .iter_mut()
+            .find(|it| it.0 == lines && !lines.is_empty())
+        {
+            Some((_, groups)) => groups.push(group),
+            None => examples.push((lines, vec![group])),
+        }
+    }
+    for (lines, groups) in &examples {
+        write_example(f, groups, lines)?;
+    }
+    if !choice.named.is_empty() {
+        writeln!(f)?;
+    }
+    for group in &choice.named {
+        let example = group.example();
+        writeln!(
+            f,
+            "{}, as in {} ({})",
+            heading(group),
+            example.name(),
+            example.place()
+        )?;
+    }
+    Ok(choice.rest.len())
+}
+
+fn heading(group: &Group) -> String {
+    let changes = count(group.members.len(), "change");
+    format!("{BOLD}{changes}: {}{BOLD:#}", group.title(&backticks))
+}
+
+fn write_example(f: &mut Formatter<'_>, groups: &[&Group], lines: &[Line]) -> fmt::Result {
+    writeln!(f)?;
+    for group in groups {
+        writeln!(f, "{}", heading(group))?;
+        if group.members.len() > 1 {
+            let members = || group.members.iter().copied();
+            let (functions, targets) = (
+                some_of(&functions(members()), 3),
+                some_of(&targets(members()), 8),
+            );
+            writeln!(
+                f,
+                "  in {}; on {}",
+                clip(&functions, WIDTH),
+                clip(&targets, WIDTH)
+            )?;
+        }
+    }
+    let example = groups[0].example();
+    writeln!(
+        f,
+        "  {}: {}, {}",
+        example.place(),
+        example.name(),
+        example.change.describe()
+    )?;
+    for line in lines {
+        let style = match line.0 {
+            '-' => RED,
+            '+' => GREEN,
+            '!' => YELLOW,
+            _ => DIM,
+        };
+        writeln!(f, "    {style}{line}{style:#}")?;
+    }
+    Ok(())
+}
+
+fn write_one_liners(f: &mut Formatter<'_>, grids: &[Grid], most: usize) -> fmt::Result {
     if !grids.is_empty() {
         writeln!(f)?;
     }
-    for grid in grids.iter().take(ONE_LINERS) {
+    for grid in grids.iter().take(most) {
         writeln!(f, "{BOLD}{}{BOLD:#}: {}", grid.path, grid.describe())?;
     }
-    match grids.len().saturating_sub(ONE_LINERS) {
+    match grids.len().saturating_sub(most) {
         0 => Ok(()),
         rest => writeln!(f, "... and {}", count(rest, "more generated test")),
     }
@@ -118,13 +326,13 @@ fn write_test(f: &mut Formatter<'_>, grid: &Grid, most_rows: usize) -> fmt::Resu
     let columns = grid.columns.iter().enumerate().map(|(index, column)| {
         let mut cells = vec![(BOLD, column.target.clone()), (DIM, column.prefix.clone())];
         cells.extend(shown.iter().map(|row| match row.cells[index] {
-            Some(change) => (style_of(change), change.mark()),
+            Some(change) => (style_of_change(change), change.mark()),
             None => (DIM, column.blank().into()),
         }));
         cells
     });
     let columns: Vec<Cells> = columns.collect();
-    write_table(f, &names, &columns)?;
+    write_table(f, &names, &columns, WIDTH)?;
     if rows.len() > shown.len() {
         writeln!(
             f,
@@ -158,81 +366,21 @@ fn write_test(f: &mut Formatter<'_>, grid: &Grid, most_rows: usize) -> fmt::Resu
     }
 }
 
-/// One column of a table, from its heading down.
-type Cells = Vec<(Style, String)>;
-
-/// Columns that don't fit beside each other continue in a further table below.
-fn write_table(f: &mut Formatter<'_>, names: &Cells, mut columns: &[Cells]) -> fmt::Result {
-    let width = |cells: &Cells| {
-        cells
-            .iter()
-            .map(|(_, text)| text.chars().count() + 2)
-            .max()
-            .unwrap_or(0)
-    };
-    while !columns.is_empty() {
-        let ends = columns.iter().scan(width(names), |end, cells| {
-            *end += width(cells);
-            Some(*end)
-        });
-        let band;
-        (band, columns) = columns.split_at(ends.take_while(|&end| end <= WIDTH).count().max(1));
-        writeln!(f)?;
-        for row in 0..names.len() {
-            let mut padding = 2;
-            for cells in [names].into_iter().chain(band) {
-                let (style, text) = &cells[row];
-                write!(f, "{:padding$}{style}{text}{style:#}", "")?;
-                padding = width(cells) - text.chars().count();
-            }
-            writeln!(f)?;
-        }
-    }
-    Ok(())
-}
-
-fn style_of(change: &Change) -> Style {
-    match change.growth() {
+/// Red for what got worse by `loss`, and green for what got better.
+fn style_of(loss: isize) -> Style {
+    match loss {
         ..0 => GREEN,
-        0 => YELLOW,
+        0 => Style::new(),
         1.. => RED,
     }
 }
 
-fn write_group(f: &mut Formatter<'_>, group: &Group) -> fmt::Result {
-    let title = group.title(|text| format!("`{text}`"));
-    writeln!(
-        f,
-        "\n{BOLD}{}: {title}{BOLD:#}",
-        count(group.members.len(), "change")
-    )?;
-    let example = group.example();
-    if group.members.len() > 1 {
-        writeln!(f, "  in {}", clip(&some_of(&group.functions(), 4), WIDTH))?;
-        writeln!(f, "  on {}", clip(&some_of(&group.targets(), 8), WIDTH))?;
-    }
-    writeln!(
-        f,
-        "  {}: {}, {}",
-        example.place(),
-        example.name(),
-        example.change.describe()
-    )?;
-    if example.change.kind != Kind::Changed {
-        return Ok(());
-    }
-    let lines = example.change.diff.unified();
-    for (sign, line) in lines.iter().take(DIFF_LINES) {
-        let style = match sign {
-            '-' => RED,
-            '+' => GREEN,
-            _ => DIM,
-        };
-        writeln!(f, "    {style}{sign} {}{style:#}", clip(line, WIDTH))?;
-    }
-    match lines.len().saturating_sub(DIFF_LINES) {
-        0 => Ok(()),
-        rest => writeln!(f, "      {DIM}... and {}{DIM:#}", count(rest, "more line")),
+fn style_of_change(change: &Change) -> Style {
+    match change.outcome() {
+        Outcome::Wrong => RED.bold(),
+        Outcome::Worse => RED,
+        Outcome::Better => GREEN,
+        Outcome::Same => YELLOW,
     }
 }
 

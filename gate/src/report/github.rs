@@ -5,8 +5,10 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use super::Report;
-use super::groups::{group_changes, group_errors};
-use crate::text::{clip, count, some_of};
+use super::groups::{choose, group_errors};
+use super::overview::{functions, targets};
+use crate::lint::Rule;
+use crate::text::{backticks, clip, count, some_of};
 
 /// GitHub shows this many errors from a step and silently drops the rest.
 const MOST: usize = 10;
@@ -35,9 +37,10 @@ struct Note<'a> {
 impl Display for Annotations<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut kinds = [
+            findings(self.report, true),
             changes(self.report),
             errors(self.report),
-            findings(self.report),
+            findings(self.report, false),
         ];
         let total = kinds.iter().map(Vec::len).sum::<usize>();
         // The longest list gives way first, so that one kind of failure doesn't hide another.
@@ -79,17 +82,20 @@ impl Display for Annotations<'_> {
 
 /// One note for each group of like changes.
 fn changes(report: &Report) -> Vec<Note<'_>> {
-    let notes = group_changes(&report.stale).into_iter().map(|group| {
+    let choice = choose(&report.stale, MOST, 0);
+    let notes = choice.shown.iter().chain(&choice.rest).map(|group| {
         let example = group.example();
         let mut lines = vec![format!("{}: {}", example.name(), example.change.describe())];
-        let diff = example.change.diff.unified().into_iter().take(DIFF_LINES);
-        lines.extend(diff.map(|(sign, line)| format!("{sign} {}", clip(line, WIDTH))));
+        lines.extend(group.excerpt(DIFF_LINES).iter().map(ToString::to_string));
         if group.members.len() > 1 {
-            let (functions, targets) =
-                (some_of(&group.functions(), 5), some_of(&group.targets(), 8));
+            let members = || group.members.iter().copied();
+            let (functions, targets) = (
+                some_of(&functions(members()), 5),
+                some_of(&targets(members()), 8),
+            );
             lines.push(format!("The same in {functions}, on {targets}."));
         }
-        let title = group.title(|text| format!("`{text}`"));
+        let title = group.title(&backticks);
         Note {
             path: &example.grid.path,
             line: Some(example.change.line),
@@ -116,8 +122,12 @@ fn errors(report: &Report) -> Vec<Note<'_>> {
     notes.collect()
 }
 
-fn findings(report: &Report) -> Vec<Note<'_>> {
-    let notes = report.findings.iter().map(|finding| Note {
+fn findings(report: &Report, of_wrong_code: bool) -> Vec<Note<'_>> {
+    let findings = report
+        .findings
+        .iter()
+        .filter(|it| (it.rule == Rule::WrongCode) == of_wrong_code);
+    let notes = findings.map(|finding| Note {
         path: &finding.path,
         line: Some(finding.line),
         title: finding.rule.name().into(),

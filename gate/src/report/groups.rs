@@ -1,73 +1,132 @@
 //! Gathers changes and errors that are alike, since one cause usually shows in many places.
+//!
+//! A change is in one group for each of its edits, and a group's example shows that edit. So a wrong
+//! constant is seen even in a function that also has what a hundred others have.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashMap;
 
 use super::Error;
-use super::change::{Change, Grid, Kind, Located, opcode};
-use super::diff::Edit;
-use crate::text::{clip, gather, some_of};
-
-/// Changes with more edits than this are compared by their opcodes alone, because one new
-/// instruction often renames every register after it.
-const FEW_EDITS: usize = 2;
+use super::change::{Grid, Kind, Located};
+use super::excerpt::{Line, excerpt};
+use super::overview::sort_of;
+use crate::classify::{Edit, Language};
+use crate::text::gather;
 
 /// What the members of a group have in common.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Likeness<'a> {
-    Whole(Kind),
-    Edits(BTreeSet<Edit<'a>>),
-    Opcodes {
-        fewer: Vec<&'a str>,
-        more: Vec<&'a str>,
-    },
+    Edit(&'a Edit),
+    /// A change with no edits is known by its sort.
+    Sort(Kind, &'static str),
 }
 
-impl<'a> Likeness<'a> {
-    fn of(change: &'a Change) -> Self {
-        if change.kind != Kind::Changed {
-            return Self::Whole(change.kind);
-        }
-        let edits = change.diff.edits();
-        if edits.len() <= FEW_EDITS {
-            return Self::Edits(edits);
-        }
-        let mut balance: BTreeMap<&str, isize> = BTreeMap::new();
-        for (sign, line) in change.diff.unified() {
-            if let Some(opcode) = opcode(line) {
-                *balance.entry(opcode).or_default() +=
-                    isize::from(sign == '+') - isize::from(sign == '-');
-            }
-        }
-        let with_sign = |sign| {
-            balance
-                .iter()
-                .filter(|(_, n)| n.signum() == sign)
-                .map(|(opcode, _)| *opcode)
-                .collect()
-        };
-        Self::Opcodes {
-            fewer: with_sign(-1),
-            more: with_sign(1),
-        }
-    }
+/// How closely a reviewer looks at a group, closest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Weight {
+    Opcodes,
+    Operands,
+    Constants,
+    OneSided,
+    /// What scheduling and allocation bring with them.
+    Moves,
+    Waits,
+    /// Only renamed or reordered.
+    Noise,
 }
 
 pub struct Group<'a> {
     likeness: Likeness<'a>,
+    language: Language,
     pub members: Vec<Located<'a>>,
 }
 
-/// The changes in groups, largest group first and then largest regression.
+/// The changes in groups, in the order in which reports list them.
 pub fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
-    let groups = gather(Located::all(grids), |located| Likeness::of(located.change));
-    let mut groups = Vec::from_iter(
-        groups
-            .into_iter()
-            .map(|(likeness, members)| Group { likeness, members }),
-    );
-    groups.sort_by_key(|group| Reverse((group.members.len(), group.members[0].change.growth())));
+    let mut memberships = Vec::new();
+    for located in Located::all(grids) {
+        let (change, edits) = (located.change, &located.change.difference.edits);
+        if change.kind == Kind::Changed && !edits.is_empty() {
+            memberships.extend(
+                edits
+                    .iter()
+                    .map(|(edit, _)| (Likeness::Edit(edit), located)),
+            );
+        } else {
+            memberships.push((Likeness::Sort(change.kind, sort_of(change)), located));
+        }
+    }
+    let groups = gather(memberships, |(likeness, it)| {
+        (it.change.language(), *likeness)
+    });
+    let groups = groups
+        .into_iter()
+        .map(|((language, likeness), members)| Group {
+            likeness,
+            language,
+            members: members.into_iter().map(|(_, located)| located).collect(),
+        });
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_cached_key(Group::order);
     groups
+}
+
+/// The groups that a report has room for.
+pub struct Choice<'a> {
+    /// Those that get an example.
+    pub shown: Vec<Group<'a>>,
+    /// Those that get a line.
+    pub named: Vec<Group<'a>>,
+    pub rest: Vec<Group<'a>>,
+}
+
+/// The weights take turns, so that many groups of one don't hide another. The commonest edits get
+/// the examples. The rarest get the lines, since a mistake is rarer than what was meant. Noise has
+/// an example only where there is nothing else.
+pub fn choose(grids: &[Grid], shown: usize, named: usize) -> Choice<'_> {
+    let mut groups = group_changes(grids);
+    if groups.iter().any(|group| group.weight() != Weight::Noise) {
+        groups.retain(|group| group.weight() != Weight::Noise);
+    }
+    let shown = take_in_turns(&mut groups, shown, |group, turn| {
+        let is_late =
+            group.weight() == Weight::OneSided || group.weight() >= Weight::Moves && turn > 0;
+        (is_late, turn)
+    });
+    groups.sort_by_key(|group| group.members.len());
+    let named = take_in_turns(&mut groups, named, |group, turn| {
+        (group.weight() == Weight::Waits && turn > 0, turn)
+    });
+    Choice {
+        shown,
+        named,
+        rest: groups,
+    }
+}
+
+/// Takes out the first `most` groups by `key`, which is told how many of the same language and
+/// weight come before a group.
+fn take_in_turns<'a>(
+    groups: &mut Vec<Group<'a>>,
+    most: usize,
+    key: impl Fn(&Group, usize) -> (bool, usize),
+) -> Vec<Group<'a>> {
+    let mut turns: HashMap<_, usize> = HashMap::new();
+    let keyed = groups.drain(..).map(|group| {
+        let turn = turns.entry((group.language, group.weight())).or_default();
+        *turn += 1;
+        (
+            (key(&group, *turn - 1), group.weight(), group.language),
+            group,
+        )
+    });
+    let mut keyed = Vec::from_iter(keyed);
+    keyed.sort_by_key(|(key, _)| *key);
+    let mut ordered = keyed.into_iter().map(|(_, group)| group);
+    let mut taken = Vec::from_iter(ordered.by_ref().take(most));
+    groups.extend(ordered);
+    taken.sort_by_cached_key(Group::order);
+    taken
 }
 
 /// The errors that say the same, largest group first.
@@ -77,63 +136,63 @@ pub fn group_errors(errors: &[Error]) -> Vec<Vec<&Error>> {
 }
 
 impl<'a> Group<'a> {
-    /// What the changes have in common. `quote` marks up a piece of the compiler's output.
-    pub fn title(&self, quote: impl Fn(&str) -> String) -> String {
-        let quote = |text: &str| quote(&clip(text, 60));
-        let list = |opcodes: &[&str]| {
-            some_of(
-                &Vec::from_iter(opcodes.iter().map(|opcode| quote(opcode))),
-                3,
-            )
-        };
-        let phrase = |edit: &Edit| match (edit.from, edit.to) {
-            ("", "") => "blank lines or spacing".into(),
-            ("", to) => format!("added {}", quote(to)),
-            (from, "") => format!("removed {}", quote(from)),
-            (from, to) if from == to => format!("moved {}", quote(to)),
-            (from, to) => format!("{} became {}", quote(from), quote(to)),
-        };
-        match &self.likeness {
-            Likeness::Whole(Kind::New) => "output that had no checks".into(),
-            Likeness::Whole(_) => "gone from the output or from the checks".into(),
-            Likeness::Edits(edits) if edits.is_empty() => {
-                "variables that match other values".into()
+    /// Assembly first, then by weight, then the largest, and then by rank.
+    fn order(&self) -> impl Ord + use<> {
+        let rank = self.members.iter().map(|it| it.change.rank()).min();
+        (
+            self.language,
+            self.weight(),
+            Reverse(self.members.len()),
+            rank,
+        )
+    }
+
+    pub fn weight(&self) -> Weight {
+        match self.likeness {
+            Likeness::Edit(Edit::Opcodes { .. } | Edit::Replaced { .. }) => Weight::Opcodes,
+            Likeness::Edit(Edit::Operands(_) | Edit::Operand { .. } | Edit::Order) => {
+                Weight::Operands
             }
-            Likeness::Edits(edits) => Vec::from_iter(edits.iter().map(phrase)).join("; "),
-            Likeness::Opcodes { fewer, more } => match (&fewer[..], &more[..]) {
-                ([], []) => "the same opcodes, with other operands or in another order".into(),
-                ([], _) => format!("more {}", list(more)),
-                (_, []) => format!("fewer {}", list(fewer)),
-                _ => format!("fewer {}; more {}", list(fewer), list(more)),
-            },
+            Likeness::Edit(Edit::Literal { .. }) => Weight::Constants,
+            Likeness::Edit(Edit::Moves { .. } | Edit::Encodings) => Weight::Moves,
+            Likeness::Edit(Edit::Wait { .. } | Edit::Waits(..) | Edit::WaitMoved(_)) => {
+                Weight::Waits
+            }
+            Likeness::Sort(Kind::Changed, _) => Weight::Noise,
+            Likeness::Sort(..) => Weight::OneSided,
         }
     }
 
-    /// The member with the shortest diff.
+    pub fn is_edit(&self) -> bool {
+        matches!(self.likeness, Likeness::Edit(_))
+    }
+
+    /// What the changes have in common. `quote` marks up a piece of the compiler's output.
+    pub fn title(&self, quote: &dyn Fn(&str) -> String) -> String {
+        match self.likeness {
+            Likeness::Edit(edit) => edit.title(quote),
+            Likeness::Sort(_, sort) => sort.into(),
+        }
+    }
+
+    /// The member in which the least else has changed.
     pub fn example(&self) -> Located<'a> {
         let members = self.members.iter().copied();
-        let shortest = members.min_by_key(|member| member.change.diff.unified().len());
-        shortest.expect("a group has members")
+        let simplest = members.min_by_key(|member| {
+            let difference = &member.change.difference;
+            (difference.edits.len(), difference.diff.rows.len())
+        });
+        simplest.expect("a group has members")
     }
 
-    /// The members' functions, each once.
-    pub fn functions(&self) -> Vec<&'a str> {
-        let mut seen = HashSet::new();
-        let functions = self
-            .members
-            .iter()
-            .map(|member| member.change.function.as_str());
-        functions
-            .filter(|function| seen.insert(*function))
-            .collect()
-    }
-
-    /// The members' subtargets, each once.
-    pub fn targets(&self) -> Vec<&'a str> {
-        let targets = self.members.iter().map(|member| member.column().order());
-        BTreeSet::from_iter(targets)
-            .into_iter()
-            .map(|(_, target)| target)
-            .collect()
+    /// The part of the example's diff that shows what the group has in common.
+    pub fn excerpt(&self, most_lines: usize) -> Vec<Line> {
+        let change = self.example().change;
+        let mut edits = change.difference.edits.iter();
+        let rows = edits.find(|(edit, _)| Likeness::Edit(edit) == self.likeness);
+        match change.kind {
+            Kind::Changed => excerpt(&change.difference.diff, rows.map(|it| &*it.1), most_lines),
+            Kind::New | Kind::Gone => Vec::new(),
+        }
     }
 }

@@ -1,28 +1,34 @@
 //! The report as one self-contained page.
 //!
-//! All of the markup is made here, where `maud` escapes it; the script only moves and hides it.
-//! Diffs wait in `<template>` elements, which cost no layout, and equal diffs share one. That keeps
-//! a page with thousands of changes quick.
-
-use std::collections::HashMap;
-use std::ops::Range;
-use std::ptr;
+//! The overview and the lists are made here, where `maud` escapes them. The script draws the grids
+//! and the diffs from [`PageData`], and sets only the text of elements.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::change::{Change, ColumnState, Grid, LEGEND, totals};
-use super::diff::{Block, Diff, changed_words};
+use super::change::{Grid, LEGEND, Located, MEASURES, Outcome, loss};
 use super::groups::{group_changes, group_errors};
+use super::overview::{self, functions, known_measures, ranking, targets};
+use super::page_data::PageData;
 use super::{Error, Report};
 use crate::lint::Finding;
 use crate::text::{count, some_of};
 
-/// The most common kinds of change get a button each.
-const GROUP_BUTTONS: usize = 8;
+const RANKED: usize = 9;
+/// Edits that get a button in plain view, and in all.
+const EDITS: [usize; 2] = [8, 1000];
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+const KEYS: [(&str, &str); 6] = [
+    ("j k", "next, previous"),
+    ("↑ ↓", "scroll"),
+    ("f", "whole window"),
+    ("x", "all lines"),
+    ("/", "filter"),
+    ("Esc", "close"),
+];
 
 pub fn page(report: &Report) -> String {
-    let mut page = Page::default();
+    let mut data = PageData::default();
+    let [wrong_code, lost_checks, lint] = report.findings_by_heading();
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -42,18 +48,20 @@ pub fn page(report: &Report) -> String {
                 }
                 main {
                     @for reason in &report.incomplete { p.incomplete { "Incomplete: " (reason) } }
-                    @for note in &report.notes { p { (note) } }
+                    (findings(wrong_code))
+                    @for (index, (heading, grids)) in report.sections().enumerate() {
+                        (section(&mut data, index, &heading, grids))
+                    }
                     @for (caption, command) in report.commands() {
                         p.command { span { (caption) } code { (command) } }
                     }
-                    @for (heading, grids) in report.sections() { (page.section(&heading, grids)) }
+                    (findings(lost_checks))
                     (list("Failures", group_errors(&report.errors).iter().map(|group| errors(group))))
-                    (list("Lint findings", report.findings.iter().map(finding)))
+                    (findings(lint))
+                    (list("Notes", report.notes.iter().map(|note| html! { (note) })))
                 }
                 (pane())
-                @for (index, diff) in page.diffs.iter().enumerate() {
-                    template id={ "diff" (index) } { (side_by_side(diff)) }
-                }
+                script #data type="application/json" { (PreEscaped(data.to_json())) }
                 script { (PreEscaped(include_str!("page.js"))) }
             }
         }
@@ -61,87 +69,78 @@ pub fn page(report: &Report) -> String {
     markup.into_string()
 }
 
-/// The numbers by which cells refer to their diff and their group.
-#[derive(Default)]
-struct Page<'a> {
-    diffs: Vec<&'a Diff>,
-    diff_numbers: HashMap<&'a Diff, usize>,
-    groups: usize,
-    group_numbers: HashMap<*const Change, usize>,
-}
-
-impl<'a> Page<'a> {
-    fn section(&mut self, heading: &str, grids: &'a [Grid]) -> Markup {
-        let mut buttons = Vec::new();
-        for group in group_changes(grids).iter().take(GROUP_BUTTONS) {
-            self.groups += 1;
-            let members = group
-                .members
-                .iter()
-                .map(|member| ptr::from_ref(member.change));
-            self.group_numbers
-                .extend(members.map(|change| (change, self.groups)));
-            let title = group.title(|text| html! { code { (text) } }.into_string());
-            buttons.push(html! {
-                button.group data-group=(self.groups) aria-pressed="false" {
-                    b { (group.members.len()) "×" } " " (PreEscaped(title))
-                }
-            });
-        }
-        html! {
-            section {
-                h2 { (heading) " " small { (totals(grids)) } }
-                p.legend { (LEGEND.map(|(_, meaning)| meaning).join(" · ")) }
-                div.groups { @for button in buttons { (button) } }
-                @for grid in grids { (self.grid(grid)) }
-            }
-        }
-    }
-
-    fn grid(&mut self, grid: &'a Grid) -> Markup {
-        html! {
-            article.grid {
-                h3 { span.path { (grid.path) } " " small { (grid.describe()) } }
-                @if let Some(remark) = grid.missed_by_filecheck() { p.legend { (remark) } }
-                table {
-                    thead { tr {
-                        th {}
-                        @for column in &grid.columns {
-                            th scope="col" title={ "The RUN line at line " (column.line) } data-name=(column.name()) {
-                                (column.target) small { (column.prefix) }
-                            }
+fn section<'a>(data: &mut PageData<'a>, index: usize, heading: &str, grids: &'a [Grid]) -> Markup {
+    grids.iter().for_each(|grid| data.add(index, grid));
+    let all = || Located::all(grids);
+    let mut groups = group_changes(grids);
+    groups.retain(|group| group.is_edit());
+    let buttons = groups.iter().take(EDITS[1]).map(|group| {
+        let title = group.title(&|text| html! { code { (text) } }.into_string());
+        tag_button(data.tag_of(group), group.members.len(), PreEscaped(title))
+    });
+    let buttons = Vec::from_iter(buttons);
+    let (first, more) = buttons.split_at(EDITS[0].min(buttons.len()));
+    html! {
+        section {
+            h2 { (heading) " " small { (overview::extent(grids)) } }
+            dl.overview {
+                dt { "Functions" } dd { (some_of(&functions(all()), 6)) }
+                dt { "Subtargets" } dd { (some_of(&targets(all()), 16)) }
+                dt { "Net effect" } dd.effects {
+                    @for effect in overview::effects(grids) {
+                        span.worse[effect.worse > effect.better].better[effect.worse < effect.better] {
+                            b { (effect.name()) } " " (effect)
                         }
-                    } }
-                    tbody {
-                        @for row in grid.rows() {
-                            tr {
-                                th scope="row" { (row.function) }
-                                @for (cell, column) in row.cells.iter().zip(&grid.columns) {
-                                    @match cell {
-                                        Some(change) => td { (self.cell(change)) },
-                                        None if column.state == ColumnState::Broken => td.broken { (column.blank()) },
-                                        None => td { (column.blank()) },
-                                    }
-                                }
-                            }
+                    }
+                }
+                dt { "Classes" } dd.tags {
+                    @for (class, changes) in overview::classes(grids) {
+                        (tag_button(data.tag(class.into()), changes, html! { (class) }))
+                    }
+                }
+                @if !first.is_empty() {
+                    dt { "Edits" } dd.tags {
+                        @for button in first { (button) }
+                        @if !more.is_empty() {
+                            details { summary { (count(more.len(), "more edit")) } div.tags { @for button in more { (button) } } }
                         }
                     }
                 }
             }
+            (ranked(index, grids))
+            p.legend { (LEGEND.map(|(_, meaning)| meaning).join(" · ")) }
+            div.grids {}
         }
     }
+}
 
-    fn cell(&mut self, change: &'a Change) -> Markup {
-        let diff = *self.diff_numbers.entry(&change.diff).or_insert_with(|| {
-            self.diffs.push(&change.diff);
-            self.diffs.len() - 1
-        });
-        let group = self.group_numbers.get(&ptr::from_ref(change));
-        html! {
-            button.cell.longer[change.growth() > 0].shorter[change.growth() < 0]
-                title=(change.describe()) data-diff=(diff) data-group=[group] data-line=(change.line) {
-                (change.mark())
-            }
+fn tag_button(tag: usize, changes: usize, title: Markup) -> Markup {
+    html! { button.tag data-tag=(tag) aria-pressed="false" { b { (changes) } " " (title) } }
+}
+
+/// The worst regressions and the best improvements, each of which leads to its diff.
+fn ranked(section: usize, grids: &[Grid]) -> Markup {
+    let mut entries = ranking(grids, RANKED);
+    entries.retain(|entry| entry.first.change.outcome() != Outcome::Same);
+    let measures = known_measures(&entries);
+    html! {
+        @if !entries.is_empty() {
+            div.scroller { table.ranking {
+                thead { tr { th {} th {} @for &index in &measures { th { (MEASURES[index]) } } th {} } }
+                @for entry in &entries {
+                    @let Located { grid, change } = entry.first;
+                    @let id = format!("{section}:{}:{}:{}", grid.path, entry.first.column().line, change.function);
+                    tr {
+                        th { button.link.wrong[change.wrong] data-change=(id) { (change.function) } }
+                        td.faint { (some_of(&entry.targets, 2)) }
+                        @for &index in &measures {
+                            @let (measure, loss) = (change.measures()[index], loss(index, change.measures()[index]));
+                            td.worse[loss > 0].better[loss < 0] { (overview::show(measure).replace("->", "→")) }
+                        }
+                        td.faint { (grid.path) }
+                    }
+                }
+            } }
         }
     }
 }
@@ -151,49 +150,16 @@ fn pane() -> Markup {
     html! {
         aside #pane hidden {
             div.bar {
-                b #name {} span #about {}
-                button #previous title="Previous change (k)" { "Previous" }
-                button #next title="Next change (j)" { "Next" }
-                button #close title="Close (Escape)" { "Close" }
+                b #name {} span #about {} span #position {}
+                button #previous { "Previous" }
+                button #next { "Next" }
+                button #expand aria-pressed="false" { "All lines" }
+                button #full aria-pressed="false" { "Whole window" }
+                button #close { "Close" }
             }
-            div #diff {}
+            div #diff tabindex="0" {}
         }
-    }
-}
-
-fn side_by_side(diff: &Diff) -> Markup {
-    html! {
-        table.diff {
-            tr { th { "Before" } th { "After" } }
-            @for block in &diff.0 {
-                @match block {
-                    Block::Same(lines) => @for line in lines { tr { td { (line) } td { (line) } } },
-                    Block::Skipped(lines) => tr.skipped { td colspan="2" { (count(*lines, "unchanged line")) } },
-                    Block::Changed { removed, added } => @for row in 0..removed.len().max(added.len()) {
-                        (changed_row(removed.get(row), added.get(row)))
-                    },
-                }
-            }
-        }
-    }
-}
-
-fn changed_row(old: Option<&String>, new: Option<&String>) -> Markup {
-    let words = old.zip(new).map(|(old, new)| changed_words(old, new));
-    let (from, to): (Vec<_>, Vec<_>) = words.into_iter().flatten().unzip();
-    let side = |class: &str, line: Option<&String>, marks: &[Range<usize>]| match line {
-        Some(line) => html! { td class=(class) { (marked(line, marks)) } },
-        None => html! { td.absent {} },
-    };
-    html! { tr { (side("old", old, &from)) (side("new", new, &to)) } }
-}
-
-/// `text`, with the given ranges highlighted.
-fn marked(text: &str, marks: &[Range<usize>]) -> Markup {
-    let ends = [0].into_iter().chain(marks.iter().map(|mark| mark.end));
-    html! {
-        @for (start, mark) in ends.zip(marks) { (text[start..mark.start]) mark { (text[mark.clone()]) } }
-        (text[marks.last().map_or(0, |mark| mark.end)..])
+        footer #keys { @for (keys, meaning) in KEYS { span { kbd { (keys) } " " (meaning) } } }
     }
 }
 
@@ -216,11 +182,16 @@ fn errors(group: &[&Error]) -> Markup {
     }
 }
 
+fn findings((heading, findings): (&str, Vec<&Finding>)) -> Markup {
+    list(heading, findings.into_iter().map(finding))
+}
+
 fn finding(finding: &Finding) -> Markup {
+    let Finding { source, span, .. } = finding;
     html! {
         h3 { span.path { (finding.place()) } " " (finding.message) " " small { (finding.rule.name()) } }
         dl {
-            dt { "line" } dd { (marked(&finding.source, std::slice::from_ref(&finding.span))) }
+            dt { "line" } dd { (source[..span.start]) mark { (source[span.clone()]) } (source[span.end..]) }
             dt { "fix" } dd { (finding.fix) }
         }
     }

@@ -7,14 +7,19 @@ use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
 
 use super::Report;
-use super::change::{Grid, Kind, Located};
-use super::groups::{group_changes, group_errors};
+use super::change::{Grid, Kind, Located, MEASURES, OCCUPANCY, loss};
+use super::groups::{choose, group_errors};
+use super::overview::{self, known_measures, ranking};
+use crate::classify::Language;
+use crate::lint::Finding;
 use crate::text::{clip, count, gather, some_of};
 
-const ROWS: usize = 30;
+const ROWS: usize = 24;
 const ITEMS: usize = 10;
-const DIFFS: usize = 3;
+const DIFFS: usize = 4;
 const DIFF_LINES: usize = 20;
+/// An example that is longer than this is left to the HTML report, and not cut.
+const DIFF_BYTES: usize = 3000;
 const WIDTH: usize = 120;
 
 pub struct Markdown<'a>(pub &'a Report);
@@ -26,6 +31,8 @@ impl Display for Markdown<'_> {
         for reason in &report.incomplete {
             writeln!(f, "\nIncomplete: {}", code(reason))?;
         }
+        let [wrong_code, findings @ ..] = report.findings_by_heading();
+        write_findings(f, wrong_code)?;
         write_list(f, "Notes", report.notes.iter().map(|note| code(note)))?;
         for (heading, grids) in report.sections() {
             writeln!(
@@ -33,6 +40,7 @@ impl Display for Markdown<'_> {
                 "\n### {}",
                 heading.replace(|c: char| "<>[]*`@#&\\".contains(c), " ")
             )?;
+            write_overview(f, grids)?;
             write_functions(f, grids)?;
             write_targets(f, grids)?;
             write_diffs(f, grids)?;
@@ -51,11 +59,9 @@ impl Display for Markdown<'_> {
             )
         });
         write_list(f, "Failures", errors)?;
-        let findings = report.findings.iter().map(|finding| {
-            let (place, message) = (code(&finding.place()), code(&finding.message));
-            format!("{place}: {message} ({})", finding.rule.name())
-        });
-        write_list(f, "Lint findings", findings)?;
+        findings
+            .into_iter()
+            .try_for_each(|list| write_findings(f, list))?;
         for (caption, command) in report.commands() {
             writeln!(f, "\n{caption}: {}", span(command))?;
         }
@@ -63,61 +69,99 @@ impl Display for Markdown<'_> {
     }
 }
 
-/// One row for each function and pair of counts, largest regression first.
-fn write_functions(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
-    let mut rows = gather(Located::all(grids), |Located { grid, change }| {
-        let counts = (change.instructions_before, change.instructions_after);
-        (&grid.path, &change.function, change.kind, counts)
+fn write_findings(
+    f: &mut Formatter<'_>,
+    (heading, findings): (&str, Vec<&Finding>),
+) -> fmt::Result {
+    let items = findings.iter().map(|finding| {
+        let (place, message) = (
+            code(&finding.place()),
+            span(&clip(&finding.message, 3 * WIDTH)),
+        );
+        format!("{place}: {message} ({})", finding.rule.name())
     });
-    rows.sort_by_key(|((path, ..), members)| {
-        let change = members[0].change;
-        (Reverse(change.growth()), *path, change.line)
-    });
+    write_list(f, heading, items)
+}
+
+fn write_overview(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
+    let classes = overview::classes(grids).into_iter();
+    let classes = Vec::from_iter(classes.map(|(class, changes)| format!("**{changes}** {class}")));
     writeln!(
         f,
-        "\n| Function | Test | Subtargets | Before | After | Change |"
+        "\n{}: {}.\n",
+        overview::extent(grids),
+        classes.join("; ")
     )?;
-    writeln!(f, "|---|---|---|--:|--:|--:|")?;
-    for ((path, function, _, (before, after)), members) in rows.iter().take(ROWS) {
-        let targets: Vec<String> = members.iter().map(|m| cell(&short_name(*m))).collect();
-        let change = match members[0].change.mark() {
-            same if same == "~" => "0".into(),
-            mark => mark,
+    let effects = overview::effects(grids);
+    effects
+        .iter()
+        .try_for_each(|effect| writeln!(f, "- {}: {effect}", effect.name()))
+}
+
+/// One row for each function and set of measures, in the order of their rank.
+fn write_functions(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
+    let entries = ranking(grids, ROWS);
+    let mut measures = known_measures(&entries);
+    measures.retain(|&index| index > 0);
+    let names = String::from_iter(
+        measures
+            .iter()
+            .map(|&index| format!(" {} |", MEASURES[index])),
+    );
+    writeln!(
+        f,
+        "\n| Function | Test | Subtargets | Before | After | Change |{names}"
+    )?;
+    writeln!(
+        f,
+        "|---|---|---|--:|--:|--:|{}",
+        "--:|".repeat(measures.len())
+    )?;
+    for entry in &entries {
+        let Located { grid, change } = entry.first;
+        let targets = Vec::from_iter(entry.targets.iter().map(|target| cell(target)));
+        let [before, after] = change.difference.instructions;
+        let mark = change.mark().replace(['~', '='], "0");
+        let unit = match change.language() {
+            Language::Assembly | Language::Text => String::new(),
+            language => format!(" ({})", language.name()),
         };
-        let (function, path, targets) = (cell(function), cell(path), some_of(&targets, 8));
-        writeln!(
+        let (function, path, targets) = (
+            cell(&change.function),
+            cell(&grid.path),
+            some_of(&targets, 8),
+        );
+        write!(
             f,
-            "| {function} | {path} | {targets} | {before} | {after} | {change} |"
+            "| {function} | {path} | {targets} | {before} | {after} | {mark}{unit} |"
         )?;
+        for &index in &measures {
+            let measure = change.measures()[index];
+            let bold = if index == OCCUPANCY && loss(index, measure) > 0 {
+                "**"
+            } else {
+                ""
+            };
+            write!(f, " {bold}{}{bold} |", overview::show(measure))?;
+        }
+        writeln!(f)?;
     }
-    let hidden = rows.iter().skip(ROWS).map(|(_, members)| members.len());
-    match hidden.sum() {
+    let shown: usize = entries.iter().map(|entry| entry.targets.len()).sum();
+    match Located::all(grids).count() - shown {
         0 => Ok(()),
         rest => writeln!(f, "\nThe HTML report has {}.", count(rest, "more change")),
     }
 }
 
-/// The subtarget, with the prefix only where the test has several RUN lines for it.
-fn short_name(located: Located) -> String {
-    let column = located.column();
-    let alike = located
-        .grid
-        .columns
-        .iter()
-        .filter(|other| other.target == column.target);
-    if alike.count() > 1 {
-        column.name()
-    } else {
-        column.target.clone()
-    }
-}
-
-/// Totals by subtarget, when there is anything to add up.
+/// The totals of assembly by subtarget, when there is anything to add up.
 fn write_targets(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
-    let changed = Located::all(grids).filter(|located| located.change.kind == Kind::Changed);
-    let mut targets = gather(changed, |located| &located.column().target);
+    let is_counted = |it: &Located| {
+        it.change.kind == Kind::Changed && it.change.language() == Language::Assembly
+    };
+    let changed = || Located::all(grids).filter(is_counted);
+    let mut targets = gather(changed(), |located| &located.column().target);
     if targets.iter().all(|(_, members)| members.len() == 1)
-        || Located::all(grids).all(|m| m.change.growth() == 0)
+        || changed().all(|m| m.change.growth() == 0)
     {
         return Ok(());
     }
@@ -147,27 +191,27 @@ fn write_targets(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
 }
 
 fn write_diffs(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
-    for group in group_changes(grids).iter().take(DIFFS) {
-        let example = group.example();
+    let choice = choose(grids, DIFFS, ITEMS);
+    let groups = choice.shown.iter().map(|group| (group, true));
+    for (group, has_example) in groups.chain(choice.named.iter().map(|group| (group, false))) {
         let changes = count(group.members.len(), "change");
-        writeln!(
-            f,
-            "\n**{changes}**: {}. In {}:",
-            group.title(code),
-            code(&example.name())
-        )?;
-        let lines = example.change.diff.unified();
-        let shown = lines.iter().take(DIFF_LINES);
-        let mut text: String = shown
-            .map(|(sign, line)| format!("{sign} {}\n", clip(line, WIDTH)))
-            .collect();
-        if lines.len() > DIFF_LINES {
-            text.push_str("  ...\n");
+        let example = code(&group.example().name());
+        writeln!(f, "\n**{changes}**: {}. In {example}.", group.title(&code))?;
+        let lines = group.excerpt(DIFF_LINES);
+        let text = String::from_iter(lines.iter().map(|line| format!("{line}\n")));
+        if has_example && (1..=DIFF_BYTES).contains(&text.len()) {
+            let fence = fence(&text, 3);
+            writeln!(f, "\n{fence}diff\n{text}{fence}")?;
         }
-        let fence = fence(&text, 3);
-        writeln!(f, "\n{fence}diff\n{text}{fence}")?;
     }
-    Ok(())
+    match choice.rest.len() {
+        0 => Ok(()),
+        rest => writeln!(
+            f,
+            "\nThe HTML report has {} of edit.",
+            count(rest, "more kind")
+        ),
+    }
 }
 
 fn write_list(

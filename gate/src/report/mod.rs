@@ -5,18 +5,21 @@
 //! passes through [`printable`](crate::text::printable) on its way in, and each rendering escapes it on its way out.
 
 mod change;
-mod diff;
 pub mod digest;
+mod excerpt;
 pub mod github;
 mod groups;
 pub mod html;
 pub mod markdown;
+mod overview;
+mod page_data;
+mod table;
 
 use serde::Serialize;
 
-pub use change::{Change, Column, ColumnState, Grid, Kind, sort, totals};
+pub use change::{Change, Column, ColumnState, Grid, Kind, sort};
 
-use crate::lint::Finding;
+use crate::lint::{Finding, Rule};
 use crate::text::count;
 
 #[derive(Debug, Default, Serialize)]
@@ -41,6 +44,12 @@ pub struct Report {
     pub rerun: Option<String>,
     /// The command that regenerates the stale tests.
     pub update: Option<String>,
+    /// Whether it comes from the checks alone, with no test run.
+    #[serde(skip)]
+    pub is_review: bool,
+    /// Whether the HTML report is written, so that no hint asks for it.
+    #[serde(skip)]
+    pub has_page: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -72,6 +81,10 @@ pub struct Error {
     pub saved: Option<String>,
     /// Which other RUN lines of the test fail.
     pub later: Option<String>,
+    /// The pass and the function in which the compiler crashed.
+    pub during: Option<String>,
+    /// What to do about it.
+    pub fix: Option<String>,
 }
 
 impl Error {
@@ -86,12 +99,14 @@ impl Error {
     /// The details that this error has, each with its caption.
     fn details(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let details = [
+            ("during", &self.during),
             ("under", &self.label),
             ("check", &self.check),
             ("output", &self.nearest),
             ("command", &self.command),
             ("saved", &self.saved),
             ("later", &self.later),
+            ("fix", &self.fix),
         ];
         details
             .into_iter()
@@ -100,6 +115,20 @@ impl Error {
 }
 
 impl Report {
+    /// The findings under their headings. Wrong code is the first, and may be empty as the others.
+    fn findings_by_heading(&self) -> [(&'static str, Vec<&Finding>); 3] {
+        let mut lists = ["Wrong code", "Lost checks", "Lint findings"].map(|it| (it, Vec::new()));
+        for finding in &self.findings {
+            let list = match finding.rule {
+                Rule::WrongCode => 0,
+                Rule::LostChecks => 1,
+                _ => 2,
+            };
+            lists[list].1.push(finding);
+        }
+        lists
+    }
+
     /// The whole run in one line, such as `2 of 40 tests failed, 1 lint finding`.
     pub fn headline(&self) -> String {
         let ran = self.tests.iter().filter(|test| test.ran).count();
@@ -112,8 +141,16 @@ impl Report {
         if ran < self.tests.len() {
             parts.push(format!("{} not run", self.tests.len() - ran));
         }
+        if self.is_review {
+            parts.push(overview::totals(&self.updated));
+        }
         if !self.findings.is_empty() || parts.is_empty() {
-            parts.push(count(self.findings.len(), "lint finding"));
+            let noun = if self.is_review {
+                "finding"
+            } else {
+                "lint finding"
+            };
+            parts.push(count(self.findings.len(), noun));
         }
         if !self.incomplete.is_empty() {
             parts.push("the run is incomplete".into());
@@ -127,22 +164,25 @@ impl Report {
 
     /// What the checks say now that they didn't at the base revision, in one line.
     pub fn since_base(&self) -> Option<String> {
-        let base = self.base.as_ref().filter(|_| !self.updated.is_empty())?;
-        Some(format!(
-            "Checks updated since {base}: {}",
-            totals(&self.updated)
-        ))
+        let totals = overview::totals(&self.updated);
+        (!self.updated.is_empty()).then(|| format!("{}: {totals}", self.updated_heading()))
+    }
+
+    fn updated_heading(&self) -> String {
+        format!(
+            "Checks updated since {}",
+            self.base.as_deref().unwrap_or_default()
+        )
     }
 
     /// The two kinds of change, each with its heading. An empty one is left out.
     fn sections(&self) -> impl Iterator<Item = (String, &[Grid])> {
-        let base = self.base.as_deref().unwrap_or_default();
         let sections = [
             (
                 "Output that differs from the checks".into(),
                 &self.stale[..],
             ),
-            (format!("Checks updated since {base}"), &self.updated[..]),
+            (self.updated_heading(), &self.updated[..]),
         ];
         sections.into_iter().filter(|(_, grids)| !grids.is_empty())
     }
@@ -155,5 +195,7 @@ impl Report {
     }
 }
 
+#[cfg(test)]
+mod planted;
 #[cfg(test)]
 mod tests;

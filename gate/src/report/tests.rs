@@ -4,19 +4,31 @@ use super::digest::Digest;
 use super::github::Annotations;
 use super::markdown::Markdown;
 use super::*;
+use crate::classify::{Difference, Language, Versions};
 
-fn change(function: &str, column: usize, before: &str, after: &str) -> Change {
-    let lines = |text: &str| text.split('/').map(String::from).collect::<Vec<_>>();
-    Change::new(
-        function.into(),
+/// Lines are set apart by `/`.
+pub fn change(function: &str, column: usize, before: &str, after: &str) -> Change {
+    let lines = |text: &str| text.split('/').map(String::from).collect();
+    let difference = Difference::new(Versions {
+        before: lines(before),
+        after: lines(after),
+        language: Language::Assembly,
+        definition: "define i32 @f() {",
+        is_whole: true,
+    });
+    Change {
+        function: function.into(),
         column,
-        10,
-        Some(&lines(before)),
-        Some(&lines(after)),
-    )
+        definition: 0,
+        line: 10,
+        kind: Kind::Changed,
+        wrong: false,
+        resources: difference.resources("gfx900", &[]),
+        difference: difference.into(),
+    }
 }
 
-fn grid(path: &str, changes: Vec<Change>) -> Grid {
+pub fn grid(path: &str, changes: Vec<Change>) -> Grid {
     let column = |(line, name): (usize, &str)| Column {
         line,
         target: name.to_lowercase(),
@@ -30,11 +42,12 @@ fn grid(path: &str, changes: Vec<Change>) -> Grid {
         path: path.into(),
         functions: 9,
         columns,
+        has_run: true,
         changes,
     }
 }
 
-fn report(stale: Vec<Grid>) -> Report {
+pub fn report(stale: Vec<Grid>) -> Report {
     Report {
         stale,
         rerun: Some("rlit a.ll".into()),
@@ -57,7 +70,7 @@ fn small() -> Report {
 /// 5,000 changes and 500 errors, no two alike.
 fn large() -> Report {
     let changes = |test| {
-        let after = move |n| format!("op{test}_{n} {}/", "v0, ".repeat(100)).repeat(30);
+        let after = move |n| format!("op{test}_{n} {}/", "v0, ".repeat(40)).repeat(12);
         (0..50).map(move |n| change(&format!("f{n}"), n % 2, "ret", &after(n)))
     };
     let error = |n| Error {
@@ -74,8 +87,8 @@ fn large() -> Report {
     }
 }
 
-fn digest(report: &Report) -> String {
-    anstream::adapter::strip_str(&Digest(report).to_string()).to_string()
+pub fn digest(report: &Report) -> String {
+    anstream::adapter::strip_str(&Digest::of_failures(report).to_string()).to_string()
 }
 
 fn annotations(report: &Report) -> String {
@@ -88,30 +101,33 @@ fn the_digest_has_a_table_and_one_diff_for_each_kind_of_change() {
     let expected = "
 Failure digest
 
+4 changes in 3 functions of 1 test
+       4  instructions gained, lost or replaced
+  instructions: +1 (more in 1, fewer in 1)
+
 a.ll: 4 changes in 3 of 9 functions, under 2 of 2 RUN lines
 
            gfx9  gfx10
            GFX9  GFX10
   longer   .     +2
-  renamed  ~     ~
   shorter  -1    .
+  renamed  ~     ~
   (+N, -N: instructions gained, lost; ~: changed, same count)
 
 2 changes: `mul` became `mad`
-  in renamed
-  on gfx9, gfx10
+  in renamed; on gfx9, gfx10
   a.ll:10: renamed on gfx9 (GFX9), still 2 instructions
     - mul v0
     + mad v0
       ret
 
-1 change: added `nop`
+1 change: more `nop`
   a.ll:10: longer on gfx10 (GFX10), 1 -> 3 instructions
     + nop
     + nop
       ret
 
-1 change: removed `wait`
+1 change: fewer `wait`
   a.ll:10: shorter on gfx9 (GFX9), 2 -> 1 instruction
     - wait
       ret
@@ -122,40 +138,59 @@ Rerun:  rlit a.ll
 }
 
 #[test]
-fn changes_with_many_edits_are_grouped_by_their_opcodes() {
-    let changes = vec![
-        change("a", 0, "mad v0, v1/ret v0", "mul v3, v1/add v3, v3/ret v3"),
-        change("b", 0, "mad v2, v2/ret v2", "mul v4, v2/add v5, v4/ret v5"),
-        change("c", 0, "mad v0, v1, v2", "mad v3, v4, v5"),
-    ];
-    let digest = digest(&report(vec![grid("a.ll", changes)]));
-    assert!(
-        digest.contains("2 changes: fewer `mad`; more `add`, `mul`\n"),
-        "{digest}"
-    );
-    assert!(digest.contains("1 change: the same opcodes, with other operands"));
+fn regressions_come_first_then_improvements_and_what_costs_nothing_last() {
+    let report = report(vec![grid(
+        "a.ll",
+        vec![
+            change("level", 0, "v_not_b32 v0, v0", "v_bfrev_b32 v0, v0"),
+            change("shorter", 0, "s_nop 0/s_endpgm", "s_endpgm"),
+            change("longer", 0, "s_endpgm", "s_nop 0/s_endpgm"),
+            change(
+                "crowded",
+                0,
+                "v_not_b32 v23, v0/s_nop 0",
+                "v_not_b32 v24, v0",
+            ),
+        ],
+    )]);
+    let expected = "\
+| Function | Test | Subtargets | Before | After | Change | VGPRs | SGPRs | spills | waits | occupancy |
+|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|
+| `crowded` | `a.ll` | `gfx9` | 2 | 1 | -1 | 24 -> 25 | 4 | 0 | 1 -> 0 | **10 -> 9** |
+| `longer` | `a.ll` | `gfx9` | 1 | 2 | +1 | 0 | 4 | 0 | 0 -> 1 | 10 |
+| `shorter` | `a.ll` | `gfx9` | 2 | 1 | -1 | 0 | 4 | 0 | 1 -> 0 | 10 |
+| `level` | `a.ll` | `gfx9` | 1 | 1 | 0 | 1 | 4 | 0 | 0 | 10 |
+";
+    let summary = Markdown(&report).to_string();
+    assert!(summary.contains(expected), "{summary}");
+    assert!(digest(&report).contains("occupancy: DROPS in 1"));
 }
 
 #[test]
-fn the_summary_puts_the_largest_regression_first() {
-    let expected = "\
-| `longer` | `a.ll` | `gfx10` | 1 | 3 | +2 |
-| `renamed` | `a.ll` | `gfx9`, `gfx10` | 2 | 2 | 0 |
-| `shorter` | `a.ll` | `gfx9` | 2 | 1 | -1 |
-";
-    let summary = Markdown(&small()).to_string();
-    assert!(summary.contains(expected), "{summary}");
+fn the_changed_end_of_a_long_line_is_shown() {
+    let line = |last| format!("op {}{last}", "r0, ".repeat(200));
+    let report = report(vec![grid(
+        "a.ll",
+        vec![change("f", 0, &line("r1"), &line("r2"))],
+    )]);
+    for text in [
+        digest(&report),
+        Markdown(&report).to_string(),
+        annotations(&report),
+    ] {
+        assert!(text.contains("r0, r1") && text.contains("r0, r2"), "{text}");
+        assert!(!text.contains(&"r0, ".repeat(30)), "{text}");
+    }
 }
 
 #[test]
 fn thousands_of_failures_stay_within_what_people_and_github_read() {
     let report = large();
-    assert!(digest(&report).lines().count() < 220);
+    assert!(digest(&report).lines().count() <= 150);
     assert!(Markdown(&report).to_string().len() < 65_536);
     let annotations = annotations(&report);
     assert_eq!(annotations.matches("::error file=").count(), 10);
     assert!(annotations.contains("::error 0") && annotations.contains("5490 more problems"));
-    assert_eq!(html::page(&report).matches("data-diff=").count(), 5000);
 }
 
 #[test]
@@ -167,8 +202,8 @@ fn text_from_tests_stays_text() {
     )]);
 
     let page = html::page(&report);
-    assert_eq!(page.matches("<script").count(), 1);
-    assert_eq!(page.matches("</template>").count(), 1);
+    assert_eq!(page.matches("<script").count(), 2);
+    assert!(!page.contains("</template>"));
 
     let summary = Markdown(&report).to_string();
     assert!(summary.contains(&format!("| ```` {} ```` |", hostile.replace('|', "\\|"))));

@@ -1,0 +1,92 @@
+//! The registers that a call or a return passes on without naming them.
+//!
+//! Too many only make a renaming look like other operands. Too few would hide a real change.
+
+use rlit_emulator::amdgpu::{File, Register, Registers};
+
+/// All that can hold arguments, the stack pointer and the frame pointer.
+pub const ARGUMENTS: [Registers; 2] =
+    [Register::vector(0).range(32), Register::scalar(0).range(34)];
+/// The most registers that hold a result, in any convention.
+const MOST_RESULTS: u16 = 136;
+
+/// Whether a function must leave `register` as it found it.
+pub fn is_callee_saved(register: Register) -> bool {
+    let number = register.number();
+    match register.file() {
+        File::Scalar => number >= 30 && (number < 40 || number % 16 < 8 || number > 103),
+        File::Vector => number >= 40 && number % 16 >= 8,
+        File::Accumulator => number >= 32,
+        File::Special => false,
+    }
+}
+
+/// The registers that hold the result of the function that the IR line `definition` starts. A shader
+/// returns integers in scalar registers.
+pub fn results(definition: &str, is_shader: bool) -> [Registers; 2] {
+    let [integers, floats] = words(definition).unwrap_or([MOST_RESULTS; 2]);
+    let (vector, scalar) = if is_shader {
+        (floats, integers)
+    } else {
+        (integers.saturating_add(floats), 0)
+    };
+    [
+        Register::vector(0).range(vector.min(MOST_RESULTS)),
+        Register::scalar(0).range(scalar.min(Register::VCC.index() as u16)),
+    ]
+}
+
+/// How many 32-bit words the integers and the floating-point numbers of the result take at most.
+fn words(definition: &str) -> Option<[u16; 2]> {
+    let (head, _) = definition
+        .trim_start()
+        .strip_prefix("define ")?
+        .split_once('@')?;
+    // A named type or an array could hold anything.
+    if head.contains(['%', '[']) {
+        return None;
+    }
+    let mut totals = [0_u16; 2];
+    let mut lanes = 1;
+    for word in head.split([' ', ',', '>', '{', '}']) {
+        if let Some(count) = word.strip_prefix('<').filter(|count| !count.is_empty()) {
+            lanes = count.parse().ok()?;
+        }
+        let (is_float, bits) = match word {
+            "half" | "bfloat" | "float" => (true, 32),
+            "double" => (true, 64),
+            "fp128" => (true, 128),
+            "ptr" if head.contains("addrspace(7)") || head.contains("addrspace(8)") => (false, 160),
+            "ptr" => (false, 64),
+            _ => match word
+                .strip_prefix('i')
+                .and_then(|bits| bits.parse::<u16>().ok())
+            {
+                Some(bits) => (false, bits),
+                None => continue,
+            },
+        };
+        let total = &mut totals[usize::from(is_float)];
+        *total = total.saturating_add(bits.div_ceil(32).saturating_mul(lanes));
+        lanes = 1;
+    }
+    Some(totals)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_is_counted_in_words() {
+        for (definition, expected) in [
+            ("define void @f(i32 %a) {", Some([0, 0])),
+            ("define internal i96 @f() {", Some([3, 0])),
+            ("define amdgpu_ps { <2 x i64>, float } @f() {", Some([4, 1])),
+            ("define %pair @f() {", None),
+            ("name: f", None),
+        ] {
+            assert_eq!(words(definition), expected, "{definition}");
+        }
+    }
+}

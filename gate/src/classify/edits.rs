@@ -1,0 +1,390 @@
+//! Says what distinguishes two paired versions of a function, besides names and order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::Class;
+use super::diff::words;
+use super::flow::{Input, Node, Role, Source, mix};
+use super::matching::{Matching, Side};
+use crate::text::{clip, some_of};
+
+/// One thing that was done to a function, regardless of where and how often. Changes that share an
+/// edit are shown together, so an edit holds whatever an example has to stand for.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Edit {
+    /// Opcodes whose number went down, and up.
+    Opcodes {
+        fewer: Vec<String>,
+        more: Vec<String>,
+    },
+    /// One opcode has taken the place of another.
+    Replaced { from: String, to: String },
+    /// Moves into registers came or went. Those that came and went in equal numbers are in both.
+    Moves { fewer: bool, more: bool },
+    /// The same operations have other encodings, or issue in pairs where they didn't.
+    Encodings,
+    /// An instruction with this opcode reads other values, or stands in another block.
+    Operands(String),
+    /// The same, where only one operand is spelled otherwise.
+    Operand { from: String, to: String },
+    /// Two accesses that may touch the same memory have changed places.
+    Order,
+    /// A constant, an offset or a modifier. One side is empty if it came or went.
+    Literal { from: String, to: String },
+    /// One wait, delay or clause. One side is empty if it came or went.
+    Wait { from: String, to: String },
+    /// Several with this opcode, and whether their number went down or up.
+    Waits(String, std::cmp::Ordering),
+    /// One with this opcode covers other instructions.
+    WaitMoved(String),
+}
+
+impl Edit {
+    pub fn class(&self) -> Class {
+        match self {
+            Self::Opcodes { .. } | Self::Replaced { .. } | Self::Moves { .. } | Self::Encodings => {
+                Class::Instructions
+            }
+            Self::Operands(_) | Self::Operand { .. } | Self::Order => Class::Operands,
+            Self::Literal { .. } => Class::Constants,
+            Self::Wait { .. } | Self::Waits(..) | Self::WaitMoved(_) => Class::Waits,
+        }
+    }
+
+    /// The edit in words. `quote` marks up a piece of code.
+    pub fn title(&self, quote: &dyn Fn(&str) -> String) -> String {
+        let quote = |text: &str| quote(&clip(text, 80));
+        let list =
+            |opcodes: &[String]| some_of(&Vec::from_iter(opcodes.iter().map(|o| quote(o))), 4);
+        match self {
+            Self::Opcodes { fewer, more } => match (&fewer[..], &more[..]) {
+                ([], _) => format!("more {}", list(more)),
+                (_, []) => format!("fewer {}", list(fewer)),
+                _ => format!("fewer {}; more {}", list(fewer), list(more)),
+            },
+            Self::Moves { fewer: false, .. } => "more moves".into(),
+            Self::Moves { more: false, .. } => "fewer moves".into(),
+            Self::Moves { .. } => "other moves".into(),
+            Self::Encodings => "other encodings, or other dual-issue pairs".into(),
+            Self::Operands(opcode) => format!("{} has other operands", quote(opcode)),
+            Self::Operand { from, to } => {
+                format!("{} became {}, another operand", quote(from), quote(to))
+            }
+            Self::Order => "accesses that may depend on each other are in another order".into(),
+            Self::Replaced { from, to } | Self::Literal { from, to } | Self::Wait { from, to } => {
+                match (&**from, &**to) {
+                    ("", "") => "other spacing or punctuation".into(),
+                    ("", to) => format!("added {}", quote(to)),
+                    (from, "") => format!("removed {}", quote(from)),
+                    (from, to) => format!("{} became {}", quote(from), quote(to)),
+                }
+            }
+            Self::Waits(opcode, trend) => {
+                let trend = ["fewer", "other", "more"][(*trend as isize + 1) as usize];
+                format!("{trend} {}", quote(opcode))
+            }
+            Self::WaitMoved(opcode) => format!("{} covers other instructions", quote(opcode)),
+        }
+    }
+}
+
+/// The lines that show an edit, before and after.
+#[derive(Debug, Default)]
+pub struct Lines {
+    pub old: Vec<usize>,
+    pub new: Vec<usize>,
+}
+
+pub type Edits = BTreeMap<Edit, Lines>;
+
+/// Also pairs the waits that are unchanged.
+pub fn find(matching: &mut Matching) -> Edits {
+    pair_waits(matching);
+    let mut finder = Finder {
+        matching,
+        edits: Edits::new(),
+    };
+    finder.unpaired();
+    finder.paired();
+    finder.order();
+    finder.waits();
+    finder.edits
+}
+
+struct Finder<'a> {
+    matching: &'a Matching<'a>,
+    edits: Edits,
+}
+
+impl Finder<'_> {
+    fn add(&mut self, edit: Edit, old: &[usize], new: &[usize]) {
+        let lines = self.edits.entry(edit).or_default();
+        let Matching { old: was, new: is } = self.matching;
+        lines.old.extend(old.iter().map(|&n| was.nodes[n].line));
+        lines.new.extend(new.iter().map(|&n| is.nodes[n].line));
+    }
+
+    /// Instructions that were gained or lost.
+    fn unpaired(&mut self) {
+        let Matching { old, new } = self.matching;
+        let split = |side: &Side| -> (Vec<usize>, Vec<usize>) {
+            side.unpaired()
+                .partition(|&node| side.nodes[node].role == Role::Move)
+        };
+        let ((old_moves, lost), (new_moves, gained)) = (split(old), split(new));
+        if lost.len() + gained.len() > 0 {
+            let mut balance: BTreeMap<&str, isize> = BTreeMap::new();
+            for (side, nodes, sign) in [(old, &lost, -1), (new, &gained, 1)] {
+                for &node in nodes {
+                    *balance.entry(side.nodes[node].mnemonic).or_default() += sign;
+                }
+            }
+            let with_sign = |sign| {
+                let opcodes = balance.iter().filter(|(_, n)| n.signum() == sign);
+                opcodes.map(|(opcode, _)| opcode.to_string()).collect()
+            };
+            let (fewer, more): (Vec<String>, _) = (with_sign(-1), with_sign(1));
+            let edit = match (&fewer[..], &more[..]) {
+                ([from], [to]) if lost.len() == gained.len() => Edit::Replaced {
+                    from: from.clone(),
+                    to: to.clone(),
+                },
+                _ => Edit::Opcodes { fewer, more },
+            };
+            self.add(edit, &lost, &gained);
+        }
+        if old_moves.len() + new_moves.len() > 0 {
+            let (fewer, more) = (
+                old_moves.len() >= new_moves.len(),
+                old_moves.len() <= new_moves.len(),
+            );
+            self.add(Edit::Moves { fewer, more }, &old_moves, &new_moves);
+        }
+    }
+
+    /// Instructions that stayed, with other constants, inputs or encodings.
+    fn paired(&mut self) {
+        let Matching { old, new } = self.matching;
+        for (was, is) in self.matching.pairs() {
+            let (a, b) = (&old.nodes[was], &new.nodes[is]);
+            if a.is_wait() {
+                continue;
+            }
+            if a.mnemonic != b.mnemonic {
+                self.add(Edit::Encodings, &[was], &[is]);
+            }
+            // A value from an instruction that came or went is bound to differ.
+            let differs = |(x, y): (&Input, &Input)| {
+                old.final_value(x) != new.final_value(y)
+                    && !has_unpaired_source(old, x)
+                    && !has_unpaired_source(new, y)
+            };
+            let has_other_places = a.inputs.len() != b.inputs.len();
+            let mut inputs = a.inputs.iter().zip(&b.inputs);
+            if has_other_places {
+                self.add(Edit::Operands(b.mnemonic.into()), &[was], &[is]);
+            } else if let Some((x, y)) = inputs.find(|pair| differs(*pair)) {
+                // The cause may be in the instruction that wrote the value.
+                let with_writers = |node, input: &Input| {
+                    Vec::from_iter(input.iter().filter_map(Source::node).chain([node]))
+                };
+                self.add(
+                    other_operands(a, b),
+                    &with_writers(was, x),
+                    &with_writers(is, y),
+                );
+            }
+            if a.shape != b.shape && !has_other_places {
+                let (from, to) = (literals_only_in(a, b), literals_only_in(b, a));
+                self.add(Edit::Literal { from, to }, &[was], &[is]);
+            }
+        }
+    }
+
+    /// The first two accesses that changed places although one may depend on the other.
+    fn order(&mut self) {
+        let nodes = self.matching.old.nodes;
+        // The accesses so far in the new order, sorted by their old one.
+        let mut earlier: Vec<(usize, usize)> = Vec::new();
+        for (was, is) in self.matching.pairs() {
+            if nodes[was].access.is_none() {
+                continue;
+            }
+            let place = earlier.partition_point(|&(other, _)| other < was);
+            let mut overtakers = earlier[place..].iter();
+            if let Some(other) = overtakers.find(|other| nodes[was].conflicts_with(&nodes[other.0]))
+            {
+                return self.add(Edit::Order, &[was, other.0], &[is, other.1]);
+            }
+            earlier.insert(place, (was, is));
+        }
+    }
+
+    /// A wait before and after, with the nearest instruction that has crossed it or that it counts.
+    fn with_crossing(&self, was: usize, is: usize) -> (Vec<usize>, Vec<usize>) {
+        let new = &self.matching.new;
+        let is_covered =
+            |node: usize| new.nodes[is].role == Role::Delay || concerns_memory(new, node);
+        let pairs = || self.matching.pairs().filter(|&(_, b)| is_covered(b));
+        let crossing = pairs().filter(|&(a, b)| (a < was) != (b < is));
+        let nearest = crossing.min_by_key(|&(_, b)| b.abs_diff(is));
+        let other = nearest.or_else(|| pairs().take_while(|&(_, b)| b < is).last());
+        [(was, is)].into_iter().chain(other).unzip()
+    }
+
+    /// The waits, delays and clauses that `pair_waits` left, opcode by opcode.
+    fn waits(&mut self) {
+        let Matching { old, new } = self.matching;
+        let left = |side: &Side| {
+            let nodes = 0..side.nodes.len();
+            Vec::from_iter(nodes.filter(|&n| side.nodes[n].is_wait() && side.partners[n].is_none()))
+        };
+        let (lost, gained) = (left(old), left(new));
+        let opcodes = lost.iter().map(|&node| old.nodes[node].mnemonic);
+        let opcodes = opcodes.chain(gained.iter().map(|&node| new.nodes[node].mnemonic));
+        for opcode in BTreeSet::from_iter(opcodes) {
+            let with_opcode = |side: &Side, nodes: &[usize]| {
+                let nodes = nodes.iter().copied();
+                Vec::from_iter(nodes.filter(|&node| side.nodes[node].mnemonic == opcode))
+            };
+            let (was, is) = (with_opcode(old, &lost), with_opcode(new, &gained));
+            let (from, to) = (only_in(old, &was, new, &is), only_in(new, &is, old, &was));
+            let text = |side: &Side, nodes: &[usize]| {
+                let node = nodes.first();
+                node.map_or("", |&node| side.nodes[node].text).to_owned()
+            };
+            match from.len().max(to.len()) {
+                0 => {
+                    let (was, is) = self.with_crossing(was[0], is[0]);
+                    self.add(Edit::WaitMoved(opcode.into()), &was, &is);
+                }
+                1 => {
+                    let edit = Edit::Wait {
+                        from: text(old, &from),
+                        to: text(new, &to),
+                    };
+                    self.add(edit, &from, &to);
+                }
+                _ => self.add(
+                    Edit::Waits(opcode.into(), to.len().cmp(&from.len())),
+                    &from,
+                    &to,
+                ),
+            }
+        }
+    }
+}
+
+fn other_operands(old: &Node, new: &Node) -> Edit {
+    let others = old.spellings().zip(new.spellings()).filter(|(a, b)| a != b);
+    match Vec::from_iter(others)[..] {
+        [(from, to)] if old.mnemonic == new.mnemonic => Edit::Operand {
+            from: from.into(),
+            to: to.into(),
+        },
+        _ => Edit::Operands(new.mnemonic.into()),
+    }
+}
+
+fn has_unpaired_source(side: &Side, input: &Input) -> bool {
+    let mut writers = input.iter().filter_map(Source::node);
+    writers.any(|node| side.partners[node].is_none())
+}
+
+/// The `nodes` that are left when each of `others` has cancelled one of its shape.
+fn only_in(side: &Side, nodes: &[usize], other_side: &Side, others: &[usize]) -> Vec<usize> {
+    let others = others.iter().map(|&node| other_side.nodes[node].shape);
+    without(nodes.iter().copied(), others, |&node| {
+        side.nodes[node].shape
+    })
+}
+
+/// The words of `node`, names aside, that `other` lacks. All of them, if they only changed places.
+fn literals_only_in(node: &Node, other: &Node) -> String {
+    fn literals<'n>(node: &'n Node) -> impl Iterator<Item = &'n str> {
+        node.literals().flat_map(words)
+    }
+    let lacking = |a, b| without(literals(a), literals(b), |word| *word);
+    match (lacking(node, other), lacking(other, node)) {
+        (own, others) if own.is_empty() && others.is_empty() => literals(node).collect(),
+        (own, _) => own,
+    }
+    .join(" ")
+}
+
+/// The difference of two multisets, in the order of the first.
+fn without<Item, Key: Eq + std::hash::Hash>(
+    items: impl Iterator<Item = Item>,
+    others: impl Iterator<Item = Key>,
+    key: impl Fn(&Item) -> Key,
+) -> Vec<Item> {
+    let mut counts: FxHashMap<Key, isize> = FxHashMap::default();
+    others.for_each(|other| *counts.entry(other).or_default() += 1);
+    let left = items.filter(|item| {
+        let count = counts.entry(key(item)).or_default();
+        *count -= 1;
+        *count < 0
+    });
+    left.collect()
+}
+
+/// Pairs the waits that are spelled alike and cover the same instructions.
+fn pair_waits(matching: &mut Matching) {
+    let mut old: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
+    for (node, meaning) in meanings(&matching.old, |node| node).into_iter().rev() {
+        old.entry(meaning).or_default().push(node);
+    }
+    let new = &matching.new;
+    for (node, meaning) in meanings(new, |node| new.partners[node].unwrap_or_default()) {
+        if let Some(twin) = old.get_mut(&meaning).and_then(Vec::pop) {
+            matching.pair(twin, node);
+        }
+    }
+}
+
+/// Whether it matters on which side of a wait for memory the node is.
+fn concerns_memory(side: &Side, node: usize) -> bool {
+    let node = &side.nodes[node];
+    let mut writers = node.inputs.iter().flatten().filter_map(Source::node);
+    node.access.is_some()
+        || node.role == Role::Boundary
+        || writers.any(|it| side.nodes[it].access.is_some())
+}
+
+/// Each wait, with a hash of its text and of what it covers. `id` numbers the paired nodes alike on
+/// both sides.
+///
+/// A delay covers the next instruction. A wait for memory covers the accesses before it, whose order
+/// matters unless it waits for all of them, and keeps the users of their results behind it.
+fn meanings(side: &Side, id: impl Fn(usize) -> usize) -> Vec<(usize, u64)> {
+    let mut meanings: Vec<(usize, u64)> = Vec::new();
+    let (mut passed, mut sequence, mut pending) = (0_u64, 0, 0);
+    for (index, node) in side.nodes.iter().enumerate() {
+        if node.is_wait() {
+            let counts = node.text.contains(|c: char| ('1'..='9').contains(&c));
+            let covered = match node.role {
+                Role::Wait if counts => mix(passed, sequence),
+                Role::Wait => passed,
+                _ => 0,
+            };
+            meanings.push((index, mix(node.shape, covered)));
+        } else if side.partners[index].is_some() {
+            let id = id(index) as u64;
+            for (wait, meaning) in &mut meanings[pending..] {
+                if side.nodes[*wait].role == Role::Delay {
+                    *meaning = mix(*meaning, id);
+                }
+            }
+            pending = meanings.len();
+            if node.access.is_some() {
+                sequence = mix(sequence, id);
+            }
+            if concerns_memory(side, index) {
+                passed = passed.wrapping_add(mix(0, id));
+            }
+        }
+    }
+    meanings
+}

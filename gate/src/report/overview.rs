@@ -1,0 +1,176 @@
+//! The net effect of a set of changes, and the changes that matter most.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fmt::{self, Display, Formatter};
+
+use super::change::{Change, Grid, Kind, Located, MEASURES, Measure, OCCUPANCY, Outcome, loss};
+use crate::classify::Language;
+use crate::text::{count, gather};
+
+/// `38 changes in 6 functions of 2 tests`.
+pub fn extent(grids: &[Grid]) -> String {
+    let functions = grids.iter().flat_map(Grid::changed_functions).count();
+    format!(
+        "{} in {} of {}",
+        count(Located::all(grids).count(), "change"),
+        count(functions, "function"),
+        count(grids.len(), "test"),
+    )
+}
+
+/// `38 changes in 2 tests, +5 instructions`. Only assembly goes by that plain name.
+pub fn totals(grids: &[Grid]) -> String {
+    let changes = count(Located::all(grids).count(), "change");
+    let mut text = format!("{changes} in {}", count(grids.len(), "test"));
+    for effect in effects(grids).iter().filter(|effect| effect.measure == 0) {
+        let plural = if effect.net.abs() == 1 { "" } else { "s" };
+        text += &format!(
+            ", {:+} {}{plural}",
+            effect.net,
+            effect.name().trim_end_matches('s')
+        );
+    }
+    text
+}
+
+/// The changes' functions, each once.
+pub fn functions<'a>(changes: impl IntoIterator<Item = Located<'a>>) -> Vec<&'a str> {
+    let mut seen = HashSet::new();
+    let functions = changes.into_iter().map(|it| &*it.change.function);
+    functions.filter(|it| seen.insert(*it)).collect()
+}
+
+/// The changes' subtargets, each once and oldest first.
+pub fn targets<'a>(changes: impl IntoIterator<Item = Located<'a>>) -> Vec<&'a str> {
+    let targets = BTreeSet::from_iter(changes.into_iter().map(|it| it.column().order()));
+    targets.into_iter().map(|(_, target)| target).collect()
+}
+
+/// What sort of change this is: its class, or that it has only one side.
+pub fn sort_of(change: &Change) -> &'static str {
+    match change.kind {
+        Kind::Changed => change.difference.class.describe(),
+        Kind::New => "output that had no checks",
+        Kind::Gone => "gone from the output or from the checks",
+    }
+}
+
+/// How many changes there are of each sort, gravest first.
+pub fn classes(grids: &[Grid]) -> Vec<(&'static str, usize)> {
+    let mut counts = BTreeMap::new();
+    for Located { change, .. } in Located::all(grids) {
+        *counts.entry((change.class(), sort_of(change))).or_default() += 1;
+    }
+    let counts = counts.into_iter().rev();
+    counts.map(|((_, name), count)| (name, count)).collect()
+}
+
+/// What all the changes in one language did to one measure.
+pub struct Effect {
+    language: Language,
+    /// An index into [`MEASURES`].
+    measure: usize,
+    net: isize,
+    pub worse: usize,
+    pub better: usize,
+}
+
+/// The instructions of each language, and the other measures that moved.
+pub fn effects(grids: &[Grid]) -> Vec<Effect> {
+    let mut effects = BTreeMap::new();
+    for Located { change, .. } in Located::all(grids) {
+        for (measure, values) in change.measures().into_iter().enumerate() {
+            let (language, loss) = (change.language(), loss(measure, values));
+            if loss != 0 || measure == 0 && values.is_some() {
+                let effect = effects.entry((language, measure)).or_insert(Effect {
+                    language,
+                    measure,
+                    net: 0,
+                    worse: 0,
+                    better: 0,
+                });
+                effect.net += loss;
+                effect.worse += usize::from(loss > 0);
+                effect.better += usize::from(loss < 0);
+            }
+        }
+    }
+    effects.into_values().collect()
+}
+
+impl Effect {
+    /// `VGPRs`, or `IR instructions`.
+    pub fn name(&self) -> String {
+        match self.language {
+            Language::Assembly => MEASURES[self.measure].into(),
+            other => format!("{} {}", other.name(), MEASURES[self.measure]),
+        }
+    }
+}
+
+/// `+5 (more in 7, fewer in 2)`.
+impl Display for Effect {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let trend = |words: [&str; 2]| {
+            let counts = words.into_iter().zip([self.worse, self.better]);
+            let counts = counts.filter(|(_, count)| *count > 0);
+            Vec::from_iter(counts.map(|(word, count)| format!("{word} in {count}"))).join(", ")
+        };
+        match self.measure {
+            _ if self.worse + self.better == 0 => f.write_str("as many as before"),
+            OCCUPANCY => f.write_str(&trend(["DROPS", "rises"])),
+            _ => write!(f, "{:+} ({})", self.net, trend(["more", "fewer"])),
+        }
+    }
+}
+
+/// One function, under the RUN lines on which it has the same measures.
+pub struct Entry<'a> {
+    pub first: Located<'a>,
+    pub targets: Vec<String>,
+}
+
+/// The first `most` entries by rank. A third of them are kept for improvements, if there are any.
+pub fn ranking(grids: &[Grid], most: usize) -> Vec<Entry<'_>> {
+    let mut entries = gather(Located::all(grids), |Located { grid, change }| {
+        (
+            &grid.path,
+            &change.function,
+            change.kind,
+            change.wrong,
+            change.measures(),
+        )
+    });
+    entries.sort_by_cached_key(|((path, ..), members)| {
+        (members[0].change.rank(), *path, members[0].change.line)
+    });
+    let start =
+        |outcome| entries.partition_point(|(_, members)| members[0].change.outcome() < outcome);
+    let (better, same) = (start(Outcome::Better), start(Outcome::Same));
+    let worse = better.min(most - (same - better).min(most / 3));
+    let chosen = entries[..worse].iter().chain(&entries[better..]).take(most);
+    let entries = chosen.map(|(_, members)| Entry {
+        first: members[0],
+        targets: members.iter().map(|member| member.target()).collect(),
+    });
+    entries.collect()
+}
+
+/// The indexes of the measures that any of `entries` has.
+pub fn known_measures(entries: &[Entry]) -> Vec<usize> {
+    let is_known = |index: &usize| {
+        entries
+            .iter()
+            .any(|it| it.first.change.measures()[*index].is_some())
+    };
+    (0..MEASURES.len()).filter(is_known).collect()
+}
+
+/// `12 -> 13`, or `12` for a measure that stayed.
+pub fn show(measure: Measure) -> String {
+    match measure {
+        None => String::new(),
+        Some([before, after]) if before == after => after.to_string(),
+        Some([before, after]) => format!("{before} -> {after}"),
+    }
+}

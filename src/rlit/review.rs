@@ -1,0 +1,48 @@
+//! `--review`: what a change did to the tests, from their checks alone.
+//!
+//! It loads no config and starts no tool but git, so it needs no build and is safe on anyone's commit.
+
+use rayon::prelude::*;
+use rlit_gate::generated;
+use rlit_gate::lint::{self, Rule};
+use rlit_gate::paths::show;
+use rlit_gate::report::digest::Digest;
+use rlit_gate::report::{self, Report};
+use rlit_lit::run::Runner;
+use rlit_lit::session;
+
+use super::driver::{Driver, Ending};
+use super::{Error, publish};
+
+impl Driver<'_> {
+    pub(super) fn review(&mut self) -> Result<Ending, Error> {
+        let (options, host) = (self.options, self.host);
+        publish::clear(options)?;
+        let files = lint::walk(&options.run.paths)?;
+        let runner = Runner::new(files.len(), &options.run, self.signals)?;
+        let (mut findings, base) = self.lint(&files, &runner)?;
+        let base = base.expect("--review requires --base");
+        findings.retain(|finding| finding.rule == Rule::LostChecks);
+        let compare = |file: &lint::File| {
+            generated::updated_since(&base, &show(host, &file.path), &file.path, host)
+        };
+        let mut report = Report {
+            passed: findings.is_empty(),
+            findings,
+            updated: runner.install(|| files.par_iter().filter_map(compare).collect()),
+            ..self.empty_report()
+        };
+        report::sort(&mut report.updated);
+
+        self.print(Digest::of_updates(&report));
+        self.print_findings(&report, true);
+        self.print(format_args!(
+            "\nReview {}: {}\n",
+            report.title().to_lowercase(),
+            report.headline()
+        ));
+        self.publish(&report)?;
+        let status = if report.passed { 0 } else { session::FAILURE };
+        Ok(Ending { status, report })
+    }
+}
