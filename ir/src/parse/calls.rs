@@ -82,7 +82,11 @@ fn is_intrinsic(callee: Token<'_>, name: &str) -> bool {
 /// What kind of call of `callee` is being refused.
 fn construct(callee: Token<'_>) -> &'static str {
     let name = callee.string();
-    let is_float = |part: &str| ["f16", "f32", "f64"].iter().any(|ty| part.ends_with(ty));
+    let is_float = |part: &str| {
+        ["f16", "f32", "f64", "half", "float", "double"]
+            .iter()
+            .any(|ty| part.ends_with(ty))
+    };
     if callee.is("asm") {
         "inline assembly"
     } else if !name.starts_with("llvm.") {

@@ -4,9 +4,9 @@ use super::attributes::is_parameter_attribute;
 use super::block::Body;
 use super::lexer::{Kind, Lexer, Token};
 use super::scope::{Binding, Scope};
-use super::shape::Form;
+use super::shape::{Form, Shape};
 use crate::error::{Location, Result};
-use crate::{Attribute, Convention, Function, Op, Operands, Parameter};
+use crate::{Attribute, Convention, Function, Op, Operands, Parameter, Type};
 
 const CONVENTIONS: &[(&str, Convention)] = &[
     ("ccc", Convention::Default),
@@ -124,9 +124,8 @@ impl<'a> Lexer<'a> {
             let declared = self.parameter()?;
             self.refuse_keyword("attribute")?;
             let is_aggregate = !matches!(declared.shape.form, Form::Leaf(_));
-            // Both conventions count or align an aggregate as a whole, which flattening hides.
-            if is_aggregate && matches!(convention, Convention::Kernel | Convention::PixelShader) {
-                let message = "an aggregate argument of a kernel or pixel shader is not supported";
+            if is_aggregate && !can_be_flattened(&declared.shape, convention) {
+                let message = "an aggregate argument like this is not supported in this convention";
                 return Err(first.error(message).about("type"));
             }
             let token = self.accept_kind(Kind::Local)?;
@@ -149,6 +148,24 @@ impl<'a> Lexer<'a> {
             scope.bind(token, Binding::Leaves(leaves))?;
         }
         Ok((parameters, names))
+    }
+}
+
+/// Whether the leaves of an aggregate argument are passed where separate arguments would be.
+fn can_be_flattened(shape: &Shape, convention: Convention) -> bool {
+    match convention {
+        // It counts as one of the hardware's inputs.
+        Convention::PixelShader => false,
+        // It is aligned and padded as a whole, which makes no difference if all leaves are alike.
+        Convention::Kernel => {
+            let leaves = shape.leaves();
+            let is_alike = |leaf: &(u64, Type)| leaf.1 == leaves[0].1;
+            leaves
+                .first()
+                .is_some_and(|first| first.1.alignment() == shape.align)
+                && leaves.iter().all(is_alike)
+        }
+        _ => true,
     }
 }
 
