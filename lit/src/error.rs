@@ -38,7 +38,7 @@ pub enum Error {
          Use '--allow-empty-runs' to suppress this error."
     )]
     NoTestsMatch(usize),
-    #[error("cannot start worker threads: {0}")]
+    #[error("cannot start worker threads: {0}; try a lower -j")]
     Threads(String),
 }
 

@@ -26,6 +26,7 @@ pub struct Options {
     pub slow_after: Option<Duration>,
     /// How many of the slowest tests to print.
     pub time_tests: Option<u32>,
+    pub time_tools: bool,
     pub reports: Reports,
     pub execution: Execution,
     pub selection: Selection,
@@ -155,10 +156,10 @@ impl Shown {
 }
 
 impl Options {
-    /// How many tests run at once.
+    /// How many tests run at once: as many as were asked for, if the system's limits allow it.
     pub fn workers(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.workers.map_or_else(cores, |workers| workers as usize)
+        crate::limits::usable_workers(self.workers.map_or_else(cores, |workers| workers as usize))
     }
 
     /// Adds a parameter: `NAME=VALUE`, or `NAME` for an empty value.

@@ -6,11 +6,11 @@ use std::io::Write;
 use crate::affected::Affected;
 use crate::config::Suite;
 use crate::console::Console;
-use crate::error::{Diagnostic, Error};
-use crate::exec::Executor;
+use crate::error::{Diagnostic, Error, Level};
+use crate::exec::{Executor, ToolUse};
 use crate::options::Options;
 use crate::report::live::Live;
-use crate::report::{Recorder, ReportFiles, Results, listing, summary};
+use crate::report::{Recorder, ReportFiles, Results, listing, summary, tools};
 use crate::run::{self, Hooks, Runner, Signals, Stopped, Testing};
 use crate::select::{self, Plan};
 use crate::test::{OUTPUT_DIR, Test};
@@ -132,6 +132,7 @@ impl<'a> Session<'a> {
         });
         live.finish(&mut self.console);
         let mut results = recorder.finish(plan, stopped);
+        let used = testing.executor.usage.tools();
         if let Some((summary, errors)) = affected.map(Affected::finish) {
             results.affected = Some(summary);
             for cause in errors {
@@ -140,6 +141,7 @@ impl<'a> Session<'a> {
             }
         }
         self.conclude(&mut results);
+        self.account_for_time(&results, &used);
         Ok(results)
     }
 
@@ -183,6 +185,20 @@ impl<'a> Session<'a> {
             self.console.print(|out| writeln!(out, "{features}"));
         }
         Ok(())
+    }
+
+    fn account_for_time(&mut self, results: &Results, used: &[ToolUse]) {
+        if self.options.time_tools {
+            self.console.print(|out| tools::write_table(used, out));
+        }
+        let timings = results.records.iter().filter_map(|r| r.verdict.timing);
+        if results.stopped.is_none()
+            && !self.options.execution.no_warm
+            && self.console.level >= Level::Note
+            && let Some(hint) = tools::hint(used, timings.map(|timing| timing.elapsed).sum())
+        {
+            self.console.diagnose(&Diagnostic::note(hint));
+        }
     }
 
     fn conclude(&mut self, results: &mut Results) {

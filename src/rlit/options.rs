@@ -211,6 +211,8 @@ fn output() -> Vec<Arg> {
         option("time-tests", "N", POSITIVE_OR_ALL, |r, n| r.run.time_tests = Some(n))
             .num_args(0..=1).require_equals(true).default_missing_value("20")
             .help("Print the N slowest tests, or `all`, and a histogram of times [default N: 20]"),
+        flag("time-tools", |r| r.run.time_tools = true)
+            .help("Print each tool's runs and time, and whether it was warm or why not"),
     ]
 }
 

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use rlit_lit::guard::Unfinished;
 use rlit_lit::{Console, Host};
 
 use rlit_gate::report::github::{self, Annotations};
@@ -55,7 +56,9 @@ pub fn write(folder: &Path, report: &Report, junit: Option<&Path>) -> Result<(),
     }
     FILES.iter().try_for_each(|(name, format)| {
         let path = folder.join(name);
-        fs::write(&path, format(report)).map_err(Error::at(&path))
+        let mut file = File::create(&path).map_err(Error::at(&path))?;
+        let _unfinished = Unfinished::new(&path);
+        (file.write_all(format(report).as_bytes())).map_err(Error::at(&path))
     })
 }
 

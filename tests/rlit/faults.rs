@@ -1,13 +1,13 @@
 //! Interrupts, limits, damaged state and simultaneous runs.
 
-use crate::fixture::{FAILS, PASSES, Run, Suite, assert_ends, signal};
+use crate::fixture::{FAILS, PASSES, RLIT, Run, Suite, assert_ends, eventually, signal};
 
 /// Writes the id of a grandchild to `pid`, and never ends.
 pub const HANGS: &str = "RUN: sh -c 'sleep 600 & echo $! > %S/pid; wait'\n";
 
 #[test]
 fn a_signal_kills_the_tests_writes_partial_reports_and_fails() {
-    for (name, status) in [("INT", 130), ("TERM", 143)] {
+    for (name, status) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
         let suite = Suite::new("", &[("a.t", PASSES), ("b.t", HANGS), ("c.t", PASSES)]);
         let rlit = suite.spawn(". -j1 --ignore-fail -o out.json --xunit-xml-output out.xml");
         let grandchild = suite.await_line("pid");
@@ -40,6 +40,53 @@ fn nothing_outlives_a_kill_that_cannot_be_caught() {
         rlit.wait().unwrap();
         processes.iter().for_each(|process| assert_ends(process));
     }
+}
+
+#[test]
+fn a_kill_leaves_no_temporary_folder_and_no_unfinished_report() {
+    let (suite, temp) = (Suite::new("", &[("a.t", HANGS)]), Suite::empty());
+    std::os::unix::fs::symlink("target", suite.path("link")).unwrap();
+    let mut command = suite.command(RLIT, ". -o out.json --xunit-xml-output link");
+    let mut rlit = command.env("TMPDIR", temp.path("")).spawn().unwrap();
+    suite.await_line("pid");
+    let left =
+        || temp.path("").read_dir().unwrap().count() + usize::from(suite.path("out.json").exists());
+    assert_eq!(left(), 2);
+    signal(&rlit, "KILL");
+    rlit.wait().unwrap();
+    eventually(|| left() == 0, "the cleaning up");
+    assert!(suite.path("link").is_symlink());
+}
+
+/// Runs rlit with `args` from a shell that has first run `setup`.
+fn run_after(suite: &Suite, setup: &str, args: &str) -> Run {
+    let script = format!("{setup} && exec \"$0\" {args}");
+    Run::of(suite.command("sh", "-c").args([&script, RLIT]))
+}
+
+#[test]
+fn under_nohup_a_hangup_is_ignored() {
+    let suite = Suite::new("", &[("a.t", "RUN: sh -c 'kill -HUP $PPID; sleep 0.2'")]);
+    run_after(&suite, "trap '' HUP", ".")
+        .gives(&["PASS a.t"])
+        .exits(0);
+}
+
+#[test]
+fn many_workers_fit_under_a_low_limit_on_open_files() {
+    let test = "RUN: sleep 0.2 | sh -c 'cat; ulimit -n' | FileCheck %s\nCHECK: {{^100$}}";
+    let suite = Suite::new("", &[]);
+    for number in 0..40 {
+        suite.write(format!("{number}.t"), test);
+    }
+    if cfg!(target_os = "linux") {
+        run_after(&suite, "ulimit -Sn 100", ". -j40")
+            .prints("40 workers")
+            .exits(0);
+    }
+    run_after(&suite, "ulimit -n 100", ". -j40 --max-tests 4")
+        .prints("2 workers")
+        .exits(0);
 }
 
 #[test]

@@ -9,3 +9,4 @@ mod python;
 mod reports;
 mod selection;
 mod toml;
+mod tools;

@@ -325,6 +325,21 @@ fn a_signal_kills_what_a_python_worker_started() {
 }
 
 #[test]
+fn a_signal_kills_a_config_that_is_still_loading() {
+    let config = "os.system('echo $PPID > python; sleep 600 & echo $! > pid; wait')";
+    for name in ["INT", "TERM", "HUP", "KILL"] {
+        let Some(suite) = suite(config, &[("a.t", PASSES)]) else {
+            return;
+        };
+        let mut rlit = suite.spawn(".");
+        let processes = ["python", "pid"].map(|file| suite.await_line(file));
+        signal(&rlit, name);
+        assert_eq!(rlit.wait().unwrap().code(), None);
+        processes.iter().for_each(|process| assert_ends(process));
+    }
+}
+
+#[test]
 fn googletest_cases_replace_their_shard_in_the_summary() {
     let program = r#"#!/bin/sh
 case $1 in --gtest_list_tests) printf 'Math.\n  adds\n  divides\n'; exit; esac

@@ -137,10 +137,14 @@ impl Affected {
 
     /// The settings that change what a line does, and don't show in its text.
     fn hash_config(&self, test: &Test) -> u64 {
-        let (config, settings) = (&test.config, &self.settings);
-        let stand_ins = (config.external_filecheck, settings.own_filecheck);
+        let config = &test.config;
         let shell = (config.pipefail, config.timeout, config.lit_release);
-        hash((test.exec_dir(), stand_ins, shell, &config.tools))
+        hash((
+            test.exec_dir(),
+            config.external_filecheck,
+            shell,
+            &config.tools,
+        ))
     }
 
     fn tool(&self, path: &Path, test: &Test, folder: &Folder) -> Result<Arc<Tool>, Reason> {

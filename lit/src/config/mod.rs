@@ -12,8 +12,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
-use tempfile::TempDir;
 
+use crate::guard::TempFolder;
 use crate::python::PythonConfig;
 
 /// The version of lit whose behaviour and formats rlit has.
@@ -78,7 +78,7 @@ pub struct Config {
     /// Where these settings came from, if from Python.
     pub python: Option<PythonConfig>,
     /// The folder that `TMPDIR` names. It is removed with the last config that uses it.
-    pub temp_dir: Option<Arc<TempDir>>,
+    pub temp_dir: Option<Arc<TempFolder>>,
 }
 
 impl Default for Config {

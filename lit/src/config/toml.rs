@@ -173,7 +173,6 @@ impl File {
         let programs = Programs {
             aliases: &BTreeMap::new(),
             in_process: &host.tools,
-            prefer_own: false,
         };
         let features = Arc::make_mut(&mut config.features);
         for (name, program) in &mut config.tools {

@@ -2,12 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use tempfile::TempDir;
 
 use super::Discovery;
 use super::loader::{LoadedSuite, Loader, Scope};
@@ -17,6 +13,7 @@ use crate::config::environment::temp_variables;
 use crate::config::toml::time_limit;
 use crate::config::{Config, Environment, Suite};
 use crate::error::{Diagnostic, Error, suggestion};
+use crate::guard::TempFolder;
 use crate::options::Options;
 use crate::python::{Loaded, Request};
 use crate::test::Test;
@@ -117,13 +114,14 @@ pub fn apply_options(config: &mut Config, options: &Options) {
     let execution = &options.execution;
     config.timeout = execution.timeout.map_or(config.timeout, time_limit);
     config.per_test_coverage |= execution.per_test_coverage;
+    config.external_filecheck |= execution.external_filecheck;
     config.side_by_side.enabled &= !execution.no_side_by_side;
 }
 
 /// Applies to each config what holds for the whole run.
 struct Finisher<'a> {
     options: &'a Options,
-    temp_dir: Option<Arc<TempDir>>,
+    temp_dir: Option<Arc<TempFolder>>,
     /// Each environment with the temporary folder added. Equal ones end up shared.
     environments: HashMap<Arc<Environment>, Arc<Environment>>,
 }
@@ -131,11 +129,7 @@ struct Finisher<'a> {
 impl<'a> Finisher<'a> {
     fn new(options: &'a Options, host: &Host) -> Result<Self, Error> {
         let parent = host.temp_folder();
-        let mut builder = tempfile::Builder::new();
-        builder
-            .prefix("lit-tmp-")
-            .permissions(Permissions::from_mode(0o700));
-        let create = || builder.tempdir_in(&parent).map(Arc::new);
+        let create = || TempFolder::new("lit-tmp-", &parent).map(Arc::new);
         let preserved = host
             .environment
             .contains_key(OsStr::new("LIT_PRESERVES_TMP"));

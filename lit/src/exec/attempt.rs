@@ -137,6 +137,7 @@ impl<'a> Attempt<'a> {
             Record::Internal(side_by_side::run(shell, &self.steps, options))
         };
         self.stop.clean_up();
+        self.executor.usage.add(self.test, self.lines, &record);
         record
     }
 

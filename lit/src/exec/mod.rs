@@ -12,6 +12,7 @@ mod record;
 mod rerun;
 mod scratch;
 mod side_by_side;
+mod usage;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -22,6 +23,7 @@ use rlit_tool::Tool;
 
 use self::attempt::Attempt;
 pub use self::rerun::Rerun;
+pub use self::usage::{ToolUse, Usage};
 use crate::affected::{Affected, Scrutiny, Selection, Subject};
 use crate::config::Config;
 use crate::result::{ResultCode, TestResult};
@@ -38,8 +40,6 @@ const NOTICEABLE: Duration = Duration::from_millis(50);
 pub struct Settings {
     /// Tools to call in place of starting a program of that name. FileCheck is there anyway.
     pub in_process: BTreeMap<String, Tool>,
-    /// Start the suite's own FileCheck, `count` and `split-file`, where it has them.
-    pub own_filecheck: bool,
     /// A test that applies passes without running.
     pub no_execute: bool,
     /// The command, if any, that the external shell runs under.
@@ -54,7 +54,6 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             in_process: BTreeMap::new(),
-            own_filecheck: false,
             no_execute: false,
             valgrind: Vec::new(),
             output_limit: 10240,
@@ -146,6 +145,7 @@ impl From<TestResult> for Outcome {
 pub struct Executor {
     settings: Settings,
     warm: warm::Pool,
+    pub usage: Usage,
     substitutions: SubstitutionCache,
 }
 
@@ -293,7 +293,6 @@ impl Executor {
         Programs {
             aliases: &config.tools,
             in_process: &self.settings.in_process,
-            prefer_own: self.settings.own_filecheck,
         }
     }
 }

@@ -198,12 +198,15 @@ impl<'a> Batch<'a> {
         let (sender, receiver) = mpsc::channel();
         let each = self.start.elapsed() * EXTRA_TIME_FACTOR;
         let patience = MIN_EXTRA_TIME + each * self.lines.len() as u32;
-        threads.spawn(move || {
+        let timer = thread::Builder::new().spawn_scoped(threads, move || {
             // A line that was still running may fail later, and make more lines extra.
             while receiver.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
                 self.stop_extra_lines();
             }
         });
+        if timer.is_err() {
+            self.stop_extra_lines();
+        }
         sender
     }
 

@@ -13,14 +13,15 @@ use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rustix::process::Pid;
 use serde::de::DeserializeOwned;
 
 pub(crate) use protocol::{Directory, Loaded, Request, SuiteReply, TestReply};
 pub use start::cmake_launcher;
 pub(crate) use worker::run;
 
-use crate::Error;
 use crate::config::Group;
+use crate::{Error, guard};
 use channel::Channel;
 use worker::Workers;
 
@@ -46,7 +47,7 @@ impl PythonConfig {
             template,
             line,
         };
-        self.helper.state().channel.ask(&request)
+        self.helper.talk(|channel| channel.ask(&request))
     }
 }
 
@@ -74,7 +75,18 @@ struct State {
 
 impl Helper {
     pub fn ask<T: DeserializeOwned>(&self, request: &Request<'_>) -> Result<T, Error> {
-        self.state().channel.ask(request).map_err(Error::Python)
+        self.talk(|channel| channel.ask(request))
+            .map_err(Error::Python)
+    }
+
+    /// Has the helper killed if rlit dies during `exchange`, since a config may take any time. An
+    /// idle helper ends by itself, and runs the configs' exit handlers.
+    fn talk<T>(&self, exchange: impl FnOnce(&mut Channel) -> T) -> T {
+        let (group, mut state) = (Pid::from_child(&self.process), self.state());
+        guard::watch(group);
+        let answer = exchange(&mut state.channel);
+        guard::forget(group);
+        answer
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
@@ -96,6 +97,7 @@ impl Candidate {
             .env_clear()
             .envs(&host.environment)
             .stdin(theirs)
+            .process_group(0)
             .spawn()
             .map_err(|cause| cause.to_string())?;
         let state = Mutex::new(State {
@@ -103,7 +105,7 @@ impl Candidate {
             workers: Workers::default(),
         });
         let helper = Helper { process, state };
-        self.introduce(&mut helper.state().channel, options, host)?;
+        helper.talk(|channel| self.introduce(channel, options, host))?;
         Ok(helper)
     }
 

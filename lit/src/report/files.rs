@@ -1,8 +1,9 @@
 //! The report files that the command line asks for.
 //!
 //! They are created before the first test runs. A bad path is then an early error, and a run that
-//! is killed leaves no earlier run's success behind.
+//! is killed leaves neither an earlier run's success nor a part of its own report behind.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Logs, Record, Results, json, xunit};
+use crate::guard::Unfinished;
 use crate::options::Options;
 use crate::{Error, Host};
 
@@ -22,7 +24,16 @@ pub struct Report<'a> {
 
 type Format = fn(&Report<'_>, &mut dyn Write) -> io::Result<()>;
 
-pub struct ReportFiles(Vec<(PathBuf, File, Format)>);
+pub struct ReportFiles(Vec<ReportFile>);
+
+struct ReportFile {
+    /// As the user gave it.
+    path: PathBuf,
+    file: File,
+    format: Format,
+    /// Taken once the report is whole.
+    unfinished: Cell<Option<Unfinished>>,
+}
 
 impl ReportFiles {
     pub fn create(options: &Options, host: &Host) -> Result<Self, Error> {
@@ -37,7 +48,14 @@ impl ReportFiles {
         for (path, format) in formats {
             if let Some(path) = path {
                 let file = create(&host.cwd.join(path), reports.unique_names);
-                files.push((path.clone(), file.map_err(Error::at(path))?, format));
+                let (file, place) = file.map_err(Error::at(path))?;
+                let unfinished = Cell::new(Some(Unfinished::new(&place)));
+                files.push(ReportFile {
+                    path: path.clone(),
+                    file,
+                    format,
+                    unfinished,
+                });
             }
         }
         Ok(Self(files))
@@ -59,19 +77,20 @@ impl ReportFiles {
             logs: &results.logs,
             elapsed: results.elapsed,
         };
-        results.files.0.iter().try_for_each(|(path, file, format)| {
-            let mut out = BufWriter::new(file);
-            let written = format(&report, &mut out).and_then(|()| out.flush());
-            written.map_err(Error::at(path))
+        results.files.0.iter().try_for_each(|target| {
+            let mut out = BufWriter::new(&target.file);
+            let written = (target.format)(&report, &mut out).and_then(|()| out.flush());
+            target.unfinished.take();
+            written.map_err(Error::at(&target.path))
         })
     }
 }
 
-fn create(path: &Path, unique: bool) -> io::Result<File> {
+fn create(path: &Path, unique: bool) -> io::Result<(File, PathBuf)> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     if !unique {
-        return File::create(path);
+        return Ok((File::create(path)?, path.to_owned()));
     }
     let mut stem = path.file_stem().unwrap_or_default().to_owned();
     stem.push(".");
@@ -79,5 +98,5 @@ fn create(path: &Path, unique: bool) -> io::Result<File> {
     extension.extend(path.extension().into_iter().flat_map(|e| [".".as_ref(), e]));
     let mut names = tempfile::Builder::new();
     let file = (names.prefix(&stem).suffix(&extension)).make_in(folder, |p| File::create_new(p))?;
-    Ok(file.keep()?.0)
+    Ok(file.keep()?)
 }

@@ -12,6 +12,7 @@ mod logs;
 mod progress;
 mod results;
 pub(crate) mod summary;
+pub(crate) mod tools;
 mod xunit;
 
 pub(crate) use files::ReportFiles;

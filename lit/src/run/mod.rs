@@ -11,9 +11,8 @@ mod testing;
 mod watchdog;
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 pub use signals::Signals;
@@ -25,7 +24,7 @@ use crate::options::Options;
 use crate::select::Job;
 use crate::shell::Stop;
 use crate::test::Test;
-use crate::{Error, Host};
+use crate::{Error, Host, limits};
 use queue::Queue;
 use watchdog::Watchdog;
 
@@ -91,18 +90,26 @@ pub struct Runner<'a> {
     options: &'a Options,
     signals: &'a Signals,
     pool: rayon::ThreadPool,
+    /// The watchdog's thread.
+    clock: rayon::ThreadPool,
 }
 
 impl<'a> Runner<'a> {
     /// Starts the threads for so many tests.
     pub fn new(tests: usize, options: &'a Options, signals: &'a Signals) -> Result<Self, Error> {
+        let start = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+            let pool = pool.stack_size(STACK_SIZE).build();
+            pool.map_err(|cause| Error::Threads(cause.to_string()))
+        };
+        let clock = start(1)?;
         let threads = options.workers().min(tests.max(1) * MAX_THREADS_PER_TEST);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let pool = pool.stack_size(STACK_SIZE).build();
+        limits::make_room_for(threads);
         Ok(Self {
             options,
             signals,
-            pool: pool.map_err(|cause| Error::Threads(cause.to_string()))?,
+            pool: start(threads)?,
+            clock,
         })
     }
 
@@ -145,12 +152,14 @@ impl<'a> Runner<'a> {
                 let _ = finished.map(|event| events.send(event));
             }
         };
-        thread::scope(|scope| {
-            scope.spawn(|| watchdog.watch(&events));
-            scope.spawn(|| {
-                self.pool.broadcast(|thread| work(thread.index()));
+        let busy = AtomicUsize::new(threads);
+        let work_and_leave = |_: &rayon::Scope, thread: rayon::BroadcastContext| {
+            work(thread.index());
+            if busy.fetch_sub(1, Ordering::AcqRel) == 1 {
                 watchdog.dismiss();
-            });
+            }
+        };
+        let consume_all = || {
             // Owned here, so that a panic in a consumer releases the workers that wait to send.
             let pending = pending;
             let mut over = false;
@@ -161,6 +170,13 @@ impl<'a> Runner<'a> {
                     .chain([Event::Pause])
                     .for_each(&mut consume);
             }
+        };
+        self.clock.in_place_scope(|clock| {
+            clock.spawn(|_| watchdog.watch(&events));
+            self.pool.in_place_scope(|workers| {
+                workers.spawn_broadcast(work_and_leave);
+                consume_all();
+            });
         });
         watchdog.stopped()
     }
@@ -198,7 +214,6 @@ pub fn settings(options: &Options, host: &Host) -> Result<exec::Settings, Error>
     });
     Ok(exec::Settings {
         in_process: host.tools.clone(),
-        own_filecheck: options.execution.external_filecheck,
         no_execute: options.execution.no_execute,
         warm: !options.execution.no_warm,
         valgrind: options.execution.valgrind(),

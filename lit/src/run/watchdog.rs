@@ -16,16 +16,13 @@ const DEFAULT_SLOW_AFTER: Duration = Duration::from_secs(30);
 /// Python formats enforce the time-out themselves, with a better log, if they get the time to.
 const PYTHON_GRACE: Duration = Duration::from_secs(2);
 
-/// How long after an interrupt a second one kills rlit itself.
-const CLEANUP_GRACE: Duration = Duration::from_secs(2);
-
 pub struct Watchdog<'a> {
     signals: &'a Signals,
     /// What each worker is running.
     slots: Vec<Mutex<Option<Running<'a>>>>,
     max_time: Option<Duration>,
     slow_after: Duration,
-    stopped: OnceLock<(Stopped, Instant)>,
+    stopped: OnceLock<Stopped>,
     dismissed: Mutex<bool>,
     on_dismissal: Condvar,
 }
@@ -71,7 +68,7 @@ impl<'a> Watchdog<'a> {
 
     /// Kills the tests that are running, and lets no more begin.
     pub fn stop_run(&self, why: Stopped) {
-        if self.stopped.set((why, Instant::now())).is_ok() {
+        if self.stopped.set(why).is_ok() {
             self.for_each_running(|running| running.stop.fire(Reason::Interrupt));
         }
     }
@@ -85,7 +82,7 @@ impl<'a> Watchdog<'a> {
     /// A signal counts even if something else stopped the run first.
     pub fn stopped(&self) -> Option<Stopped> {
         let signal = self.signals.received().map(Stopped::Signal);
-        signal.or(self.stopped.get().map(|&(why, _)| why))
+        signal.or(self.stopped.get().copied())
     }
 
     /// The watchdog's thread. Returns once dismissed.
@@ -95,9 +92,6 @@ impl<'a> Watchdog<'a> {
             self.look_for_signal();
             if self.max_time.is_some_and(|limit| start.elapsed() >= limit) {
                 self.stop_run(Stopped::MaxTime);
-            }
-            if (self.stopped.get()).is_some_and(|(_, when)| when.elapsed() >= CLEANUP_GRACE) {
-                self.signals.give_up();
             }
             self.for_each_running(|running| self.check(running, events));
         }

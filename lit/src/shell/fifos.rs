@@ -53,7 +53,8 @@ pub fn release(pipeline: Weak<Mentioned>) {
     let Some(fifos) = fifos.filter(|fifos| !fifos.is_empty()) else {
         return;
     };
-    thread::spawn(move || {
+    // Without a thread, nothing can be done for the test.
+    let _ = thread::Builder::new().spawn(move || {
         while pipeline.strong_count() > 0 {
             for fifo in &fifos {
                 let flags = OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC;

@@ -16,7 +16,6 @@ mod interpreter;
 mod kill;
 pub(crate) mod literal;
 mod negation;
-mod orphans;
 mod parse;
 mod pipe;
 mod pipeline;

@@ -17,6 +17,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, waitid, waitpid};
 use super::environment::Environment;
 use super::{Launch, Stop};
 use crate::config::ToolSet;
+use crate::limits;
 use crate::warm::{self, Cold};
 
 /// Linux's program for setting limits, which unlike `sh` can limit a file's size to the byte.
@@ -103,7 +104,7 @@ impl Launcher<'_> {
         if self.other_layout {
             return Err(Cold::because("another address layout was wanted"));
         } else if !request.limits.is_empty() {
-            return Err(Cold::because("it follows ulimit or umask"));
+            return Err(Cold::because("it runs under ulimit, umask or not --crash"));
         }
         // In the order in which a spawned process has them.
         let mut env: Vec<_> = request.env.iter().collect();
@@ -148,17 +149,25 @@ impl Launcher<'_> {
             let settings: Vec<_> = own.chain([OTHER_HEAP_LAYOUT.as_ref()]).collect();
             command.env(TUNABLES, settings.join(":".as_ref()));
         }
-        Ok(Pid::from_child(&spawn_when_not_busy(&mut command)?))
+        let pid = Pid::from_child(&spawn_patiently(&mut command, request.stop)?);
+        if !request.limits.resources.contains_key(&'n') {
+            limits::restore_for(pid);
+        }
+        Ok(pid)
     }
 }
 
-/// A script that a test has just written may still be open for writing in a process that another
-/// thread is starting. That passes within moments.
-fn spawn_when_not_busy(command: &mut Command) -> io::Result<process::Child> {
-    for _ in 0..100 {
+/// Waits a while for two troubles to pass. A script that a test has just written may still be open
+/// for writing in a process that another thread is starting; and other tests may have used up the
+/// limit on processes.
+fn spawn_patiently(command: &mut Command, stop: &Stop) -> io::Result<process::Child> {
+    use io::ErrorKind::{ExecutableFileBusy, WouldBlock};
+    for pause in (0..10).map(|attempt| Duration::from_millis(2 << attempt)) {
         match command.spawn() {
-            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
-                std::thread::sleep(Duration::from_millis(5));
+            Err(error)
+                if matches!(error.kind(), ExecutableFileBusy | WouldBlock) && !stop.is_fired() =>
+            {
+                std::thread::sleep(pause);
             }
             result => return result,
         }

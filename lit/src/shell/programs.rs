@@ -90,8 +90,6 @@ pub struct Programs<'a> {
     /// The config's own meanings.
     pub aliases: &'a BTreeMap<String, PathBuf>,
     pub in_process: &'a BTreeMap<String, Tool>,
-    /// The user wants LLVM's FileCheck, `count` and `split-file` wherever the suite has them.
-    pub prefer_own: bool,
 }
 
 /// A command whose program is wanted.
@@ -132,7 +130,7 @@ impl Programs<'_> {
         if understands && stand_in.replaces == Replaces::BareName {
             return ours(None);
         }
-        let may_replace = understands && !self.prefer_own && !lookup.wants_external;
+        let may_replace = understands && !lookup.wants_external;
         match (file(), &stand_in.replaces) {
             (Some(file), Replaces::Genuine(messages))
                 if may_replace && is_genuine(&file, messages) =>

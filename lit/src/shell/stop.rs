@@ -7,7 +7,8 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, test_kill_process_group};
 
 use super::fifos::{self, Mentioned};
-use super::{kill, orphans};
+use super::kill;
+use crate::guard;
 
 /// The exit status of a command that was stopped.
 pub const KILLED: i32 = -Signal::KILL.as_raw();
@@ -77,7 +78,7 @@ impl Stop {
 
     /// Makes firing, or the death of rlit, kill the process group that `leader` leads.
     pub(crate) fn watch(&self, leader: Pid) {
-        orphans::watch(leader);
+        guard::watch(leader);
         let mut state = self.state();
         state.groups.push(leader);
         if state.reason.is_some() {
@@ -92,7 +93,7 @@ impl Stop {
 
     /// Undoes [`Self::watch`], before the number can pass to another process.
     pub(crate) fn forget(&self, leader: Pid) {
-        orphans::forget(leader);
+        guard::forget(leader);
         self.state().groups.retain(|&group| group != leader);
     }
 

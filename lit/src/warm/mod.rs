@@ -29,6 +29,10 @@ cfg_select! {
             pub fn fork(&self, _: &Request) -> Result<Fork, Cold> {
                 Err(Cold::because("this build of rlit can't keep tools warm"))
             }
+
+            fn warm_up(&self, request: &Request) -> Result<(), Cold> {
+                self.fork(request).map(drop)
+            }
         }
     }
 }
@@ -37,12 +41,13 @@ use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use crate::config::ToolSet;
+use crate::config::{Environment, ToolSet};
 use crate::shell::{Stop, without_version};
 
 /// The tests of LLVM, clang, MLIR and lld give the same verdicts whether these are warm or cold.
@@ -65,6 +70,8 @@ pub enum Cold {
     TurnedOff,
     #[error("it is not listed as a warm tool")]
     NotListed,
+    #[error("the test runs in the external shell")]
+    ExternalShell,
     #[error("{0}")]
     Other(Cow<'static, str>),
 }
@@ -101,6 +108,22 @@ pub fn check_listed(program: &Path, tools: &ToolSet) -> Result<(), Cold> {
     } else {
         Err(Cold::NotListed)
     }
+}
+
+/// How long `program` takes to reach `main`, which it does not enter. `None` if it can't be warm.
+pub fn time_to_main(program: &Path, environment: &Environment) -> Option<Duration> {
+    let env = Vec::from_iter(environment.iter().map(|(name, value)| (&**name, &**value)));
+    let (unused, pool, start) = (std::io::stdin(), Pool::default(), Instant::now());
+    let request = Request {
+        program,
+        args: &[program.into()],
+        env: &env,
+        cwd: "/".as_ref(),
+        stdio: [unused.as_fd(); 3],
+        stop: &Stop::default(),
+        probes: None,
+    };
+    pool.warm_up(&request).ok().map(|_| start.elapsed())
 }
 
 /// One run of a tool, in a new process group, with the limits and umask of this process.

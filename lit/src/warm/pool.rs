@@ -77,6 +77,12 @@ impl Pool {
         Ok(Fork { pid, flags })
     }
 
+    /// Starts a warm process for the request, and runs nothing.
+    pub(super) fn warm_up(&self, request: &Request) -> Result<impl Sized, Cold> {
+        vetting::check_environment(request.env)?;
+        self.start(request)
+    }
+
     fn slot_for(&self, request: &Request) -> Arc<Slot> {
         let team = rayon::current_thread_index().unwrap_or(0) / TEAM_SIZE;
         let mut teams = self.slots.lock().unwrap_or_else(PoisonError::into_inner);

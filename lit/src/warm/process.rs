@@ -54,6 +54,7 @@ impl WarmProcess {
             .or_else(|_| Self::start_with(request, server, plan, None))?;
         libraries.retain(|library| library != server);
         vetting::check_process(process.child.id())?;
+        crate::limits::restore_for(Pid::from_child(&process.child));
         Ok((process, libraries))
     }
 

@@ -13,11 +13,11 @@ use std::ffi::OsString;
 use std::io::Write;
 
 use rlit_lit::exec::Executor;
+use rlit_lit::guard::TempFolder;
 use rlit_lit::run::{Event, Runner, Signals, Task};
 use rlit_lit::select;
 use rlit_lit::shell::Stop;
 use rlit_lit::{Host, discovery};
-use tempfile::TempDir;
 
 use self::compile::Home;
 use self::files::{Found, Search};
@@ -41,7 +41,7 @@ struct Session<'a> {
     host: &'a Host,
     signals: &'a Signals,
     executor: Executor,
-    scratch: TempDir,
+    scratch: TempFolder,
     jobs: &'a [Job],
 }
 
@@ -103,7 +103,7 @@ fn update_all(
         ));
     }
     let session = Session {
-        scratch: TempDir::with_prefix_in("update-checks-", host.temp_folder())?,
+        scratch: TempFolder::new("update-checks-", &host.temp_folder())?,
         executor: Executor::new(rlit_lit::run::settings(&lit_options, host).map_err(Error::new)?),
         jobs: &jobs,
         options,
