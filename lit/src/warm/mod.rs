@@ -57,9 +57,10 @@ const VERIFIED_TOOLS: &[&str] = &[
     "llvm-dwarfdump", "llvm-lib", "llvm-link", "llvm-lto", "llvm-lto2", "llvm-mc", "llvm-mca",
     "llvm-nm", "llvm-objcopy", "llvm-objdump", "llvm-otool", "llvm-pdbutil", "llvm-profdata",
     "llvm-readelf", "llvm-readobj", "obj2yaml", "yaml2obj",
-    "clang", "clang++", "clang-cl", "clang-cpp", "clang-scan-deps",
+    "c-index-test", "clang", "clang++", "clang-cl", "clang-cpp", "clang-offload-bundler",
+    "clang-scan-deps",
     "lld", "ld.lld", "ld64.lld", "lld-link", "wasm-ld",
-    "mlir-opt", "mlir-pdll", "mlir-runner", "mlir-transform-opt", "mlir-translate",
+    "mlir-opt", "mlir-pdll", "mlir-translate",
     "clang-tblgen", "llvm-tblgen", "mlir-tblgen",
 ];
 
