@@ -1,5 +1,6 @@
 //! The runner as a whole: configs, selection, output, reports, faults and build systems.
 
+mod affected;
 mod bazel;
 mod cmake;
 mod faults;

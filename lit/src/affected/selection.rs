@@ -9,7 +9,7 @@ use super::tool::{Tool, Version};
 use super::units::{self, Contents, Unit};
 use super::{Affected, Folder, Scrutiny, hash, lock};
 use crate::analysis::RunLine;
-use crate::exec::{Executor, Options, Outcome};
+use crate::exec::{Executor, LineResult, Options, Outcome};
 use crate::result::ResultCode;
 use crate::shell::Program;
 use crate::test::Test;
@@ -168,6 +168,19 @@ impl Selection {
     /// Whether any line is left out.
     pub(crate) fn skips_any(&self) -> bool {
         self.choices.iter().any(|choice| choice.reason.is_none())
+    }
+
+    /// Says for each line why it runs, or that it is skipped.
+    pub(crate) fn log(&self, lines: &[LineResult]) -> String {
+        let mut entries = vec![String::new(); lines.len()];
+        for choice in &self.choices {
+            let why = choice.reason.as_ref().map(Reason::to_string);
+            for &index in &choice.unit.lines {
+                let (label, why) = (lines[index].line.label(), why.as_deref());
+                entries[index] = format!("# {label}: {}\n", why.unwrap_or("skipped"));
+            }
+        }
+        format!("\nChosen by --affected:\n{}", entries.concat())
     }
 
     /// The probes for each program that can be traced.

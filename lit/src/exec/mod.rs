@@ -174,7 +174,7 @@ impl Executor {
         }
         let script = read_script(test).map_err(unresolved)?;
         let expects_failure = applicability::check(test, &script)?;
-        let mut outcome = if self.settings.no_execute {
+        let mut outcome = if self.settings.no_execute && options.affected.is_none() {
             TestResult::new(ResultCode::Pass, "").into()
         } else {
             let lines = self
@@ -198,7 +198,10 @@ impl Executor {
                 ..*options
             };
             let retries = script.retries.unwrap_or(test.config.retries);
-            let outcome = self.run_with_retries(test, lines, retries, &options, stop);
+            let mut outcome = self.run_with_retries(test, lines, retries, &options, stop);
+            if let Some(selection) = &selection {
+                outcome.result.output += &selection.log(&outcome.lines);
+            }
             Outcome {
                 filtered_lines,
                 selection,
@@ -272,6 +275,8 @@ impl Executor {
         let due: Vec<_> = due.map(|index| lines[index].clone()).collect();
         let (result, traces) = if due.is_empty() && !lines.is_empty() {
             (TestResult::new(ResultCode::Unaffected, ""), Vec::new())
+        } else if self.settings.no_execute && options.selection.is_some() {
+            (TestResult::new(ResultCode::Pass, ""), Vec::new())
         } else {
             match Attempt::prepare(self, test, &due, options, stop) {
                 Ok(attempt) => attempt.run_with_retries(retries),

@@ -3,7 +3,8 @@
 use iced_x86::{Code, Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::elf::Kind;
+use super::elf::{Incomparable, Kind};
+use super::fixed;
 use super::memory::{Memory, Piece};
 use super::probes::JUMP_SIZE;
 use crate::affected::hash;
@@ -49,11 +50,11 @@ pub fn is_branch(instruction: &Instruction) -> bool {
     instruction.op0_kind() == OpKind::NearBranch64
 }
 
-pub fn scan(memory: &Memory, piece: &Piece) -> Function {
+pub fn scan(memory: &Memory, piece: &Piece) -> Result<Function, Incomparable> {
     let bytes = memory.bytes(piece.start, piece.end);
     let (mut function, mut masked) = (Function::default(), bytes.to_vec());
     let (mut decoder, mut instruction) = (decoder(bytes, piece.start), Instruction::default());
-    let mut length = 0;
+    let (is_fixed, mut length) = (memory.is_fixed(piece.start), 0);
     while decoder.can_decode() {
         let start = decoder.position();
         decoder.decode_out(&mut instruction);
@@ -68,12 +69,17 @@ pub fn scan(memory: &Memory, piece: &Piece) -> Function {
             } else {
                 let width = if end - start < 5 { 1 } else { 4 };
                 masked[end - width..end].fill(0);
-                function.references.push(branch_to(memory, target));
+                function.references.push(past_stub(memory, target));
             }
         } else if instruction.is_ip_rel_memory_operand() {
             let field = decoder.get_constant_offsets(&instruction);
             masked[start + field.displacement_offset()..][..4].fill(0);
             function.references.push(operand(&instruction));
+        } else if is_fixed && fixed::is_absolute(memory, &instruction) {
+            return Err(Incomparable::NotPositionIndependent);
+        } else if is_fixed && let Some(address) = symbol_in(memory, &instruction) {
+            masked[end - 4..end].fill(0);
+            function.references.push(Reference { address, size: 0 });
         } else if instruction.code() == Code::Mov_r32_imm32
             && instruction.op0_register() == Register::EDX
             && leads_to_assertion(memory, instruction.next_ip())
@@ -83,7 +89,7 @@ pub fn scan(memory: &Memory, piece: &Piece) -> Function {
         }
     }
     function.shape = xxh3_64(&masked[..length]);
-    function
+    Ok(function)
 }
 
 fn operand(instruction: &Instruction) -> Reference {
@@ -93,8 +99,16 @@ fn operand(instruction: &Instruction) -> Reference {
     }
 }
 
-/// A branch to a stub of the procedure linkage table reads the word that the stub reads.
-fn branch_to(memory: &Memory, address: u64) -> Reference {
+/// The address of a symbol, if the instruction ends in one.
+fn symbol_in(memory: &Memory, instruction: &Instruction) -> Option<u64> {
+    let is_wide = |kind| matches!(kind, OpKind::Immediate32 | OpKind::Immediate32to64);
+    let number = (instruction.op_kinds().any(is_wide)).then(|| instruction.immediate32().into());
+    number.filter(|&number| fixed::is_symbol(memory, number))
+}
+
+/// A reference to `address`. One to a stub of the procedure linkage table becomes one to the word
+/// that the stub jumps through.
+pub fn past_stub(memory: &Memory, address: u64) -> Reference {
     let section = memory.section_at(address);
     let through_stub = section.filter(|s| s.kind == Kind::Stubs).and_then(|_| {
         let mut stub = decoder(memory.bytes_from(address), address);
@@ -113,7 +127,7 @@ fn leads_to_assertion(memory: &Memory, mut address: u64) -> bool {
             Mnemonic::Jmp if is_branch(&next) => next.near_branch64(),
             Mnemonic::Call => {
                 let callee = match is_branch(&next) {
-                    true => branch_to(memory, next.near_branch64()),
+                    true => past_stub(memory, next.near_branch64()),
                     false if next.is_ip_rel_memory_operand() => operand(&next),
                     false => return false,
                 };

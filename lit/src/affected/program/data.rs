@@ -61,9 +61,7 @@ impl Layout {
         layout.used.dedup();
         let strings = layout.used.iter().filter(|&&a| starts_string(memory, a));
         layout.starts.extend(strings);
-        memory.pointers.append(&mut found);
-        memory.pointers.sort_by_key(|pointer| pointer.at);
-        memory.pointers.dedup_by_key(|pointer| pointer.at);
+        memory.add_pointers(found);
         Ok(layout)
     }
 

@@ -21,8 +21,8 @@ pub enum Incomparable {
     Stripped,
     #[error("it is not for x86-64")]
     OtherProcessor,
-    #[error("it was not linked with -pie")]
-    FixedAddress,
+    #[error("its code is not position-independent")]
+    NotPositionIndependent,
     #[error("it is part of the C runtime")]
     Runtime,
     #[error("it can't be read: {0}")]
@@ -61,6 +61,8 @@ pub struct Section {
     pub start: u64,
     pub end: u64,
     pub kind: Kind,
+    /// At least while it is being loaded.
+    pub is_writable: bool,
     /// Empty if the section starts out as zeros.
     pub bytes: Vec<u8>,
 }
@@ -114,13 +116,16 @@ impl Elf {
         Ok(paths.next().transpose()?)
     }
 
+    /// Whether it is linked at a fixed address.
+    pub fn is_fixed(&self) -> bool {
+        self.header.e_type(self.endian) == elf::ET_EXEC
+    }
+
     pub fn check_comparable(&self) -> Result<(), Incomparable> {
         if self.header.e_machine(self.endian) != elf::EM_X86_64 {
             Err(Incomparable::OtherProcessor)
         } else if self.find(elf::SHT_SYMTAB)?.is_none() {
             Err(Incomparable::Stripped)
-        } else if self.header.e_type(self.endian) == elf::ET_EXEC {
-            Err(Incomparable::FixedAddress)
         } else {
             Ok(())
         }
@@ -138,6 +143,7 @@ impl Elf {
                     start,
                     end: start.saturating_add(header.sh_size(self.endian)),
                     kind,
+                    is_writable: header.sh_flags(self.endian).contains(elf::SHF_WRITE),
                     bytes: self.contents(header)?,
                 });
             }

@@ -11,7 +11,7 @@ use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::code::{Function, Reference};
+use super::code::{self, Function, Reference};
 use super::data::{self, Layout};
 use super::elf::Kind;
 use super::memory::{Memory, Piece, Target};
@@ -195,6 +195,10 @@ impl Graph<'_> {
             };
             draft.hasher.write_u8(0);
             draft.edges.push(self.range(address, end));
+        } else if let slot @ Reference { size: 1.., .. } = code::past_stub(self.memory, address)
+            && data::is_unnamed(self.memory, slot.address)
+        {
+            self.refer(draft, slot);
         } else {
             draft.hasher.write_u8(1);
         }

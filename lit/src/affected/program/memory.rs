@@ -1,5 +1,6 @@
 //! A program and its libraries as one address space, cut into functions and named data.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::elf::{Elf, Incomparable, Kind, Relocation, Section, Symbol};
+use super::fixed;
 
 /// An address has the number of its file above this many bits.
 const FILE_BITS: u32 = 40;
@@ -78,6 +80,8 @@ pub struct Memory {
     pub exports: FxHashMap<Box<[u8]>, Vec<u64>>,
     /// The start of each piece, apart so that a search stays in the cache.
     starts: Vec<u64>,
+    /// The program's addresses, if it is linked at fixed ones.
+    fixed: Range<u64>,
 }
 
 impl Memory {
@@ -109,6 +113,13 @@ impl Memory {
         memory.pointers.sort_by_key(|pointer| pointer.at);
         memory.starts = memory.pieces.iter().map(|piece| piece.start).collect();
         memory.mark_namesakes();
+        if files[0].1.is_fixed() {
+            let own = memory.sections.iter().filter(|s| file_of(s.start) == 0);
+            let (start, end) = (own.clone().map(|s| s.start).min(), own.map(|s| s.end).max());
+            memory.fixed = start.unwrap_or_default()..end.unwrap_or_default();
+            fixed::check_position_independent(&memory)?;
+            memory.add_pointers(fixed::pointers(&memory));
+        }
         Ok(memory)
     }
 
@@ -192,6 +203,18 @@ impl Memory {
             width: 8,
             target: definition.map_or_else(import, address),
         }
+    }
+
+    /// Adds pointers, but for those at the place of one that is known.
+    pub fn add_pointers(&mut self, mut pointers: Vec<Pointer>) {
+        self.pointers.append(&mut pointers);
+        self.pointers.sort_by_key(|pointer| pointer.at);
+        self.pointers.dedup_by_key(|pointer| pointer.at);
+    }
+
+    /// Whether `address` lies in a program that is linked at a fixed address.
+    pub fn is_fixed(&self, address: u64) -> bool {
+        self.fixed.contains(&address)
     }
 
     pub fn section_at(&self, address: u64) -> Option<&Section> {

@@ -6,6 +6,7 @@
 mod code;
 mod data;
 mod elf;
+mod fixed;
 mod graph;
 mod memory;
 mod probes;
@@ -89,9 +90,10 @@ impl Program {
         let mut memory = Memory::load(&compared)?;
         let scan = |piece: &memory::Piece| match piece.kind {
             Kind::Code => code::scan(&memory, piece),
-            _ => Function::default(),
+            _ => Ok(Function::default()),
         };
-        let mut functions: Vec<_> = memory.pieces.par_iter().map(scan).collect();
+        let functions: Result<Vec<_>, _> = memory.pieces.par_iter().map(scan).collect();
+        let mut functions = functions?;
         let layout = data::Layout::survey(&mut memory, &mut functions)?;
         let exported = foreign.iter().filter_map(|s| memory.exports.get(&s.name));
         let exported: Vec<u64> = exported.flatten().copied().collect();

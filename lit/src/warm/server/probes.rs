@@ -13,9 +13,12 @@ use crate::{Strings, socket};
 
 const MOST_FILES: usize = 1024;
 
-/// An area is sought at so many places below its file, this far apart. A jump reaches 2 GiB.
+/// An area is sought at so many places, this far apart. A jump reaches 2 GiB.
 const ATTEMPTS: usize = 1024;
 const STEP: usize = 1 << 20;
+
+/// A program at a fixed address has little room below it. This far above, its heap is seldom met.
+const FAR_ABOVE: usize = 0x7f00_0000;
 
 /// The start and length of each file's flags.
 static mut FLAGS: [(*mut c_void, usize); MOST_FILES] = [(null_mut(), 0); MOST_FILES];
@@ -89,7 +92,8 @@ unsafe fn set(file: &File, object: &LoadedObject) -> Option<*mut c_void> {
         let segments = core::slice::from_raw_parts(object.segments, object.segment_count.into());
         let segments = segments.iter().filter(|s| s.kind == glibc::PT_LOAD);
         let length = (file.flag_bytes + file.thunks.len()).next_multiple_of(PAGE);
-        let area = map_below(object.base + segments.clone().next()?.address, length)?;
+        let start = object.base + segments.clone().next()?.address;
+        let area = map_below(start, length).or_else(|| map_below(start + FAR_ABOVE, length))?;
         let offset = i32::try_from(object.base.wrapping_sub(area.addr()) as isize).ok()?;
         let bytes = core::slice::from_raw_parts_mut(area.cast::<u8>(), length);
         bytes[file.flag_bytes..][..file.thunks.len()].copy_from_slice(file.thunks);
