@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rlit_ir::{Function, Index, Op};
 
-use crate::amdgpu::Program;
+use crate::amdgpu::{Program, Variant};
 use crate::call::{Skip, Stop, Subtarget};
 use crate::counter_example::{CounterExample, Mismatch, describe_inputs, mismatch, shrink};
 use crate::trials::{Generator, Trial};
@@ -79,7 +79,7 @@ impl Reference {
     /// Shrinking is slow and one small example is enough, so only the first is made small.
     pub fn check(&mut self, subtarget: &Subtarget, lines: &[&str]) -> Verdict {
         // A bug of ours must not stop an update, nor pass for agreement.
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.search(subtarget, lines)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.search_variants(subtarget, lines)));
         match outcome.unwrap_or_else(|_| Err(Skip::new("internal error", ""))) {
             Ok(None) => Verdict::Agrees,
             Ok(Some(example)) => Verdict::Wrong(example),
@@ -87,16 +87,36 @@ impl Reference {
         }
     }
 
-    fn search(
+    /// Finds a counter-example that no reading of the calling convention explains.
+    fn search_variants(
         &mut self,
         subtarget: &Subtarget,
         lines: &[&str],
     ) -> Result<Option<CounterExample>, Skip> {
+        let subtarget = subtarget.for_function(&self.function);
+        let had_shrunk = self.has_shrunk;
+        let Some(example) = self.search(&subtarget, lines, Variant::Likeliest)? else {
+            return Ok(None);
+        };
+        for variant in Variant::others(&self.function, &subtarget) {
+            if let Ok(None) = self.search(&subtarget, lines, variant) {
+                self.has_shrunk = had_shrunk;
+                return Ok(None);
+            }
+        }
+        Ok(Some(example))
+    }
+
+    fn search(
+        &mut self,
+        subtarget: &Subtarget,
+        lines: &[&str],
+        variant: Variant,
+    ) -> Result<Option<CounterExample>, Skip> {
         let function = &self.function;
-        let subtarget = subtarget.for_function(function);
         let mut runner = Runner {
             function,
-            program: Program::decode(function, &subtarget, lines)?,
+            program: Program::decode(function, subtarget, lines, variant)?,
             steps: 0,
         };
         let divides = function

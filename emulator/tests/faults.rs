@@ -52,6 +52,7 @@ fn in_a_callable_function() {
             ("vcc", "s[30:31]", "callee-saved s30 is clobbered"),
             ("vmcnt(0)", "", "v1 is used before the wait"),
             ("s_setpc_b64 s[30:31]", "s_endpgm", "ends with s_endpgm"),
+            ("s_setpc_b64 s[30:31]", "", "skipped: code that stops short"),
             (
                 "v_mul_lo_u32",
                 "v_max_f32",

@@ -8,16 +8,20 @@
 
 mod abi;
 mod access;
+mod address;
 mod compute;
+mod decode;
 mod isa;
+mod moves;
 mod operands;
 mod program;
 mod step;
 mod target;
 mod wave;
 
+pub(crate) use abi::Variant;
 pub use isa::{
     Effects, File, Half, Instruction, Kind, Line, MemoryUse, Modifier, Operand, Operation,
     Register, RegisterUse, Registers, Segment, Value,
 };
-pub use program::Program;
+pub(crate) use program::Program;

@@ -24,6 +24,8 @@ pub struct Target {
     pub architected_scratch: bool,
     /// Whether the workgroup's id is in trap registers.
     pub architected_sgprs: bool,
+    /// Whether the triple is spelled as only the versions after LLVM 22 take it.
+    pub is_after_llvm_22: bool,
 }
 
 /// The processors that also go by a product's name.
@@ -40,12 +42,14 @@ const ALIASES: &[(&str, u16)] = &[
 
 impl Target {
     pub fn new(subtarget: &Subtarget) -> Result<Target, Skip> {
-        let os = match subtarget.triple.split('-').nth(2) {
-            Some("amdhsa") => Os::Hsa,
-            Some("amdpal") => Os::Pal,
-            Some("mesa3d") => Os::Mesa,
-            _ => Os::Unknown,
-        };
+        // LLVM finds the system's name wherever it stands, as in `amdgcn-amdhsa`.
+        let systems = [
+            ("-amdhsa", Os::Hsa),
+            ("-amdpal", Os::Pal),
+            ("-mesa3d", Os::Mesa),
+        ];
+        let os = systems.iter().find(|row| subtarget.triple.contains(row.0));
+        let os = os.map_or(Os::Unknown, |row| row.1);
         let processor = processor(&subtarget.cpu, os)
             .ok_or_else(|| Skip::new("unknown processor", &subtarget.cpu))?;
         let generation = (processor >> 12) * 10 + (processor >> 8 & 15);
@@ -65,6 +69,7 @@ impl Target {
             flat_scratch: architected_scratch
                 || generation >= 9 && has("enable-flat-scratch") == Some(true),
             architected_scratch,
+            is_after_llvm_22: subtarget.triple.starts_with("amdgpu"),
             architected_sgprs: has("architected-sgprs").unwrap_or(generation >= 12),
         })
     }
@@ -98,5 +103,5 @@ fn processor(name: &str, os: Os) -> Option<u16> {
     }
     let alias = ALIASES.iter().find(|row| row.0 == name).map(|row| row.1);
     let number = alias.or_else(|| u16::from_str_radix(name.strip_prefix("gfx")?, 16).ok())?;
-    matches!(number >> 8, 6..=9 | 0x10..=0x12).then_some(number)
+    matches!(number >> 8, 6..=9 | 0x10..=0x13).then_some(number)
 }

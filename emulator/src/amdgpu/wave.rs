@@ -36,6 +36,8 @@ pub struct Wave {
     pub memory: Memory,
     /// What scalar loads see, since their cache knows nothing of this wave's stores.
     pub scalar_memory: Memory,
+    /// Whether local memory holds only stack variables that the compiler has moved there.
+    pub hides_local: bool,
     seed: u64,
     /// The scalar registers, and the work-item's lane of the others.
     cells: Vec<Cell>,
@@ -58,6 +60,7 @@ impl Wave {
             lane: rng.u32(..target.wave_size),
             memory: inputs.memory.clone(),
             scalar_memory: Memory::default(),
+            hides_local: false,
             seed: rng.u64(..),
             other_lanes: FxHashMap::default(),
             issued: [0; Counter::COUNT],

@@ -15,7 +15,7 @@ use crate::{Attribute, Extension, Parameter, Range, Type};
 #[rustfmt::skip]
 const PARAMETER_PROMISES: &[&str] = &[
     "align", "captures", "dead_on_return", "dead_on_unwind", "dereferenceable",
-    "dereferenceable_or_null", "immarg", "initializes", "nocapture", "nofpclass", "nofree", "nonnull", "noundef",
+    "dereferenceable_or_null", "immarg", "initializes", "nocapture", "nofree", "nonnull", "noundef",
     "range", "readnone", "readonly", "returned", "writable", "writeonly",
 ];
 

@@ -3,9 +3,11 @@
 //! Execution State" and "Calling Convention".
 
 use num_bigint::BigUint;
-use rlit_ir::{Convention, Function};
+use rlit_ir::{
+    CastOp, Convention, FLAT_SPACE, Function, Intrinsic, LOCAL_SPACE, Op, PRIVATE_SPACE,
+};
 
-use super::describe_stack;
+use crate::amdgpu::address::PER_LANE;
 use crate::amdgpu::isa::{Register, Registers};
 use crate::amdgpu::target::{Os, Target};
 use crate::amdgpu::wave::Wave;
@@ -37,6 +39,9 @@ pub struct Dispatch {
 
 impl Dispatch {
     pub fn new(function: &Function, target: Target) -> Result<Dispatch, Skip> {
+        if let Some(input) = missing_input(function, target) {
+            return Err(Skip::new("an input that the function is not given", input));
+        }
         let mut dispatch = Dispatch {
             inputs: Vec::new(),
             arguments: Vec::new(),
@@ -85,6 +90,11 @@ impl Dispatch {
         for parameter in &function.parameters {
             if parameter.inreg {
                 return Err(Skip::new("preloaded kernel arguments", ""));
+            }
+            // LLVM has no one layout for these in memory.
+            let bits = parameter.ty.lane_bits();
+            if parameter.ty.is_vector() && bits > 1 && !bits.is_multiple_of(8) {
+                return Err(Skip::new("kernel argument", parameter.ty.to_string()));
             }
             size = size.next_multiple_of(parameter.ty.alignment().into());
             self.arguments.push(start + size);
@@ -170,7 +180,8 @@ impl Dispatch {
     pub fn enter(&self, wave: &mut Wave, function: &Function, inputs: &Inputs) {
         for &(Registers { first, .. }, content) in &self.inputs {
             match content {
-                Content::StackDescriptor => describe_stack(wave, first),
+                // Only the last word matters here.
+                Content::StackDescriptor => wave.set(first.plus(3), PER_LANE),
                 Content::Pointer(address) => wave.set_pair(first, address),
                 Content::WorkgroupId(axis) => wave.set(first, inputs.workgroup[axis]),
                 Content::Unused => {}
@@ -218,6 +229,48 @@ impl Dispatch {
             &(private | local << 32).to_le_bytes(),
         );
     }
+}
+
+/// Something that the function uses, though its convention or its attributes say that it does not get it.
+fn missing_input(function: &Function, target: Target) -> Option<&'static str> {
+    let is_compute = matches!(
+        function.convention,
+        Convention::Kernel | Convention::Default
+    );
+    let has_workgroup = is_compute
+        || target.architected_sgprs
+            && matches!(
+                function.convention,
+                Convention::ComputeShader | Convention::Gfx
+            );
+    // In a cluster, the workgroup's id is put together from several.
+    let has_workgroup = has_workgroup && function.attribute("amdgpu-cluster-dims").is_none();
+    let has_apertures = target.generation >= 9
+        || target.generation >= 7 && is_compute && needs(function, "implicitarg-ptr");
+    function.body.iter().find_map(|instruction| {
+        let (input, is_given) = match instruction.op {
+            Op::Call(Intrinsic::WorkitemId(axis)) => {
+                let name = ["workitem-id-x", "workitem-id-y", "workitem-id-z"][axis];
+                ("work-item id", is_compute && needs(function, name))
+            }
+            Op::Call(Intrinsic::WorkgroupId(axis)) => (
+                "workgroup id",
+                has_workgroup && needs_workgroup_id(function, axis),
+            ),
+            Op::Cast(CastOp::AddrSpace) if instruction.ty.space() == Some(FLAT_SPACE) => {
+                match function[instruction.operands[0]].ty.space()? {
+                    LOCAL_SPACE => ("aperture", has_apertures),
+                    PRIVATE_SPACE => (
+                        "aperture",
+                        has_apertures && needs(function, "flat-scratch-init"),
+                    ),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        (!is_given).then_some(input)
+    })
 }
 
 /// Whether the function lacks the attribute that says it has no use for an input.

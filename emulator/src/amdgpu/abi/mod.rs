@@ -3,10 +3,10 @@
 
 mod dispatch;
 mod placement;
+mod variant;
 
-use rlit_ir::{Convention, Function, Type};
+use rlit_ir::{Convention, Function};
 
-use super::access::PER_LANE;
 use super::isa::table::Counter;
 use super::isa::{File, Register};
 use super::step::Exit;
@@ -16,6 +16,7 @@ use crate::call::{Inputs, Lanes, Skip, Stop};
 use crate::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use dispatch::Dispatch;
 use placement::{Placement, Slot};
+pub use variant::Variant;
 
 const STACK_POINTER: Register = Register::scalar(32);
 /// The private address of a callable function's frame, which starts with its stack arguments.
@@ -32,7 +33,7 @@ pub struct Abi<'a> {
 }
 
 impl<'a> Abi<'a> {
-    pub fn new(function: &'a Function, target: Target) -> Result<Abi<'a>, Skip> {
+    pub fn new(function: &'a Function, target: Target, variant: Variant) -> Result<Abi<'a>, Skip> {
         let dispatch = Dispatch::new(function, target)?;
         let exit = match function.convention {
             Convention::Default | Convention::Gfx => Exit::Return,
@@ -42,8 +43,8 @@ impl<'a> Abi<'a> {
         let (arguments, results) = match function.convention {
             Convention::Kernel => Default::default(),
             _ => (
-                placement::of_arguments(function, target, &dispatch)?,
-                placement::of_results(function, target, exit == Exit::Return)?,
+                placement::of_arguments(function, target, variant, &dispatch)?,
+                placement::of_results(function, target, variant, exit == Exit::Return)?,
             ),
         };
         Ok(Abi {
@@ -129,13 +130,4 @@ impl<'a> Abi<'a> {
             .map(|placement| placement.unpack(wave))
             .collect()
     }
-}
-
-/// Gives a function the descriptor of its stack. Only its last word matters here.
-fn describe_stack(wave: &mut Wave, first: Register) {
-    wave.set(first.plus(3), PER_LANE);
-}
-
-fn is_half_float(ty: Type) -> bool {
-    ty.is_float() && ty.lane_bits() == 16
 }

@@ -6,7 +6,7 @@ use rlit_ir::{Convention, Extension, Function, Parameter, Type};
 use smallvec::SmallVec;
 
 use super::dispatch::Dispatch;
-use super::is_half_float;
+use super::variant::{Variant, pixel_inputs};
 use crate::amdgpu::isa::Register;
 use crate::amdgpu::isa::table::Number;
 use crate::amdgpu::target::Target;
@@ -43,23 +43,29 @@ struct Piece {
 
 impl Placement {
     fn new(
-        parameter: Parameter,
+        mut parameter: Parameter,
         target: Target,
+        variant: Variant,
         next: impl FnMut() -> Option<Slot>,
     ) -> Result<Placement, Skip> {
         let ty = parameter.ty;
-        if is_half_float(ty) && target.generation < 8 {
+        // Without 16-bit instructions, LLVM 22 converts these to single precision.
+        if ty.is_float() && ty.lane_bits() == 16 && target.generation < 8 {
             return Err(Skip::new(
                 "floating-point argument or result",
                 ty.to_string(),
             ));
         }
-        let is_packed = ty.is_vector() && ty.lane_bits() == 16 && target.generation >= 8;
+        let is_packed = ty.is_vector() && ty.lane_bits() == 16 && variant.packs_halves(target);
         let words = match is_packed {
             true => ty.lanes().div_ceil(2),
             false => ty.lanes() * ty.lane_bits().div_ceil(32),
         };
         let slots: SmallVec<_> = std::iter::from_fn(next).take(words as usize).collect();
+        // On the stack a bit is a whole byte, as anywhere in memory.
+        if ty == Type::Int(1) && matches!(slots[..], [Slot::Stack(_)]) {
+            parameter.extension.get_or_insert(Extension::Zero);
+        }
         match slots.len() == words as usize {
             true => Ok(Placement {
                 parameter,
@@ -139,10 +145,11 @@ impl Placement {
 pub fn of_arguments(
     function: &Function,
     target: Target,
+    variant: Variant,
     dispatch: &Dispatch,
 ) -> Result<Vec<Option<Placement>>, Skip> {
     let convention = function.convention;
-    let (dropped, first_vector) = dropped_inputs(function);
+    let (dropped, first_vector) = dropped_inputs(function, variant);
     let (scalars, vectors, stack) = match convention {
         Convention::Default => (0..30, 0..31, 0..1024),
         Convention::Gfx => (4..30, 0..32, 0..1024),
@@ -154,7 +161,7 @@ pub fn of_arguments(
     let mut vectors = vectors.map(Register::vector);
     let mut stack = stack.map(|word| Slot::Stack(4 * word));
     let mut place = |parameter: Parameter| {
-        Placement::new(parameter, target, || {
+        Placement::new(parameter, target, variant, || {
             let register = match (convention, parameter.inreg) {
                 (Convention::Gfx, _) if parameter.ty == Type::Int(1) => None,
                 (Convention::Default, true) => scalars.next().or_else(|| vectors.next()),
@@ -177,13 +184,11 @@ pub fn of_arguments(
 pub fn of_results(
     function: &Function,
     target: Target,
+    variant: Variant,
     is_callable: bool,
 ) -> Result<Vec<Placement>, Skip> {
-    let count = if function.convention == Convention::Default {
-        32
-    } else {
-        136
-    };
+    // A callable function with few registers returns more than 32 words through memory.
+    let count = if is_callable { 32 } else { 136 };
     let mut scalars = (0..44).map(Register::scalar);
     let mut vectors = (0..count).map(Register::vector);
     let place = |&result: &Parameter| {
@@ -195,7 +200,7 @@ pub fn of_results(
         }
         // A shader returns integers in scalar registers, and a double counts as two of those.
         let in_vectors = is_callable || result.ty.is_float() && result.ty.lane_bits() <= 32;
-        Placement::new(result, target, || {
+        Placement::new(result, target, variant, || {
             if in_vectors {
                 vectors.next()
             } else {
@@ -209,7 +214,7 @@ pub fn of_results(
 
 /// The arguments that are not passed: those of a pixel shader's first 16 vector inputs that it does
 /// not use. Also gives the first vector register, which is v2 if the hardware must add an input.
-fn dropped_inputs(function: &Function) -> (Vec<usize>, u16) {
+fn dropped_inputs(function: &Function, variant: Variant) -> (Vec<usize>, u16) {
     if function.convention != Convention::PixelShader {
         return (Vec::new(), 0);
     }
@@ -219,9 +224,9 @@ fn dropped_inputs(function: &Function) -> (Vec<usize>, u16) {
         .and_then(|it| it.parse().ok());
     let mut passed: u32 = initial.unwrap_or(0);
     let mut dropped = Vec::new();
-    let inputs = (0..function.parameters.len()).filter(|&index| !function.parameters[index].inreg);
-    for (input, index) in inputs.take(16).enumerate() {
-        passed |= u32::from(live[index]) << input;
+    for (input, index) in pixel_inputs(function).enumerate() {
+        let is_used = live[index] != (variant == Variant::OtherUse(index));
+        passed |= u32::from(is_used) << input;
         dropped.extend((passed >> input & 1 == 0).then_some(index));
     }
     // One of the first seven must be on, and one of the first four if the twelfth is.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::register::Registers;
 use super::syntax::{Instruction, Operation};
-use super::table::{self, Definition, Kind, MemoryUse};
+use super::table::{self, Definition, Kind, Meaning, MemoryUse};
 
 /// All that an instruction reads and writes. Its reads happen before its writes.
 ///
@@ -39,7 +39,12 @@ impl Instruction<'_> {
         }
         let mut effects = Effects::default();
         for operation in &self.operations {
-            effects.add(operation, &table::define(operation)?);
+            let definition = table::define(operation)?;
+            // An index decides which registers these reach.
+            if let Some(Meaning::IndexedMove(_) | Meaning::IndexMode(_)) = definition.meaning {
+                return None;
+            }
+            effects.add(operation, &definition);
         }
         Some(effects)
     }

@@ -95,6 +95,12 @@ impl Register {
         Register(self.0 + count)
     }
 
+    /// The register that is `distance` further on in the same file, if there is one.
+    pub fn offset(self, distance: i16) -> Option<Register> {
+        let other = Register(self.0.checked_add_signed(distance)?);
+        (other.index() < Self::COUNT && other.file() == self.file()).then_some(other)
+    }
+
     /// The register's place in the shared numbering, for use as an array index.
     pub const fn index(self) -> usize {
         self.0 as usize

@@ -1,6 +1,6 @@
 //! Instructions that are neither arithmetic rows nor memory accesses, by family.
 
-use super::{Definition, Implicit, Kind, Meaning, kind};
+use super::{Definition, Implicit, Indexed, Kind, Meaning, kind};
 use crate::amdgpu::isa::{Operation, Value};
 
 /// Vector instructions that add to their destination or keep a part of it, by how their names start.
@@ -114,6 +114,14 @@ fn scalar(name: &str, operation: &Operation<'_>) -> Option<Definition> {
         | "incperflevel" | "decperflevel" | "monitor_sleep" | "wakeup" | "wakeup_barrier" => {
             no_result
         }
+        "movrels_b32" => means(Meaning::IndexedMove(Indexed::Source)),
+        "movreld_b32" => means(Meaning::IndexedMove(Indexed::Destination)),
+        "set_gpr_idx_off" => means(Meaning::IndexMode(None)),
+        "set_gpr_idx_on" => means(Meaning::IndexMode(match operation.modifier("gpr_idx")? {
+            "SRC0" => Some(Indexed::Source),
+            "DST" => Some(Indexed::Destination),
+            _ => return None,
+        })),
         "trap" | "sethalt" | "code_end" => side_effect(),
         "alloc_vgpr" => Definition {
             writes: Implicit::SCC,
@@ -169,18 +177,20 @@ fn vector(name: &str, operation: &Operation<'_>) -> Option<Definition> {
     };
     Some(match name {
         "readfirstlane_b32" => Definition {
-            meaning: Some(Meaning::ReadFirstLane),
+            meaning: Some(Meaning::LaneMove),
             ..usual
         },
         "readlane_b32" => Definition {
             outputs: 1,
-            ..means(Meaning::ReadLane)
+            ..means(Meaning::LaneMove)
         },
         "writelane_b32" => Definition {
             outputs: 1,
             tied: 1,
-            ..means(Meaning::WriteLane)
+            ..means(Meaning::LaneMove)
         },
+        "movrels_b32" => means(Meaning::IndexedMove(Indexed::Source)),
+        "movreld_b32" => means(Meaning::IndexedMove(Indexed::Destination)),
         "swap_b16" | "swap_b32" => Definition {
             meaning: Some(Meaning::Swap),
             ..swaps

@@ -1,13 +1,20 @@
 //! Memory instructions. A mnemonic spells the segment, the direction and the size.
 
-use super::{Definition, Implicit, Meaning, MemoryUse, Segment};
+use super::{Atomic, Definition, Implicit, Meaning, MemoryUse, Segment};
 use crate::amdgpu::isa::{Half, Operation};
 
-/// A plain load or store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Load,
+    Store,
+    Atomic(Atomic),
+}
+
+/// A load, a store or an atomic operation on plain integers.
+#[derive(Clone, Copy)]
 pub struct Transfer {
     pub segment: Segment,
-    pub is_store: bool,
+    pub direction: Direction,
     /// In bytes.
     pub size: u8,
     /// Whether a load extends the sign.
@@ -59,7 +66,7 @@ pub fn define(name: &str, operation: &Operation<'_>) -> Option<Definition> {
         writes,
     };
     let (outputs, tied) = outputs(segment, verb, rest, operation)?;
-    let is_plain = matches!(verb, Verb::Load | Verb::Store)
+    let is_plain = matches!(verb, Verb::Load | Verb::Store | Verb::Atomic)
         && matches!(
             prefix,
             "global_" | "buffer_" | "flat_" | "ds_" | "scratch_" | "s_"
@@ -151,12 +158,24 @@ fn outputs(
 fn transfer(segment: Segment, verb: Verb, rest: &str) -> Option<Transfer> {
     let mut transfer = Transfer {
         segment,
-        is_store: verb == Verb::Store,
+        direction: if verb == Verb::Store {
+            Direction::Store
+        } else {
+            Direction::Load
+        },
         size: 0,
         is_signed: false,
         half: None,
         pair_stride: None,
     };
+    if verb == Verb::Atomic {
+        let atomic = Atomic::named(rest).filter(|_| segment != Segment::Constant)?;
+        return Some(Transfer {
+            direction: Direction::Atomic(atomic),
+            size: atomic.number.bits() / 8,
+            ..transfer
+        });
+    }
     for word in rest.split('_') {
         match word {
             "load" | "store" | "read" | "write" => {}

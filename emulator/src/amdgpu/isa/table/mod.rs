@@ -5,6 +5,7 @@
 //! reads. The rest have no meaning here, and `families` says what they read and write.
 
 mod arithmetic;
+mod atomics;
 mod families;
 mod memory;
 mod rows;
@@ -13,7 +14,8 @@ mod waits;
 use std::ops::BitOr;
 
 pub use arithmetic::{Arithmetic, Flag, Number, Source, signed, unsigned};
-pub use memory::Transfer;
+pub use atomics::Atomic;
+pub use memory::{Direction, Transfer};
 pub use waits::{Counter, wait_counts};
 
 use super::register::{Register, Registers};
@@ -124,10 +126,12 @@ pub enum Meaning {
     Transfer(Transfer),
     /// Exchanges its two operands.
     Swap,
-    /// Copies one lane of a vector register to a scalar register.
-    ReadLane,
-    ReadFirstLane,
-    WriteLane,
+    /// Copies to or from one lane of a vector register.
+    LaneMove,
+    /// Copies a register, with M0 added to the number of one operand.
+    IndexedMove(Indexed),
+    /// Makes the vector moves that follow indexed ones, or plain ones again.
+    IndexMode(Option<Indexed>),
     /// Jumps to its operand, always or if the registers that it reads are or are not zero.
     Branch {
         if_zero: Option<bool>,
@@ -140,7 +144,13 @@ pub enum Meaning {
     Nothing,
 }
 
-/// Looks an operation up, and gives `None` if what it reads and writes is not known.
+#[derive(Clone, Copy)]
+pub enum Indexed {
+    Source,
+    Destination,
+}
+
+/// Looks an operation up, and gives `None` if it is not known.
 pub fn define(operation: &Operation<'_>) -> Option<Definition> {
     let name = operation.name();
     let definition = arithmetic::define(name, operation)
