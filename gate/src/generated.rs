@@ -169,6 +169,10 @@ impl<'a> Generated<'a> {
         let outputs = self.outputs();
         let scope = Scope {
             fill,
+            tools: Some(&updater::SuiteTools {
+                rerun,
+                results: self.lines,
+            }),
             ..Scope::default()
         };
         let update = self.checks.regenerate(&outputs, scope)?;

@@ -93,7 +93,7 @@ fn check_and_diff_write_nothing() {
 fn in_a_folder_only_generated_tests_are_touched() {
     let (suite, old) = (Suite::stale(), test_of("old"));
     let by_hand = old.split_once('\n').unwrap().1;
-    let foreign = old.replace("update_llc", "update_mca");
+    let foreign = old.replace("update_llc", "update_other");
     let others = [
         ("hand.t", by_hand),
         ("mca.t", &foreign),
@@ -105,7 +105,7 @@ fn in_a_folder_only_generated_tests_are_touched() {
         .update(". a.t")
         .exits(0)
         .prints("2 tests: 2 updated\n")
-        .complains("left 1 test to update_mca_test_checks.py");
+        .complains("left 1 test to update_other_test_checks.py");
     assert_eq!(suite.read("deep er/b.t"), test_of("new"));
     others
         .iter()
@@ -114,7 +114,7 @@ fn in_a_folder_only_generated_tests_are_touched() {
     suite
         .update("mca.t")
         .exits(1)
-        .complains("mca.t:1: error: update-checks cannot write the format of update_mca");
+        .complains("mca.t:1: error: update-checks cannot write the format of update_other");
     suite
         .update("--update-only hand.t")
         .exits(0)

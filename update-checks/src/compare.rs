@@ -93,7 +93,7 @@ pub(crate) fn by_function<'t>(
         let made = compiled
             .functions
             .iter()
-            .filter(|_| test.has_checks_at_end());
+            .filter(|made| test.format.wants_checks(test, &made.name));
         let made = made.filter(|made| functions.iter().all(|known| known.name != made.name));
         let known = functions
             .iter()

@@ -40,6 +40,7 @@ mod stability;
 mod stand_in;
 mod test;
 mod text;
+mod tools;
 mod update;
 
 pub use allow::Allowances;
@@ -54,6 +55,7 @@ pub use save::save;
 use settings::Settings;
 pub use stand_in::StandIn;
 pub use test::{Expected, Function, Origin, Reading, Run, Test};
+pub use tools::{Streams, SuiteTools, Tools, Variation};
 pub use update::{Scope, Update};
 
 /// Whether `text` is generated in a format that can be compared and regenerated.

@@ -19,7 +19,7 @@ pub use calls::{CheckCall, PipelineCall, ToolCall};
 pub use dependencies::with_dependencies;
 pub use effects::Effects;
 
-use crate::shell::{self, CommandList, SyntaxError, literal};
+use crate::shell::{self, Command, CommandList, Pipeline, Runs, SyntaxError, literal};
 
 /// A RUN line after substitution, and what it does.
 #[derive(Clone, Debug)]
@@ -73,6 +73,19 @@ impl RunLine {
             uses_temp,
             protected,
             tools,
+        }
+    }
+
+    /// The same line with just `commands`, in one pipeline that may do anything.
+    pub fn with_pipeline(&self, commands: Vec<Command>) -> Self {
+        let runs = Runs::Always;
+        Self {
+            tools: commands.iter().map(tools::name).collect(),
+            commands: Ok(CommandList {
+                pipelines: vec![Pipeline { runs, commands }],
+            }),
+            effects: Effects::unknown(),
+            ..self.clone()
         }
     }
 

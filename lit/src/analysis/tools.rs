@@ -91,7 +91,7 @@ pub(super) fn identify(
     tools
 }
 
-fn name(command: &Command) -> String {
+pub(super) fn name(command: &Command) -> String {
     let name = without_version(command.call().name());
     name.to_string_lossy().into_owned()
 }

@@ -68,7 +68,7 @@ impl Stop {
         self.state().waited
     }
 
-    pub(crate) fn add_wait(&self, time: Duration) {
+    pub fn add_wait(&self, time: Duration) {
         self.state().waited += time;
     }
 

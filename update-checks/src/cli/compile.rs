@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use rlit_lit::analysis::with_dependencies;
 use rlit_lit::exec::{self, LineResult, Outcome, Rerun};
 use rlit_lit::script::{RunLine, Script};
-use rlit_lit::shell::{Program, Stop};
+use rlit_lit::shell::{Program, Stop, quote};
 use rlit_lit::test::{OUTPUT_DIR, Test as LitTest};
 
 use super::Session;
@@ -70,10 +71,49 @@ impl<'a> Runner<'a> {
 
     /// The RUN lines as they would run. With no config, each `%if` holds, as it does for LLVM's scripts.
     pub fn expand(&self, script: &Script) -> Result<Vec<RunLine>, Error> {
-        match self.home {
-            Home::Suite => Ok(self.session.executor.expand(&self.test, script)?),
-            _ => expand_alone(script, &self.test.source_path(), &self.test.temp_base()),
+        if self.home == Home::Suite {
+            return Ok(self.session.executor.expand(&self.test, script)?);
         }
+        const CC1: &str = "%clang_cc1";
+        let is_used = script.directives.iter().any(|line| line.text.contains(CC1));
+        let cc1 = is_used.then(|| self.session.clang_cc1.get_or_init(|| self.clang_cc1()));
+        let more = Vec::from_iter(cc1.into_iter().flatten().map(|command| (CC1, &**command)));
+        expand_alone(
+            script,
+            &self.test.source_path(),
+            &self.test.temp_base(),
+            &more,
+        )
+    }
+
+    /// The command for clang's front end, which does not find its own headers for every target.
+    fn clang_cc1(&self) -> Option<String> {
+        let Session {
+            options,
+            host,
+            executor,
+            ..
+        } = self.session;
+        let named = options
+            .programs()
+            .find(|row| row.1.is_none_or(|tool| tool == "clang"));
+        let name = named.map_or("clang".into(), |row| row.2);
+        let program = match name.as_encoded_bytes().contains(&b'/') {
+            true => host.absolute(name.as_ref()),
+            false => match executor.resolve(&self.test, name.to_str()?)? {
+                Program::File(path) => path,
+                Program::InProcess { .. } => return None,
+            },
+        };
+        let printed = Command::new(program)
+            .arg("-print-file-name=include")
+            .output()
+            .ok()?;
+        let headers = str::from_utf8(&printed.stdout).ok()?.trim();
+        Some(format!(
+            "clang -cc1 -internal-isystem {} -nostdsysteminc",
+            quote(headers)
+        ))
     }
 
     /// Settles which program the compiler of `runs` is, and returns a phrase that names it.
@@ -116,21 +156,11 @@ impl<'a> Runner<'a> {
         runs: &[&Run],
         lines: &[RunLine],
     ) -> Option<&'static str> {
-        let options = self.session.options;
-        let flags = [
-            ("--llc-binary", "llc", &options.llc_binary),
-            ("--opt-binary", "opt", &options.opt_binary),
-            ("--tool-binary", test.format.tool(), &options.tool_binary),
-        ];
         let mut deciding = None;
         // `--tool-binary` is for the tool of the NOTE line.
-        for (flag, tool, program) in flags
-            .into_iter()
-            .filter(|row| test.is_main || row.0 != "--tool-binary")
-        {
-            let Some(program) = program.as_deref().filter(|program| !program.is_empty()) else {
-                continue;
-            };
+        let flags = self.session.options.programs().rev();
+        for (flag, tool, program) in flags.filter(|row| test.is_main || row.1.is_some()) {
+            let (tool, program) = (tool.unwrap_or(test.format.tool()), &program);
             // A config may have put a path in the place of the tool's name.
             let calls = lines.iter().flat_map(RunLine::tool_calls);
             for found in calls.filter(|call| call.tool == tool) {

@@ -13,7 +13,9 @@ use crate::emulate::Emulation;
 use crate::test::no_run_line;
 use crate::test::source::without_bom;
 use crate::text::listed;
-use crate::{Error, Origin, Output, Reading, Run, Scope, Test, resolve_conflicts, save};
+use crate::{
+    Error, Origin, Output, Reading, Run, Scope, SuiteTools, Test, resolve_conflicts, save,
+};
 
 pub(super) struct Job {
     pub file: Found,
@@ -116,7 +118,12 @@ impl Job {
         }
         let mut outputs: Vec<Output> = results.iter().filter_map(Output::captured).collect();
         outputs.retain(|output| runs.iter().any(|run| run.line == output.line));
+        let rerun = runner.rerun(stop);
         let scope = Scope {
+            tools: Some(&SuiteTools {
+                rerun,
+                results: &results,
+            }),
             functions: &options.functions,
             fill: options.fill,
         };
@@ -128,7 +135,7 @@ impl Job {
             if remarks.emulation.has_wrong_code() {
                 return Ok(Verdict::WrongCode);
             }
-            test.require_stable(&update.text, &outputs, scope, &results, runner.rerun(stop))?;
+            test.require_stable(&update.text, &outputs, scope, &results, rerun)?;
         }
         remarks.notes.extend(update.notes);
         self.finish(session, old, update.text)

@@ -11,6 +11,7 @@ mod report;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Write;
+use std::sync::OnceLock;
 
 use rlit_lit::exec::Executor;
 use rlit_lit::guard::TempFolder;
@@ -25,15 +26,18 @@ use self::job::{Job, Remarks, Verdict};
 use self::options::Options;
 pub use self::options::command;
 use self::report::Report;
-use crate::Error;
 use crate::text::counted;
+use crate::{Error, Format};
 
 /// Some test is stale under `--check`, or could not be updated.
 const FAILURE: u8 = 1;
 const USAGE_ERROR: u8 = 2;
 
 /// What counts as a test in a folder that no config describes.
-const DEFAULT_SUFFIXES: [&str; 5] = [".ll", ".mir", ".s", ".test", ".txt"];
+fn default_suffixes() -> impl Iterator<Item = &'static str> {
+    let of_formats = Format::ALL.iter().flat_map(|format| format.suffixes());
+    of_formats.copied().chain([".test"])
+}
 
 /// What the threads of one run share.
 struct Session<'a> {
@@ -43,6 +47,8 @@ struct Session<'a> {
     executor: Executor,
     scratch: TempFolder,
     jobs: &'a [Job],
+    /// What `%clang_cc1` stands for where no config says.
+    clang_cc1: OnceLock<Option<String>>,
 }
 
 /// Runs the program and returns its exit status. `args` starts with the program's name.
@@ -106,6 +112,7 @@ fn update_all(
         scratch: TempFolder::new("update-checks-", &host.temp_folder())?,
         executor: Executor::new(rlit_lit::run::settings(&lit_options, host).map_err(Error::new)?),
         jobs: &jobs,
+        clang_cc1: OnceLock::new(),
         options,
         host,
         signals,
@@ -182,7 +189,7 @@ fn locate(
                     .any(|suffix| name.ends_with(suffix))
                     && !test.config.excludes.contains(&*name)
             }
-            _ => DEFAULT_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)),
+            _ => default_suffixes().any(|suffix| name.ends_with(suffix)),
         };
         if file.is_named || is_test {
             jobs.push(Job { file, test, home });

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser};
@@ -60,8 +60,25 @@ pub(super) struct Options {
     #[arg(long, value_name = "PROGRAM", help_heading = "Compilers")]
     pub llc_binary: Option<OsString>,
     /// The program to run for opt
-    #[arg(long, value_name = "PROGRAM", help_heading = "Compilers")]
+    #[arg(
+        long,
+        alias = "opt",
+        value_name = "PROGRAM",
+        help_heading = "Compilers"
+    )]
     pub opt_binary: Option<OsString>,
+    /// The program to run for clang
+    #[arg(long, value_name = "PROGRAM", help_heading = "Compilers")]
+    clang: Option<OsString>,
+    /// The folder that holds clang and opt
+    #[arg(long, value_name = "FOLDER", help_heading = "Compilers")]
+    llvm_bin: Option<PathBuf>,
+    /// The program to run for llvm-mc
+    #[arg(long, value_name = "PROGRAM", help_heading = "Compilers")]
+    llvm_mc_binary: Option<OsString>,
+    /// The program to run for llvm-mca
+    #[arg(long, value_name = "PROGRAM", help_heading = "Compilers")]
+    llvm_mca_binary: Option<OsString>,
     /// The program to run for whichever compiler a test's checks come from
     #[arg(long, value_name = "PROGRAM", help_heading = "Compilers")]
     pub tool_binary: Option<OsString>,
@@ -119,6 +136,44 @@ fn argument(spec: &Spec) -> Arg {
 }
 
 impl Options {
+    /// The flags that name programs, strongest first, each with its tool and its program. One with no
+    /// tool is for whichever a test's checks come from.
+    pub fn programs(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (&'static str, Option<&'static str>, OsString)> + use<>
+    {
+        let in_folder = |tool| {
+            Some(
+                Path::new(".")
+                    .join(self.llvm_bin.as_ref()?)
+                    .join(tool)
+                    .into(),
+            )
+        };
+        let rows = [
+            ("--tool-binary", None, self.tool_binary.clone()),
+            ("--llc-binary", Some("llc"), self.llc_binary.clone()),
+            ("--opt-binary", Some("opt"), self.opt_binary.clone()),
+            ("--clang", Some("clang"), self.clang.clone()),
+            (
+                "--llvm-mc-binary",
+                Some("llvm-mc"),
+                self.llvm_mc_binary.clone(),
+            ),
+            (
+                "--llvm-mca-binary",
+                Some("llvm-mca"),
+                self.llvm_mca_binary.clone(),
+            ),
+            ("--llvm-bin", Some("clang"), in_folder("clang")),
+            ("--llvm-bin", Some("opt"), in_folder("opt")),
+        ];
+        let given = rows
+            .into_iter()
+            .filter_map(|(flag, tool, program)| Some((flag, tool, program?)));
+        given.filter(|row| !row.2.is_empty())
+    }
+
     /// `args` starts with the program's name.
     pub fn read(args: &[OsString]) -> Result<Self, clap::Error> {
         let mut command = command();

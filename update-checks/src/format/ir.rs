@@ -116,7 +116,8 @@ impl Generator for Ir {
         match rest.split_once('@').map_or(rest, |(_, rest)| rest) {
             // `--replace-value-regex` has put a regex in the name's place.
             rest if rest.starts_with("{{") => {
-                rest.rfind("}}(").map_or(rest, |end| &rest[..end + 2])
+                let name = regex!(r"^(?:\{\{.*?\}\}|[^(])*").find(rest);
+                name.map_or(rest, |name| name.as_str())
             }
             rest if rest.starts_with('"') => rest.split('"').nth(1).unwrap_or(rest),
             rest => rest.split('(').next().unwrap_or(rest),

@@ -13,12 +13,17 @@
 
 mod analysis;
 mod assembly;
+mod clang;
 mod dialect;
 mod ir;
 mod ir_file;
+mod known_bits;
 mod llc;
+mod mc;
+mod mca;
 mod mir;
 mod mir_file;
+mod mlir;
 pub(crate) mod scrub;
 mod shape;
 mod symbol;
@@ -49,7 +54,12 @@ impl Format {
         Self(&ir::Ir),
         Self(&analysis::Analysis),
         Self(&mir::Mir),
+        Self(&known_bits::KnownBits),
         Self(&llc::Llc),
+        Self(&clang::Clang),
+        Self(&mca::Mca),
+        Self(&mc::Mc),
+        Self(&mlir::Mlir),
     ];
 }
 
@@ -108,6 +118,22 @@ pub trait Generator: Sync {
         note::write(test)
     }
 
+    /// Whether a test with this NOTE line, which names the script, is hand-written all the same.
+    fn is_draft(&self, _note: &str) -> bool {
+        false
+    }
+
+    /// The substitutions that the script knows, for a test whose suite has no config that loads.
+    fn substitutions(&self) -> &'static [(&'static str, &'static str)] {
+        &[]
+    }
+
+    /// Whether the first of `tools`, which a RUN line pipes into FileCheck, is this format's tool
+    /// and the others only filter its output. Otherwise the last is taken for the compiler.
+    fn starts_pipeline(&self, _tools: &[&str]) -> bool {
+        false
+    }
+
     /// Whether `run` checks the output of this format's tool.
     fn calls_tool(&self, run: &Run, settings: &Settings) -> bool {
         settings.tools(self.tool()).any(|tool| run.calls(tool))
@@ -129,13 +155,31 @@ pub trait Generator: Sync {
         ir_file::outline(test)
     }
 
+    /// Whether the units are functions, each of which every RUN line should check.
+    fn has_functions(&self) -> bool {
+        true
+    }
+
+    /// Whether the output has other names for the units than the outline. Then a block of checks
+    /// counts whatever its label names.
+    fn names_units_by_output(&self) -> bool {
+        false
+    }
+
+    /// Whether the unit `printed`, which the outline does not have by that name, should get checks.
+    fn wants_checks(&self, test: &Test, _printed: &str) -> bool {
+        test.has_checks_at_end()
+    }
+
     /// Says which of the test's check lines are generated, and for which unit.
     fn sort_checks(&self, test: &Test, existing: &mut Existing) {
         existing.sort(test);
     }
 
     /// The name of the unit that the pattern of a LABEL directive stands for.
-    fn labelled<'p>(&self, pattern: &'p str) -> &'p str;
+    fn labelled<'p>(&self, pattern: &'p str) -> &'p str {
+        pattern
+    }
 
     /// Whether generated lines have two or more blanks after the colon, as few people write them.
     fn pads_checks(&self) -> bool {
@@ -143,7 +187,17 @@ pub trait Generator: Sync {
     }
 
     /// How to read what `run` prints.
-    fn dialect(&self, test: &Test, run: &Run) -> Result<&'static dyn Dialect, Error>;
+    fn dialect(&self, _: &Test, run: &Run) -> Result<&'static dyn Dialect, Error> {
+        Err(Error::at(
+            run.line,
+            format!("the output of {} has no functions", self.tool()),
+        ))
+    }
+
+    /// Whether new checks can change what the tool prints, so that it must run on the new text.
+    fn output_depends_on_checks(&self) -> bool {
+        false
+    }
 
     /// Whether `run` prints the assembly of the test's IR functions.
     fn prints_assembly(&self, _: &Run) -> bool {

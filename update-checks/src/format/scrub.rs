@@ -18,6 +18,7 @@ pub(crate) struct Rules<'a> {
     pub replaced_values: Vec<(&'a str, Regex)>,
     /// The test's checks of `!DIFile` nodes, from that word on.
     pub checked_files: Vec<&'a str>,
+    checked_functions: Vec<Regex>,
     checked_globals: Vec<Regex>,
     hex_globals: Vec<Regex>,
 }
@@ -49,9 +50,19 @@ impl<'a> Rules<'a> {
             checked_files: files
                 .filter_map(|line| line.get(line.find(FILE_CHECK)?..))
                 .collect(),
+            checked_functions: settings
+                .functions
+                .iter()
+                .map(|regex| compile(regex))
+                .collect::<Result<_, _>>()?,
             checked_globals: globals("[@!]", &settings.global_value_regex)?,
             hex_globals: globals("@", &settings.global_hex_value_regex)?,
         })
+    }
+
+    pub fn checks_function(&self, name: &str) -> bool {
+        let mut patterns = self.checked_functions.iter();
+        self.checked_functions.is_empty() || patterns.any(|regex| matches(regex, name))
     }
 
     pub fn checks_global(&self, definition: &str) -> bool {

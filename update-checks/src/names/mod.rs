@@ -3,7 +3,7 @@
 //! A local variable lasts for one block of checks. A global one (an attribute group, a metadata node)
 //! is defined where its prefix first meets it and used from then on, so each prefix has a [`Seen`].
 
-mod stable;
+pub(crate) mod stable;
 pub(crate) mod tbaa;
 pub(crate) mod values;
 

@@ -21,7 +21,7 @@ pub(super) const HOLE: char = '\0';
 /// Past it, the names that are left follow the values.
 const MAX_LINES_VISITED: usize = 25_000_000;
 
-pub(super) struct Line<'a> {
+pub(crate) struct Line<'a> {
     pub template: String,
     /// One for each hole.
     pub names: Vec<&'a str>,
@@ -59,7 +59,7 @@ fn next_variable(pattern: &str) -> Option<(&str, &str, &str)> {
 }
 
 /// The names in `new` that should change, and to what. `is_fixed` names keep their meaning.
-pub(super) fn rename(
+pub(crate) fn rename(
     old: &[Line],
     new: &[Line],
     is_fixed: &dyn Fn(&str) -> bool,

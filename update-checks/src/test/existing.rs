@@ -133,12 +133,7 @@ impl Existing {
         if test.format.checks_globals() {
             self.find_sections(source, &test.section_mark());
         }
-        let after_note = self.stubs_note.map_or(0..0, |note| note..source.len());
-        for at in self.within(&after_note) {
-            if self.lines[at].check(source).pattern() == STUB {
-                self.lines[at].role = Role::Stub;
-            }
-        }
+        self.find_stubs(source);
         let mut outside = Vec::new();
         let mut next = 0;
         for site in sites {
@@ -150,15 +145,50 @@ impl Existing {
         outside.extend(next..self.lines.len());
         outside.retain(|&at| self.lines[at].role == Role::HandWritten);
         let is_wanted = |name: &str, block: &Block| {
+            let is_known = || {
+                test.format.names_units_by_output() || sites.iter().any(|site| site.name == name)
+            };
             let looks_generated = |check: &Check| !test.format.pads_checks() || check.is_padded();
-            test.has_checks_at_end()
-                || (block.body().iter().any(looks_generated)
-                    && sites.iter().any(|site| site.name == name))
+            test.has_checks_at_end() || (block.body().iter().any(looks_generated) && is_known())
         };
         self.find_blocks_by_label(test, &outside, is_wanted);
         if test.format.pads_checks() {
             self.find_unpadded(test);
         }
+        self.link_sites(sites);
+    }
+
+    /// Takes the plain and `-NEXT` lines of each site as its blocks, if they are `generated`.
+    pub fn sort_by_site(&mut self, test: &Test, generated: impl Fn(&Line) -> bool) {
+        self.find_stubs(&test.source);
+        for (index, site) in test.outline.sites.iter().enumerate() {
+            let mut inside = Vec::from_iter(self.within(&site.lines));
+            inside.retain(|&at| {
+                let line = &self.lines[at];
+                line.role != Role::Stub
+                    && matches!(line.kind, Kind::Plain | Kind::Next)
+                    && generated(line)
+            });
+            inside
+                .iter()
+                .for_each(|&at| self.lines[at].site = Some(index));
+            for block in self.by_prefix(inside) {
+                self.add(&site.name, block);
+            }
+        }
+    }
+
+    pub fn find_stubs(&mut self, source: &Source) {
+        let after_note = self.stubs_note.map_or(0..0, |note| note..source.len());
+        for at in self.within(&after_note) {
+            if self.lines[at].check(source).pattern() == STUB {
+                self.lines[at].role = Role::Stub;
+            }
+        }
+    }
+
+    /// Notes on each line of a block which of `sites` has that function's name.
+    pub fn link_sites(&mut self, sites: &[Site]) {
         for (index, site) in sites.iter().enumerate() {
             let blocks = self.blocks.get(&site.name).into_iter().flatten();
             blocks
@@ -206,9 +236,10 @@ impl Existing {
         }
     }
 
-    fn find_blocks_in(&mut self, source: &Source, site: &Site, inside: Range<usize>) {
+    /// The lines at `places`, in one block for each prefix.
+    fn by_prefix(&self, places: impl IntoIterator<Item = usize>) -> Vec<OldBlock> {
         let mut by_prefix: Vec<OldBlock> = Vec::new();
-        for at in inside.filter(|&at| self.lines[at].role == Role::HandWritten) {
+        for at in places {
             let prefix = self.lines[at].prefix;
             match by_prefix
                 .iter_mut()
@@ -222,7 +253,12 @@ impl Existing {
                 }),
             }
         }
-        for mut block in by_prefix {
+        by_prefix
+    }
+
+    fn find_blocks_in(&mut self, source: &Source, site: &Site, inside: Range<usize>) {
+        let inside = inside.filter(|&at| self.lines[at].role == Role::HandWritten);
+        for mut block in self.by_prefix(inside) {
             if let Some(extent) = self.generated_extent(source, &block.lines) {
                 block.lines = block.lines[extent].to_vec();
                 self.add(&site.name, block);

@@ -6,9 +6,11 @@ pub(crate) mod existing;
 pub(crate) mod note;
 pub(crate) mod outline;
 pub(crate) mod parts;
+mod placing;
 pub(crate) mod runs;
 pub(crate) mod source;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rlit_lit::script::{RunLine, Script};
@@ -173,7 +175,7 @@ impl<'a> Test<'a> {
             .sites()
             .map(|site| (site.name.as_str(), site.lines.start));
         let mut functions: Vec<(&str, usize)> = sites.collect();
-        if self.has_checks_at_end() {
+        if self.has_checks_at_end() || self.format.names_units_by_output() {
             let defined: rustc_hash::FxHashSet<_> = functions.iter().map(|f| f.0).collect();
             let blocks = self.existing.blocks.iter();
             let made = blocks.filter(|(name, _)| !defined.contains(name.as_str()));
@@ -197,6 +199,21 @@ impl<'a> Test<'a> {
         let part = self.part_of(run);
         part.old_block(function, run)
             .map(|old| part.read_block(old))
+    }
+
+    /// The generated checks that `run` sees among the lines `indices`, under whichever prefixes.
+    pub(crate) fn expected_among(&self, run: &Run, indices: Range<usize>) -> Option<Expected<'_>> {
+        let Existing {
+            lines, prefixes, ..
+        } = &self.existing;
+        let is_seen =
+            |&at: &usize| lines[at].role == Role::InBlock && run.uses(&prefixes[lines[at].prefix]);
+        let seen: Vec<usize> = self.existing.within(&indices).filter(is_seen).collect();
+        let prefix = lines[*seen.first()?].prefix;
+        Some(self.read_block(&OldBlock {
+            prefix,
+            lines: seen,
+        }))
     }
 
     fn old_block(&self, function: &str, run: &Run) -> Option<&OldBlock> {

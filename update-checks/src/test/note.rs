@@ -34,12 +34,20 @@ impl Origin {
         let path = rest.split_whitespace().next().unwrap_or_default();
         let script = path.rsplit(['/', '\\']).next().unwrap_or(path);
         let format = Format::ALL.iter().find(|f| script.starts_with(f.script()));
-        format.map_or_else(|| Self::Foreign(script.to_owned()), |f| Self::Generated(*f))
+        match format {
+            Some(format) if format.is_draft(&line) => Self::HandWritten,
+            Some(format) => Self::Generated(*format),
+            None => Self::Foreign(script.to_owned()),
+        }
     }
 }
 
+pub(crate) fn without_options(test: &Test) -> String {
+    format!("{} {ADVERT}utils/{}", test.leader, test.format.script())
+}
+
 pub(crate) fn write(test: &Test) -> String {
-    let mut line = format!("{} {ADVERT}utils/{}", test.leader, test.format.script());
+    let mut line = without_options(test);
     let options = test.settings().recorded(test.format);
     if !options.is_empty() {
         line += &format!(" {OPTIONS_KEY} {}", options.join(" "));

@@ -35,6 +35,24 @@ impl Site {
 }
 
 impl Outline {
+    /// The outline of functions that are known by the index of one line each, with their names. Their
+    /// checks go above that line.
+    pub fn of_lines(functions: impl Iterator<Item = (usize, String)>) -> Self {
+        let site = |(index, name)| Site {
+            name,
+            lines: index..index,
+            head: index..index,
+            is_single_block: false,
+            is_overlooked: false,
+        };
+        let mut sites: Vec<Site> = functions.map(site).collect();
+        sites.sort_by_key(|site| site.lines.start);
+        Self {
+            sites,
+            ..Self::default()
+        }
+    }
+
     /// Starts a function at the line `index`.
     pub fn open(&mut self, name: &str, index: usize) {
         self.sites.push(Site {

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use rlit_filecheck::UsageError;
 use rlit_lit::analysis::CheckCall;
+use rlit_lit::config::{Config, Substitution, Syntax};
 use rlit_lit::script::{Context, Directive, Keyword, RunLine, Script, Substitutions};
-use rlit_lit::shell::{self, Wrapper};
+use rlit_lit::shell::{self, Redirect, Wrapper};
 
 use super::source::Source;
 use crate::text::comment;
@@ -28,6 +29,10 @@ pub struct Run {
     pub command: Vec<String>,
     /// The command as it is written, before substitutions.
     pub(crate) text: String,
+    /// Whether `not` stands before the compiler.
+    pub(crate) is_negated: bool,
+    /// Whether the compiler's errors go into the pipe, as after `2>&1`.
+    pub(crate) checks_errors: bool,
     pub(crate) filecheck: rlit_filecheck::Options,
     /// Whether it has the simple form that LLVM's scripts generate checks for. Other lines count
     /// only if their checks are not hand-written.
@@ -86,16 +91,28 @@ pub(crate) fn programs(text: &str) -> Vec<&str> {
         .collect()
 }
 
-/// The RUN lines as they read with no config, where every `%if` holds.
+/// The RUN lines as they read with no config, where every `%if` holds. They have the substitutions
+/// `more`, and then those of the scripts.
 pub(crate) fn expand_alone(
     script: &Script,
     source: &Path,
     temp_base: &Path,
+    more: &[(&str, &str)],
 ) -> Result<Vec<RunLine>, Error> {
+    let known = Format::ALL.iter().flat_map(|format| format.substitutions());
+    let substitution = |&(pattern, replacement): &(&str, &str)| Substitution {
+        pattern: pattern.into(),
+        replacement: replacement.into(),
+        syntax: Syntax::Literal,
+    };
+    let config = Config {
+        substitutions: more.iter().chain(known).map(substitution).collect(),
+        ..Config::default()
+    };
     let context = Context {
         source,
         temp_base,
-        substitutions: &Substitutions::default(),
+        substitutions: &Substitutions::new(&config),
         recursion_limit: Some(10),
         holds: &|_| Ok(true),
         preamble: &[],
@@ -113,6 +130,7 @@ pub(super) struct Piped {
 }
 
 /// A call of FileCheck, whatever it reads.
+#[derive(Clone)]
 pub(crate) struct Call {
     pub line: usize,
     pub prefixes: Vec<String>,
@@ -128,7 +146,7 @@ pub(super) fn piped(
     in_suite: &[RunLine],
 ) -> Result<(Vec<Piped>, Vec<Call>), Error> {
     // A test may redefine one of its suite's substitutions, which fails with no config.
-    let alone = expand_alone(script, path, path).or_else(|error| match in_suite {
+    let alone = expand_alone(script, path, path, &[]).or_else(|error| match in_suite {
         [] => Err(error),
         _ => Ok(Vec::new()),
     })?;
@@ -157,7 +175,15 @@ fn must_crash(call: &shell::Call) -> bool {
 
 /// Returns nothing unless `check` expects to match what some program prints.
 fn read(directive: &Directive, check: CheckCall) -> Option<Piped> {
-    let compiler = check.upstream.last()?;
+    let tools = Vec::from_iter(check.upstream.iter().map(|stage| stage.tool));
+    let compiler = match Format::ALL
+        .iter()
+        .any(|format| format.starts_pipeline(&tools))
+    {
+        true => check.upstream.first()?,
+        false => check.upstream.last()?,
+    };
+    let joins_errors = |own: &Redirect| own.descriptor == Some(2) && own.operator == ">&";
     if must_crash(&compiler.call) || check.filecheck.call.is_negated() {
         return None;
     }
@@ -174,6 +200,8 @@ fn read(directive: &Directive, check: CheckCall) -> Option<Piped> {
         command: compiler.words(),
         text: directive.text.clone(),
         filecheck,
+        is_negated: compiler.call.is_negated(),
+        checks_errors: compiler.command.redirects.iter().any(joins_errors),
         is_simple: false,
     };
     Some(Piped { run, fault })

@@ -6,13 +6,15 @@ use super::inputs::Inputs;
 use super::plan::{Checked, Placed};
 use super::sharing::Sharing;
 
-/// Every function that any RUN line prints or expects, in an order that suits them all if one does.
-pub(super) fn function_order<'a>(inputs: &'a Inputs<'a>) -> Vec<&'a str> {
+/// The names of all `lists`, in an order that suits each list if one does.
+pub(crate) fn merged_order<'a>(
+    lists: impl Iterator<Item = impl IntoIterator<Item = &'a str>>,
+) -> Vec<&'a str> {
     let mut order: Vec<&str> = Vec::new();
     let mut known = FxHashSet::default();
-    for &run in &inputs.order {
+    for list in lists {
         let mut next = 0;
-        for name in inputs.functions_of(run) {
+        for name in list {
             if known.insert(name) {
                 order.insert(next, name);
                 next += 1;
@@ -21,6 +23,13 @@ pub(super) fn function_order<'a>(inputs: &'a Inputs<'a>) -> Vec<&'a str> {
             }
         }
     }
+    order
+}
+
+/// Every function that any RUN line prints or expects, in an order that suits them all if one does.
+pub(super) fn function_order<'a>(inputs: &'a Inputs<'a>) -> Vec<&'a str> {
+    let mut order = merged_order(inputs.order.iter().map(|&run| inputs.functions_of(run)));
+    let known: FxHashSet<&str> = order.iter().copied().collect();
     let out_of_scope = inputs
         .test
         .functions()

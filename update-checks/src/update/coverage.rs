@@ -30,11 +30,12 @@ pub(crate) struct Uncovered {
     pub guards_end: bool,
 }
 
-/// The old checks of `run` that `text`, checked with `options`, does not make up for.
+/// The old checks of `run` that `text`, checked with `options`, does not make up for. The
+/// outputs for the old text and for the new differ at most in the line numbers that they name.
 pub(super) fn uncovered(
     test: &Test,
     run: &Run,
-    output: &[u8],
+    [old_output, output]: [&[u8]; 2],
     text: &[u8],
     options: &Options,
 ) -> Vec<Uncovered> {
@@ -47,7 +48,7 @@ pub(super) fn uncovered(
         trace(text, output, options),
         test.settings().is_filtered(),
     );
-    let mut old = old_searches(test, run, output, &at_risk);
+    let mut old = old_searches(test, run, old_output, &at_risk);
     new.move_to_labels(old.values_mut().flatten());
     let mut uncovered: Vec<Uncovered> = Vec::new();
     // Backwards, since a CHECK-NEXT that stays needs the check before it, if only of a blank line.

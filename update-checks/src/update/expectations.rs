@@ -101,31 +101,14 @@ pub(super) fn enough_prefixes(
     strategy: Strategy,
 ) -> (Sharing, Vec<NewPrefix>) {
     let (test, required) = (inputs.test, RequiredChecks::new(inputs));
-    let list = |&run: &usize| (run, test.runs[run].prefixes.clone());
-    let mut lists: Vec<_> = inputs.order.iter().map(list).collect();
-    let mut added = Vec::new();
-    // A new prefix can draw a RUN line away from an old one, and so leave another in need. That
-    // ends at the latest when each RUN line has a prefix to itself.
-    loop {
-        let sharing = Sharing::new(&lists, test.format.prefers_shared_prefixes());
-        let of_function = |function| needs(&sharing, &required, function);
+    new_prefixes::until_enough(test, &inputs.order, |sharing| {
+        let of_function = |function| needs(sharing, &required, function);
         let mut needs: Vec<Need> = wanted.iter().flat_map(of_function).collect();
         if strategy > Strategy::LikeScripts && inputs.compiled.iter().all(Option::is_some) {
-            needs.extend(sections::needs(inputs, &sharing));
+            needs.extend(sections::needs(inputs, sharing));
         }
-        if needs.is_empty() {
-            return (sharing, added);
-        }
-        for prefix in new_prefixes::choose(test, &sharing, &needs) {
-            for (_, names) in lists
-                .iter_mut()
-                .filter(|list| prefix.runs.contains(&list.0))
-            {
-                names.push(prefix.name.clone());
-            }
-            added.push(prefix);
-        }
-    }
+        needs
+    })
 }
 
 /// Tells checks that must not be lost from gaps that the test already had.

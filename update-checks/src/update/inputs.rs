@@ -84,11 +84,7 @@ impl<'a> Inputs<'a> {
                 .map(|function| &*function.name)
                 .collect();
         }
-        let (test, run) = (self.test, &self.test.runs[run]);
-        let names = test.existing.blocks.keys().map(String::as_str);
-        let mut names: Vec<&str> = names.filter(|name| test.is_checked(name, run)).collect();
-        names.sort_by_cached_key(|name| test.expected(name, run).map(|old| old.line));
-        names
+        self.test.checked_in_order(&self.test.runs[run])
     }
 
     /// A function that LLVM's scripts overlook gets checks only if it has some, in a new test, or on

@@ -24,6 +24,7 @@
 
 mod at_end;
 mod coverage;
+mod draft;
 mod edits;
 mod expectations;
 mod inputs;
@@ -36,27 +37,44 @@ mod splice;
 mod verify;
 mod whole;
 
+pub(crate) use self::at_end::merged_order;
 use self::coverage::Uncovered;
+pub(crate) use self::draft::{Draft, Line, kept_lines};
 pub(crate) use self::edits::{Edit, delete_lines};
 use self::edits::{Edits, Replaced};
 use self::inputs::Inputs;
+pub(crate) use self::new_prefixes::Need;
 use self::plan::{Checked, Plan, Strategy};
+pub(crate) use self::sharing::{Prefix, agreeing};
 use self::splice::Splice;
 use self::verify::Refusal;
 pub(crate) use self::verify::verify;
 use crate::text::{counted, listed};
-use crate::{Error, Output, Test};
+use crate::{Error, Output, Run, Test, Tools};
 
 /// How much of a test to update. The default is all of it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Scope<'a> {
     /// If not empty, the checks of other functions stay as they are.
     pub functions: &'a [String],
     /// Add prefixes for gaps that the test already had, not only for new ones.
     pub fill: bool,
+    /// What runs the RUN lines again. Tests of llvm-mc need it, and so do some of clang and MLIR.
+    pub tools: Option<&'a dyn Tools>,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// The means to run `run` again.
+    pub(crate) fn tools(&self, run: &Run) -> Result<&'a dyn Tools, Error> {
+        let missing = || {
+            Error::at(
+                run.line,
+                format!("this update has to run {} again", run.tool),
+            )
+        };
+        self.tools.ok_or_else(missing)
+    }
+
     pub(crate) fn includes(&self, function: &str) -> bool {
         self.functions.is_empty() || self.functions.iter().any(|name| name == function)
     }
@@ -140,12 +158,17 @@ fn write(
     };
     let (mut text, mut gone) = splice(&plan.functions, true)?;
     if inputs.scope.functions.is_empty() {
-        verify(test, &outputs, &text, &plan.new_prefixes)?;
+        verify(test, &outputs, &text, &plan.new_prefixes, inputs.scope)?;
     } else {
         // Functions out of scope may be stale, so the text that has to pass is the whole update.
         verify::passes(test, &outputs, &text, &plan.new_prefixes)?;
         (text, gone) = splice(&plan.within_scope(inputs), false)?;
-        verify::covers(test, &outputs, &text, &plan.new_prefixes)?;
+        verify::covers(
+            test,
+            [&outputs; 2].map(|all| &all[..]),
+            &text,
+            &plan.new_prefixes,
+        )?;
         if verify::passes(test, &outputs, &text, &plan.new_prefixes).is_err() {
             notes.push("the test still fails: other functions' checks are stale".to_owned());
         }

@@ -12,7 +12,7 @@ use crate::text::{is_word, without_trailing_digits};
 use crate::{Error, Run, Test};
 
 /// RUN lines that print one function alike, and have no prefix to hold its checks.
-pub(super) struct Need {
+pub(crate) struct Need {
     pub function: String,
     pub runs: Vec<usize>,
 }
@@ -25,9 +25,38 @@ pub(crate) struct NewPrefix {
     pub functions: Vec<String>,
 }
 
+/// The prefixes of the RUN lines `runs`, with as many more as it takes for `needs` to find none.
+pub(super) fn until_enough(
+    test: &Test,
+    runs: &[usize],
+    needs: impl Fn(&Sharing) -> Vec<Need>,
+) -> (Sharing, Vec<NewPrefix>) {
+    let list = |&run: &usize| (run, test.runs[run].prefixes.clone());
+    let mut lists: Vec<_> = runs.iter().map(list).collect();
+    let mut added = Vec::new();
+    // A new prefix can draw a RUN line away from an old one, and so leave another in need. That
+    // ends at the latest when each RUN line has a prefix to itself.
+    loop {
+        let sharing = Sharing::new(&lists, test.format.prefers_shared_prefixes());
+        let needs = needs(&sharing);
+        if needs.is_empty() {
+            return (sharing, added);
+        }
+        for prefix in choose(test, &sharing, &needs) {
+            for (_, names) in lists
+                .iter_mut()
+                .filter(|list| prefix.runs.contains(&list.0))
+            {
+                names.push(prefix.name.clone());
+            }
+            added.push(prefix);
+        }
+    }
+}
+
 /// The fewest prefixes that meet `needs` with at most one more on each RUN line: one for each set
 /// of RUN lines that no need tells apart.
-pub(super) fn choose(test: &Test, sharing: &Sharing, needs: &[Need]) -> Vec<NewPrefix> {
+fn choose(test: &Test, sharing: &Sharing, needs: &[Need]) -> Vec<NewPrefix> {
     let mut needs_by_run = BTreeMap::<usize, Vec<usize>>::new();
     for (index, need) in needs.iter().enumerate() {
         need.runs
@@ -181,12 +210,24 @@ fn capitals(text: &str) -> String {
     words.join("-").to_ascii_uppercase()
 }
 
-/// The line of `run` that has its FileCheck options, by index, with `names` added to its prefixes.
-pub(super) fn edit_run_line(
+/// By index, the lines of the test that gain some of the prefixes `added`.
+pub(super) fn edited_run_lines(
+    test: &Test,
     writer: &Writer,
-    run: &Run,
-    names: &[&str],
-) -> Result<(usize, Vec<u8>), Error> {
+    added: &[NewPrefix],
+) -> Result<BTreeMap<usize, Vec<u8>>, Error> {
+    let mut names = BTreeMap::<usize, Vec<&str>>::new();
+    for prefix in added {
+        for &run in &prefix.runs {
+            names.entry(run).or_default().push(&prefix.name);
+        }
+    }
+    let edit = |(&run, names): (&usize, &Vec<&str>)| edit_run_line(writer, &test.runs[run], names);
+    names.iter().map(edit).collect()
+}
+
+/// The line of `run` that has its FileCheck options, by index, with `names` added to its prefixes.
+fn edit_run_line(writer: &Writer, run: &Run, names: &[&str]) -> Result<(usize, Vec<u8>), Error> {
     static PLACE: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?-u)FileCheck[^\s\\]*|(-check-prefix)(?:es)?([= ]+[\w,%{}-]*[\w}])";
         Regex::new(pattern).expect("a valid regex")

@@ -3,17 +3,23 @@
 use rustc_hash::FxHashSet;
 
 use super::inputs::Inputs;
+use super::new_prefixes::NewPrefix;
 use super::plan::Plan;
+use super::sharing::Prefix;
 use crate::output::Compiled;
 use crate::test::existing::Line;
 use crate::text::listed;
-use crate::{Error, Run};
+use crate::{Error, Run, Test};
 
-pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> {
-    let test = inputs.test;
+/// Notes on a conversion, and on those of `prefixes` that were `added`.
+pub(super) fn about_file(
+    test: &Test,
+    prefixes: &[Prefix],
+    added: &[NewPrefix],
+) -> Result<Vec<String>, Error> {
     let mut notes = Vec::new();
     if test.is_new {
-        require_own_prefixes(inputs, plan)?;
+        require_own_prefixes(test, prefixes)?;
         let script = test.format.script();
         notes.push(format!(
             "the test was hand-written; it is now generated, in the format of {script}"
@@ -22,7 +28,7 @@ pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> 
     if test.runs.is_empty() {
         notes.push(crate::test::no_run_line(test.tool()).message);
     }
-    for prefix in &plan.new_prefixes {
+    for prefix in added {
         let lines: Vec<String> = prefix
             .runs
             .iter()
@@ -34,6 +40,12 @@ pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> 
             "added the prefix {name} to RUN line{plural} {lines}, to check {functions}"
         ));
     }
+    Ok(notes)
+}
+
+pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> {
+    let test = inputs.test;
+    let mut notes = about_file(test, &plan.sharing.prefixes, &plan.new_prefixes)?;
     for ((run, gaps), compiled) in test.runs.iter().zip(&plan.gaps).zip(&inputs.compiled) {
         let gaps: Vec<_> = gaps
             .iter()
@@ -58,9 +70,9 @@ pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> 
 }
 
 /// Fails if converting the test would change the checks of a RUN line that stays hand-written.
-fn require_own_prefixes(inputs: &Inputs, plan: &Plan) -> Result<(), Error> {
-    let is_generated = |name: &&String| plan.sharing.prefixes.iter().any(|p| p.name == **name);
-    for call in &inputs.test.other_calls {
+fn require_own_prefixes(test: &Test, prefixes: &[Prefix]) -> Result<(), Error> {
+    let is_generated = |name: &&String| prefixes.iter().any(|p| p.name == **name);
+    for call in &test.other_calls {
         if let Some(prefix) = call.prefixes.iter().find(is_generated) {
             let message = format!(
                 "this RUN line gets no generated checks, but shares the prefix {prefix} with one \

@@ -10,7 +10,7 @@ use crate::exact::Bindings;
 use crate::format::{Dialect, Place, Printed};
 
 /// RUN lines are numbered by their place in [`crate::Test::runs`].
-pub(super) struct Prefix {
+pub(crate) struct Prefix {
     pub name: String,
     pub runs: Vec<usize>,
 }
@@ -166,7 +166,7 @@ pub(super) fn common<'a>(
 }
 
 /// Sorts `runs` into groups that can each share a block.
-pub(super) fn agreeing(runs: &[usize], agree: impl Fn(&[usize]) -> bool) -> Vec<Vec<usize>> {
+pub(crate) fn agreeing(runs: &[usize], agree: impl Fn(&[usize]) -> bool) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for &run in runs {
         match groups

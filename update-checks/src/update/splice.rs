@@ -1,19 +1,19 @@
 //! Writes the new test: the old lines that stay, and the planned checks among them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::at_end;
 use super::edits::{AT_END, Edit, Edits};
 use super::inputs::Inputs;
-use super::new_prefixes::edit_run_line;
+use super::new_prefixes::edited_run_lines;
 use super::plan::{Checked, Placed, Plan};
 use super::sharing::Prefix;
-use crate::Error;
 use crate::format::Spacing;
 use crate::test::existing::{Role, STUB};
 use crate::test::note;
 use crate::test::outline::Site;
 use crate::test::source::Writer;
+use crate::{Error, Test};
 
 pub(super) struct Splice<'a> {
     pub inputs: &'a Inputs<'a>,
@@ -27,7 +27,7 @@ impl Splice<'_> {
     pub fn write(&self) -> Result<Vec<u8>, Error> {
         let test = self.inputs.test;
         let mut writer = test.source.writer();
-        let run_lines = self.edited_run_lines(&writer)?;
+        let run_lines = edited_run_lines(test, &writer, &self.plan.new_prefixes)?;
         let inline = self
             .functions
             .iter()
@@ -109,20 +109,6 @@ impl Splice<'_> {
         }
     }
 
-    fn edited_run_lines(&self, writer: &Writer) -> Result<BTreeMap<usize, Vec<u8>>, Error> {
-        let mut names = BTreeMap::<usize, Vec<&str>>::new();
-        for prefix in &self.plan.new_prefixes {
-            prefix
-                .runs
-                .iter()
-                .for_each(|&run| names.entry(run).or_default().push(&prefix.name));
-        }
-        names
-            .iter()
-            .map(|(&run, names)| edit_run_line(writer, &self.inputs.test.runs[run], names))
-            .collect()
-    }
-
     fn write_blocks_at_end(&self, writer: &mut Writer) {
         let order = at_end::block_order(self.inputs, &self.plan.sharing, self.functions);
         let lead = order
@@ -156,15 +142,7 @@ impl Splice<'_> {
             .filter(|p| self.needs_stub(p))
             .map(|p| &*p.name)
             .collect();
-        if stubs.is_empty() {
-            return;
-        }
-        if test.lists_unused_prefixes() || test.existing.stubs_note.is_none() {
-            writer.push(&[test.leader, test.leader, " ", note::UNUSED_PREFIXES]);
-        }
-        for prefix in stubs {
-            writer.push(&[test.leader, " ", prefix, ": ", STUB]);
-        }
+        write_stubs(test, writer, &stubs);
     }
 
     /// Whether a prefix that holds no block gets a line that matches anything.
@@ -193,6 +171,19 @@ impl Splice<'_> {
         is_usual
             || (lines().all(|line| self.edits.all()[line.index] == Edit::Replace)
                 && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes))
+    }
+}
+
+/// Lists the prefixes that have no checks, each with a line that matches anything.
+pub(super) fn write_stubs(test: &Test, writer: &mut Writer, stubs: &BTreeSet<&str>) {
+    if stubs.is_empty() {
+        return;
+    }
+    if test.lists_unused_prefixes() || test.existing.stubs_note.is_none() {
+        writer.push(&[test.leader, test.leader, " ", note::UNUSED_PREFIXES]);
+    }
+    for prefix in stubs {
+        writer.push(&[test.leader, " ", prefix, ": ", STUB]);
     }
 }
 

@@ -1,11 +1,13 @@
 //! What must hold of a test's new text before it is written: it passes, and it has lost no check.
 
+use rayon::prelude::*;
 use rlit_filecheck::{Failure, Options};
 
 use super::coverage::{self, Uncovered};
 use super::new_prefixes::NewPrefix;
+use crate::test::source::without_bom;
 use crate::text::listed;
-use crate::{Error, Output, Run, Test};
+use crate::{Error, Output, Run, Scope, Test, Variation};
 
 /// Why an attempt was given up.
 pub(crate) struct Refusal {
@@ -27,9 +29,28 @@ pub(crate) fn verify(
     outputs: &[Output],
     text: &[u8],
     new_prefixes: &[NewPrefix],
+    scope: Scope,
 ) -> Result<(), Refusal> {
-    passes(test, outputs, text, new_prefixes)?;
-    covers(test, outputs, text, new_prefixes)
+    let may_differ = test.format.output_depends_on_checks() && text != test.source.bytes();
+    let rerun = |run: &Run| {
+        let streams = scope
+            .tools(run)?
+            .run(run, Variation::Source(without_bom(text)))?;
+        Ok((run.line, streams.require(run, "on the regenerated test")?))
+    };
+    let have_run = test
+        .runs
+        .par_iter()
+        .filter(|run| may_differ && Output::of(run, outputs).is_some());
+    let printed: Vec<(usize, Vec<u8>)> = have_run.map(rerun).collect::<Result<_, Error>>()?;
+    let fresh = Vec::from_iter(
+        printed
+            .iter()
+            .map(|(line, bytes)| Output { line: *line, bytes }),
+    );
+    let fresh = if may_differ { &fresh } else { outputs };
+    passes(test, fresh, text, new_prefixes)?;
+    covers(test, [outputs, fresh], text, new_prefixes)
 }
 
 /// Whether FileCheck passes `text` for each RUN line that has output.
@@ -52,14 +73,18 @@ pub(super) fn passes(
 }
 
 /// Whether `text` looks at all the output that the hand-written checks of `test` look at.
+/// The outputs are those for the old text and for the new.
 pub(super) fn covers(
     test: &Test,
-    outputs: &[Output],
+    [old, outputs]: [&[Output]; 2],
     text: &[u8],
     new_prefixes: &[NewPrefix],
 ) -> Result<(), Refusal> {
     let calls = calls(test, outputs, new_prefixes);
-    let of_call = |(run, output, options)| coverage::uncovered(test, run, output, text, &options);
+    let of_call = |(run, output, options)| {
+        let outputs = [Output::of(run, old).unwrap_or(output), output];
+        coverage::uncovered(test, run, outputs, text, &options)
+    };
     let mut uncovered: Vec<Uncovered> = calls.flat_map(of_call).collect();
     uncovered.sort_by_key(|check| check.index);
     uncovered.dedup_by_key(|check| check.index);

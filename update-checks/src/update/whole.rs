@@ -9,7 +9,7 @@ use crate::test::parts::RunLineMap;
 use crate::{Comparison, Error, Output, RunComparison, Test};
 
 impl Test<'_> {
-    /// Regenerates the checks from `outputs`.
+    /// Regenerates the checks from `outputs`. Only `scope.tools` starts programs.
     ///
     /// A generated RUN line with no output goes on expecting exactly what it expects now.
     pub fn regenerate(&self, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
@@ -97,10 +97,11 @@ impl Test<'_> {
             let compiled = Compiled::read(part, run, &rules, Output::of(run, outputs)?).ok()?;
             Some(compiled.function(name).is_none() && !compiled.seems_to_define(name))
         };
-        let is_function = self
-            .functions()
-            .iter()
-            .any(|function| function.name == name);
+        let is_function = self.format.has_functions()
+            && self
+                .functions()
+                .iter()
+                .any(|function| function.name == name);
         !is_function || self.runs().iter().any(|run| is_absent(run) == Some(true))
     }
 }

@@ -251,8 +251,8 @@ fn a_new_tests_run_lines_choose_its_format() {
 fn what_cannot_be_generated_is_refused_with_its_cause() {
     let cases = [
         (
-            LLC_NOTE.replace("llc", "mca"),
-            "line 1: update-checks cannot write the format of update_mca_test_checks.py",
+            LLC_NOTE.replace("llc", "other"),
+            "line 1: update-checks cannot write the format of update_other_test_checks.py",
         ),
         (
             "; NOTE: Do not autogenerate".into(),
@@ -260,7 +260,7 @@ fn what_cannot_be_generated_is_refused_with_its_cause() {
         ),
         (
             "; RUN: cat %s | FileCheck %s".into(),
-            "no RUN line pipes llc or opt into FileCheck",
+            "no RUN line pipes clang, llc, llvm-mc, llvm-mca, mlir-opt or opt into FileCheck",
         ),
         (
             format!("{LLC_NOTE}\n\n; UTC_ARGS: --wat"),
