@@ -108,6 +108,8 @@ struct Symbols<'t> {
     awaited: FxHashMap<String, usize>,
     /// By the name that a symbol would have with no decoration, the function's name.
     names: FxHashMap<String, String>,
+    /// Whether a `Begin function` comment awaits its label; `None` in output with no such comments.
+    is_announced: Option<bool>,
     /// AIX makes up a symbol for a name that its assembler would reject.
     renamed: FxHashMap<&'t str, &'t str>,
 }
@@ -118,6 +120,7 @@ impl<'t> Symbols<'t> {
             defined: defined.len(),
             awaited: FxHashMap::default(),
             names: FxHashMap::default(),
+            is_announced: None,
             renamed: FxHashMap::default(),
         };
         defined.iter().for_each(|name| symbols.expect(name));
@@ -134,8 +137,10 @@ impl<'t> Symbols<'t> {
 
     /// The symbol and the name of the function that starts at `line`, if one does.
     fn function_at(&mut self, line: &'t str) -> Option<(&'t str, String)> {
-        if line.starts_with(BLANKS) {
+        if !is_instruction(line) {
             self.read_announcement(line);
+        }
+        if line.starts_with(BLANKS) || self.is_announced == Some(false) {
             return None;
         }
         let length = match line.strip_prefix('"') {
@@ -168,19 +173,15 @@ impl<'t> Symbols<'t> {
         };
         let (_, _, name) = candidates.into_iter().filter_map(rank).min()?;
         self.awaited.remove(&name);
+        self.is_announced = self.is_announced.map(|_| false);
         Some((symbol, name))
     }
 
     /// Takes note of a function that the compiler has made, or of a symbol that it has renamed.
     fn read_announcement(&mut self, line: &'t str) {
-        if !line
-            .trim_ascii_start()
-            .starts_with(['.', '#', ';', '/', '@', '!'])
-        {
-            return;
-        }
         if let Some((_, name)) = line.split_once("-- Begin function ") {
             self.expect(&symbol::escaped(name));
+            self.is_announced = Some(true);
         } else if let Some(rest) = line.strip_prefix("\t.rename\t") {
             self.renamed.extend(rest.split_once(','));
         }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 use rlit_filecheck::syntax::Kind;
+use rlit_tool::triple;
 
 use super::sharing::Sharing;
 use crate::test::source::Writer;
@@ -172,7 +173,16 @@ fn features(run: &Run) -> Vec<Feature> {
     let mut features = Vec::new();
     for option in run.command.iter().filter_map(|word| word.strip_prefix('-')) {
         let option = option.trim_start_matches('-');
-        let (name, value) = option.split_once('=').unwrap_or((option, ""));
+        let (name, mut value) = option.split_once('=').unwrap_or((option, ""));
+        if let Some(processor) = triple::processor(value).filter(|_| name == "mtriple") {
+            let word = capitals(&processor);
+            features.push(Feature {
+                word,
+                is_processor: true,
+                has_value: true,
+            });
+            value = value.split_once('-').map_or("", |(_, rest)| rest);
+        }
         let feature = |feature: &str| match feature.strip_prefix('-') {
             Some(feature) => format!("no-{feature}"),
             None => feature.to_owned(),

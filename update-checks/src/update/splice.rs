@@ -164,13 +164,19 @@ impl Splice<'_> {
             // A RUN line that has not run, and fails for lack of checks, must go on failing.
             return false;
         }
-        // Where LLVM's scripts write no stubs, they are added only to keep a test passing.
+        // Where LLVM's scripts write no stubs, they are added only to keep a test passing, and
+        // never in the place of checks of output that can't be read.
         let is_usual = test.is_main
             && !test.settings().no_generate_body_for_unused_prefixes
             && any_run(&|run| dialects[run].spacing() != Spacing::BetweenMir);
         is_usual
             || (lines().all(|line| self.edits.all()[line.index] == Edit::Replace)
-                && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes))
+                && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes)
+                && any_run(&|run| {
+                    compiled[run]
+                        .as_ref()
+                        .is_none_or(|c| !c.functions.is_empty())
+                }))
     }
 }
 

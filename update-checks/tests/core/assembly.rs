@@ -100,3 +100,14 @@ fn spirv_functions_after_the_first_are_labelled_by_number() {
         ["%2 = OpFunction", "%20 = OpLabel", "OpFunctionEnd"]
     );
 }
+
+#[test]
+fn a_local_label_is_not_taken_for_a_later_private_function() {
+    let function = |name, code| {
+        format!("\t.p2align 2 ! -- Begin function {name}\n{name}:\n\t{code}\n\t! -- End function\n")
+    };
+    let printed =
+        function("f", "nop\n.Lz:\n\tret") + &function("y", "ud2") + &function("z", "trap");
+    let expected = ["f:", "nop", ".Lz:", "ret", "y:", "ud2", "z:", "trap"];
+    assert_eq!(patterns("toy", &["f", "y", "z"], &printed)[..], expected);
+}

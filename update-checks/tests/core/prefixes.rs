@@ -235,3 +235,12 @@ fn an_update_of_one_prefix_is_idempotent_where_globals_differ() {
         "{new}"
     );
 }
+
+#[test]
+fn a_new_prefix_is_named_after_the_processor_in_the_triple() {
+    let test = llc_test(&[("x", "GCN"), ("y", "GCN")], &["f"]);
+    let test = (test.replace("amdgcn x", "amdgpu9.0a-amd-amdhsa"))
+        .replace("amdgcn y", "amdgpu11.00-amd-amdhsa");
+    let new = update(&test, &["a", "b"].map(|code| assembly(&[("f", code)])));
+    assert_eq!(prefixes_of(&new, "f"), ["GFX90A", "GFX1100"]);
+}
