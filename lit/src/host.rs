@@ -25,6 +25,9 @@ pub struct Host {
     pub terminal: bool,
     /// Whether standard output takes colours.
     pub color: bool,
+    /// Config files to be read as if they had another text, or were absent, by their real paths.
+    /// The gate loads a suite as an earlier revision had it in this way.
+    pub replaced_configs: BTreeMap<PathBuf, Option<String>>,
 }
 
 impl Host {
@@ -42,6 +45,7 @@ impl Host {
             terminal: io::stdout().is_terminal()
                 && std::env::var_os("TERM").is_some_and(|term| term != "dumb"),
             color: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+            replaced_configs: BTreeMap::new(),
         })
     }
 
@@ -54,6 +58,15 @@ impl Host {
     pub fn var(&self, name: &str) -> Option<&OsStr> {
         let value = self.environment.get(OsStr::new(name))?;
         (!value.is_empty()).then_some(value)
+    }
+
+    /// What stands in for the config file at `path`, if anything does.
+    pub(crate) fn replaced_config(&self, path: &Path) -> Option<Option<&str>> {
+        if self.replaced_configs.is_empty() {
+            return None;
+        }
+        let real = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+        self.replaced_configs.get(&real).map(Option::as_deref)
     }
 
     /// Where temporary files go.

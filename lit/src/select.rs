@@ -111,7 +111,8 @@ fn mark(tests: &mut [Test], selection: &Selection) {
     }
 }
 
-fn passes_filters(test: &Test, selection: &Selection) -> bool {
+/// Whether `--filter` and `--filter-out` leave the test in.
+pub fn passes_filters(test: &Test, selection: &Selection) -> bool {
     // If a pattern backtracks too far to give an answer, the test runs.
     let matches =
         |pattern: &Option<fancy_regex::Regex>| pattern.as_ref()?.is_match(&test.name()).ok();

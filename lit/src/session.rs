@@ -26,6 +26,8 @@ pub struct Session<'a> {
     pub options: &'a Options,
     pub host: &'a Host,
     pub console: Console<'a>,
+    /// Where the latest search looked for tests.
+    pub roots: Vec<discovery::Root>,
 }
 
 impl<'a> Session<'a> {
@@ -46,6 +48,7 @@ impl<'a> Session<'a> {
             options,
             host,
             console,
+            roots: Vec::new(),
         }
     }
 
@@ -66,6 +69,7 @@ impl<'a> Session<'a> {
     /// Finds at least one test.
     pub fn discover(&mut self) -> Result<Vec<Test>, Error> {
         let found = discovery::discover(self.options, self.host)?;
+        self.roots = found.roots;
         self.console.warnings += found.python_warnings;
         for diagnostic in &found.diagnostics {
             self.console.diagnose(diagnostic);
@@ -206,6 +210,7 @@ impl<'a> Session<'a> {
             options,
             host,
             console,
+            ..
         } = self;
         if let Some(stopped) = results.stopped {
             let why = match stopped {

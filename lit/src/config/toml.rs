@@ -61,8 +61,11 @@ pub struct File {
 
 impl File {
     /// Reads the file at an absolute path. Only a suite's root file may name the suite.
-    pub fn read(path: &Path, is_root: bool) -> Result<Self, Error> {
-        let bytes = fs::read(path).map_err(Error::at(path))?;
+    pub fn read(path: &Path, is_root: bool, host: &Host) -> Result<Self, Error> {
+        let bytes = match host.replaced_config(path).flatten() {
+            Some(text) => text.into(),
+            None => fs::read(path).map_err(Error::at(path))?,
+        };
         let text = String::from_utf8_lossy(&bytes);
         let error = |offset: usize, cause: String| Error::Toml {
             path: path.to_owned(),

@@ -175,7 +175,10 @@ impl<'a> Loader<'a> {
         let prefix = self.options.config_prefix.as_deref().unwrap_or("lit");
         let files = (endings.iter())
             .map(move |&(ending, language)| (folder.join(format!("{prefix}.{ending}")), language));
-        files.filter(|(file, _)| file.exists())
+        files.filter(|(file, _)| match self.host.replaced_config(file) {
+            Some(text) => text.is_some(),
+            None => file.exists(),
+        })
     }
 
     fn load_toml_suite(
@@ -184,7 +187,7 @@ impl<'a> Loader<'a> {
         config_file: PathBuf,
         root: &Path,
     ) -> Result<LoadedSuite, Error> {
-        let file = toml::File::read(&config_file, true)?;
+        let file = toml::File::read(&config_file, true, self.host)?;
         let (name, exec_root) = (file.suite_name(), file.exec_root());
         let defaults = toml::defaults(self.options, self.host);
         let config = file.apply(&defaults, self.options, self.host);
@@ -240,7 +243,7 @@ impl<'a> Loader<'a> {
                 self.add_python_scope(suite, directory)
             }
             None => {
-                let file = toml::File::read(file, false)?;
+                let file = toml::File::read(file, false, self.host)?;
                 let config = file.apply(&self.scope(parent).config, self.options, self.host);
                 self.add_toml_scope(suite, config)
             }

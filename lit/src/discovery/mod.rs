@@ -11,13 +11,31 @@ use crate::error::{Diagnostic, Error};
 use crate::options::Options;
 use crate::{Host, test::Test};
 use loader::Loader;
-use search::{Found, Search};
+use search::Search;
 
 pub struct Discovery {
     pub tests: Vec<Test>,
+    pub roots: Vec<Root>,
     pub diagnostics: Vec<Diagnostic>,
     /// How many warnings Python configs gave. They print their own.
     pub python_warnings: usize,
+}
+
+/// A file or folder that was searched: one that a path stands for, or a suite nested in that.
+#[derive(Clone, Debug)]
+pub struct Root {
+    pub path_in_suite: PathBuf,
+    pub source_root: PathBuf,
+    /// The folder of the suite's root config, which may be in a build tree.
+    pub config_folder: PathBuf,
+    /// Whether its tests are its files, and not what a format such as GoogleTest lists.
+    pub has_files: bool,
+}
+
+impl Root {
+    pub fn source(&self) -> PathBuf {
+        self.source_root.join(&self.path_in_suite)
+    }
 }
 
 /// Finds the tests under `options.paths`.
@@ -37,7 +55,28 @@ pub fn discover(options: &Options, host: &Host) -> Result<Discovery, Error> {
         return Err(Error::NoSuchPath(path.clone()));
     }
     resolve::check_params(&search.loader)?;
-    resolve::resolve(search.loader, search.found)
+    Ok(Discovery {
+        roots: search.roots,
+        ..resolve::resolve(search.loader, search.found)?
+    })
+}
+
+/// Each of `files`, which need not exist, as a test of the suite that encloses it, and whether a
+/// search of that suite would find it.
+pub fn classify(
+    files: &[PathBuf],
+    options: &Options,
+    host: &Host,
+) -> Result<Vec<Option<(Test, bool)>>, Error> {
+    let mut search = Search::new(Loader::new(options, host));
+    let verdicts = files.iter().map(|file| search.add_any_file(file));
+    let verdicts: Vec<Option<bool>> = verdicts.collect::<Result<_, _>>()?;
+    let mut tests = resolve::resolve(search.loader, search.found)?
+        .tests
+        .into_iter();
+    let test =
+        |is_found: Option<bool>| is_found.and_then(|is_found| Some((tests.next()?, is_found)));
+    Ok(verdicts.into_iter().map(test).collect())
 }
 
 /// Each of `files` as a test of the suite that encloses it, whatever that suite's suffixes and
@@ -47,18 +86,11 @@ pub fn enclosing(
     options: &Options,
     host: &Host,
 ) -> Vec<Result<Option<Test>, Error>> {
-    let mut loader = Loader::new(options, host);
-    let mut found = Vec::new();
-    let mut locate = |file: &PathBuf| {
-        let Some((suite, path)) = loader.enclosing_suite(&host.absolute(file))? else {
-            return Ok(false);
-        };
-        let scope = loader.scope_at(suite, path.parent().unwrap_or(&path))?;
-        found.push(Found::file(scope, &path));
-        Ok(true)
-    };
-    let located: Vec<Result<bool, Error>> = files.iter().map(&mut locate).collect();
-    let mut tests = resolve::resolve(loader, found).map(|found| found.tests.into_iter());
+    let mut search = Search::new(Loader::new(options, host));
+    let locate = |file: &PathBuf| Ok(search.add_any_file(file)?.is_some());
+    let located: Vec<Result<bool, Error>> = files.iter().map(locate).collect();
+    let mut tests =
+        resolve::resolve(search.loader, search.found).map(|found| found.tests.into_iter());
     let test = |in_suite: Result<bool, Error>| match in_suite? {
         true => Ok(tests.as_mut().map_err(|error| error.clone())?.next()),
         false => Ok(None),

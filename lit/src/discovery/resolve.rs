@@ -57,6 +57,7 @@ pub fn resolve(mut loader: Loader<'_>, found: Vec<Found>) -> Result<Discovery, E
     });
     Ok(Discovery {
         tests: tests.collect(),
+        roots: Vec::new(),
         diagnostics: loader.diagnostics,
         python_warnings: python.map_or(0, |python| python.warnings),
     })

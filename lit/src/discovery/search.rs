@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::Root;
 use super::loader::{Loader, ScopeId, SuiteId};
 use crate::Error;
 use crate::config::Config;
@@ -33,6 +34,7 @@ impl Found {
 pub struct Search<'a> {
     pub loader: Loader<'a>,
     pub found: Vec<Found>,
+    pub roots: Vec<Root>,
     /// The suites being walked, outermost first. A folder that leads back to one is passed over.
     open: Vec<SuiteId>,
 }
@@ -42,6 +44,7 @@ impl<'a> Search<'a> {
         Self {
             loader,
             found: Vec::new(),
+            roots: Vec::new(),
             open: Vec::new(),
         }
     }
@@ -98,13 +101,43 @@ impl<'a> Search<'a> {
 
     /// Returns whether the path exists among the suite's sources.
     fn add_path(&mut self, suite: SuiteId, path: &Path) -> Result<bool, Error> {
-        let source = self.loader.suite(suite).source_root.join(path);
-        match source.metadata() {
+        let loaded = self.loader.suite(suite);
+        let root = Root {
+            path_in_suite: path.to_owned(),
+            source_root: loaded.source_root.clone(),
+            config_folder: loaded.config_file.with_file_name(""),
+            has_files: !self.loader.scope(loaded.scope).lists_tests,
+        };
+        match root.source().metadata() {
             Ok(metadata) if metadata.is_dir() => self.walk(suite, path)?,
             Ok(_) => self.add_named_file(suite, path)?,
             Err(_) => return Ok(false),
         }
+        self.roots.push(root);
         Ok(true)
+    }
+
+    /// Adds a file that is in a suite, whatever its name. Returns whether a walk would add it.
+    pub fn add_any_file(&mut self, file: &Path) -> Result<Option<bool>, Error> {
+        let Some((suite, path)) = self
+            .loader
+            .enclosing_suite(&self.loader.host.absolute(file))?
+        else {
+            return Ok(None);
+        };
+        let id = self
+            .loader
+            .scope_at(suite, path.parent().unwrap_or(&path))?;
+        let config = &self.loader.scope(id).config;
+        let mut is_found =
+            !config.standalone_tests && is_test(path.file_name().unwrap_or_default(), config);
+        for (folder, parent) in path.ancestors().skip(1).zip(path.ancestors().skip(2)) {
+            let parent = self.loader.scope_at(suite, parent)?;
+            is_found &= !self.is_passed_over(suite, parent, folder)
+                && !self.loader.scope(parent).config.standalone_tests;
+        }
+        self.found.push(Found::file(id, &path));
+        Ok(Some(is_found))
     }
 
     fn add_named_file(&mut self, suite: SuiteId, path: &Path) -> Result<(), Error> {

@@ -93,6 +93,26 @@ def run_launcher(path: str) -> dict[str, Any]:
     return dict(names.get("builtin_parameters", {}))
 
 
+def replace_configs(lit: Any, replaced: dict[str, str | None]) -> None:
+    """Makes lit read these texts in place of the config files. None stands for no file."""
+
+    def read(path: Any, *rest: Any, **named: Any) -> Any:
+        real = os.path.realpath(path) if isinstance(path, (str, os.PathLike)) else ""
+        if real in replaced:
+            return __import__("io").StringIO(replaced[real])
+        return open(path, *rest, **named)
+
+    def exists(path: str) -> bool:
+        real = os.path.realpath(path)
+        return replaced[real] is not None if real in replaced else os.path.exists(path)
+
+    def choose(folder: str, names: list[str]) -> str | None:
+        return next(filter(exists, (os.path.join(folder, name) for name in names)), None)
+
+    lit.TestingConfig.open = read
+    lit.discovery.chooseConfigFileFromDir = choose
+
+
 class Fatal(SystemExit):
     """Passes through lit's handlers as `sys.exit` would, and carries the message."""
 
@@ -164,7 +184,12 @@ class Helper:
         self.worker: dict[str, Any] = {}
 
     def start(
-        self, package: str | None, params: list[list[str]], sharded: bool, settings: dict[str, Any]
+        self,
+        package: str | None,
+        params: list[list[str]],
+        sharded: bool,
+        replaced: dict[str, str | None],
+        settings: dict[str, Any],
     ) -> None:
         builtin = {}
         if package and os.path.isdir(package):
@@ -172,6 +197,8 @@ class Helper:
         elif package:
             builtin = run_launcher(package)
         self.lit = import_lit()
+        if replaced:
+            replace_configs(self.lit, replaced)
         self.modules = [m for name, m in sys.modules.items() if name.startswith("lit.")]
         self.pristine = self.state()
         self.plain_methods = {

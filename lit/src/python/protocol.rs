@@ -20,6 +20,7 @@ pub enum Request<'a> {
         package: Option<&'a Path>,
         params: &'a [(String, String)],
         sharded: bool,
+        replaced: &'a BTreeMap<PathBuf, Option<String>>,
         /// The arguments of `LitConfig`.
         settings: serde_json::Value,
     },

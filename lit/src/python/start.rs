@@ -121,6 +121,7 @@ impl Candidate {
             package: self.package.as_deref(),
             params: &options.params,
             sharded: options.selection.num_shards.is_some(),
+            replaced: &host.replaced_configs,
             settings: lit_config_arguments(options, host),
         })
     }

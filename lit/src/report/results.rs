@@ -73,6 +73,13 @@ impl Results {
         self.add_timed(test, result, None);
     }
 
+    /// Changes the logs that the report files will have.
+    pub fn rewrite_logs(&mut self, rewrite: impl Fn(&str) -> String) {
+        for Record { verdict, .. } in self.records.iter_mut().filter(|r| r.verdict.log.is_some()) {
+            verdict.log = self.logs.keep(&rewrite(&self.logs.read(verdict.log)));
+        }
+    }
+
     pub fn has_failures(&self) -> bool {
         self.records.iter().any(|r| r.verdict.code.is_failure())
     }

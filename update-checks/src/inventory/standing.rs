@@ -16,8 +16,16 @@ pub(super) struct Standing {
 struct Obstacle {
     line: Option<usize>,
     message: String,
-    /// It is known to apply here.
-    is_certain: bool,
+    reach: Reach,
+}
+
+/// Where an obstacle is known to apply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Unknown,
+    Here,
+    /// On any machine. An expected failure counts as this, since its checks may be wrong.
+    Everywhere,
 }
 
 impl Standing {
@@ -39,27 +47,32 @@ impl Standing {
                     (_, Some(_)) => "no longer runs",
                     (_, None) => "may no longer run",
                 };
+                let reach = match value {
+                    None => Reach::Unknown,
+                    Some(_) if list.keyword == Keyword::XFail || is_constant(expression) => Reach::Everywhere,
+                    Some(_) => Reach::Here,
+                };
                 obstacles.push(Obstacle {
                     line: Some(list.line),
                     message: format!("the test {effect}: `{} {expression}`", list.keyword),
-                    is_certain: value.is_some(),
+                    reach,
                 });
             }
         }
-        let mut from_config = |message: &str, is_certain| {
+        let mut from_config = |message: &str, reach| {
             obstacles.push(Obstacle {
                 line: None,
                 message: message.into(),
-                is_certain,
+                reach,
             });
         };
         if config.is_some_and(|config| config.unsupported.is_some()) {
-            from_config("the test no longer runs: its folder is unsupported", true);
+            from_config("the test no longer runs: its folder is unsupported", Reach::Here);
         }
         if config.is_some_and(|config| !config.limit_to_features.is_empty()) {
             from_config(
                 "the test may no longer run: `limit_to_features` is set",
-                false,
+                Reach::Unknown,
             );
         }
         Self {
@@ -69,15 +82,18 @@ impl Standing {
         }
     }
 
-    /// False if the test is known not to run here, or to be expected to fail.
+    /// False if the test is switched off or expected to fail, so that it has nothing to lose.
     pub fn may_count(&self) -> bool {
-        !self.obstacles.iter().any(|obstacle| obstacle.is_certain)
+        self.obstacles.iter().all(|obstacle| obstacle.reach != Reach::Everywhere)
     }
 
     /// The ways in which `new` counts for less, each with its line.
     pub fn losses(&self, new: &Self) -> Vec<(Option<usize>, String)> {
         let is_new = |new: &&Obstacle| self.obstacles.iter().all(|old| old.message != new.message);
+        // A test that did not run here can only lose its run on other machines.
+        let ran_here = self.obstacles.iter().all(|old| old.reach != Reach::Here);
         let obstacles = new.obstacles.iter().filter(is_new);
+        let obstacles = obstacles.filter(|new| ran_here || new.reach == Reach::Everywhere);
         let mut losses = Vec::from_iter(obstacles.map(|new| (new.line, new.message.clone())));
         if new.retries > self.retries {
             let attempts = u64::from(new.retries) + 1;
@@ -90,12 +106,14 @@ impl Standing {
 
 /// The value of a condition, unless that depends on features which are not known.
 fn value(expression: &str, features: Option<&BTreeSet<String>>) -> Option<bool> {
-    let is_constant =
-        || script::feature_names(expression).all(|name| ["true", "false"].contains(&name));
     match features {
         _ if expression == "*" => Some(true),
         Some(features) => script::evaluate(expression, features).ok(),
-        None if is_constant() => script::evaluate(expression, &BTreeSet::new()).ok(),
+        None if is_constant(expression) => script::evaluate(expression, &BTreeSet::new()).ok(),
         None => None,
     }
+}
+
+fn is_constant(expression: &str) -> bool {
+    script::feature_names(expression).all(|name| ["true", "false"].contains(&name))
 }
