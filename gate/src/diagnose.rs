@@ -14,17 +14,16 @@ use rlit_update_checks::{self as updater, Error as UpdateError, Origin, Reading,
 
 use crate::base::Before;
 use crate::generated::Generated;
-use crate::lint::{Allowances, Rule, line_spans};
+use crate::lint::{Allowances, INEXACT, Rule, line_spans};
 use crate::paths::show;
 use crate::report::{ColumnState, Error, Grid, Kind, digest};
 use crate::text::printable;
 use crate::{Options, failure};
 
-/// What an `rlit-allow` comment calls checks that are loose on purpose.
-const INEXACT: &str = "inexact-checks";
-
 pub enum Observation {
     Stale(Grid),
+    /// The test of this name is as it was at the base, and fails only for being inexact.
+    Untouched(String),
     Error(Error),
     /// What `--update-tests` did with the test.
     Update(String),
@@ -164,6 +163,9 @@ impl<'a> Case<'a> {
             }
         }
         generated.save_outputs(&mut grid, self.host);
+        if is_pass && matches!(self.before, Some(Before::Same)) {
+            observations.push(Observation::Untouched(grid.test.clone()));
+        }
         if is_pass {
             let digest = digest::of_one(&grid);
             fail(

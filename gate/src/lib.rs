@@ -17,6 +17,7 @@ pub mod generated;
 pub mod lint;
 mod options;
 pub mod paths;
+pub mod redact;
 pub mod report;
 pub mod text;
 pub mod verdict;

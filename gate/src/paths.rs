@@ -1,7 +1,7 @@
 //! How files are named to the user, and where output is saved for them.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rlit_lit::Host;
 use rlit_lit::shell::Check;
@@ -33,4 +33,21 @@ pub fn save_input(test: &Test, host: &Host, line: usize, check: &Check) -> Optio
     fs::create_dir_all(path.parent()?).ok()?;
     fs::write(&path, check.input.as_ref()?).ok()?;
     Some(show(host, &path))
+}
+
+/// `path` with no symbolic link among its folders, as git names it. It need not exist.
+pub fn real(path: &Path) -> PathBuf {
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => folder
+            .canonicalize()
+            .unwrap_or_else(|_| real(folder))
+            .join(name),
+        None => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+    }
+}
+
+/// As [`real`], but a link to a folder is followed too.
+pub fn resolved(path: &Path) -> PathBuf {
+    let folder = path.canonicalize().ok().filter(|path| path.is_dir());
+    folder.unwrap_or_else(|| real(path))
 }

@@ -6,6 +6,7 @@ use rlit_lit::Host;
 use rlit_lit::report::{Record, Results};
 use rlit_lit::result::{ResultCode, TestResult};
 use rlit_lit::run::Stopped;
+use rlit_lit::select::passes_filters;
 use rlit_lit::test::Test;
 
 use crate::diagnose::Observation;
@@ -21,6 +22,7 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>) {
     for observation in observations {
         match observation {
             Observation::Stale(grid) => report.stale.push(grid),
+            Observation::Untouched(test) => report.untouched.push(test),
             Observation::Error(error) => report.errors.push(error),
             Observation::Update(note) => report.notes.push(note),
             Observation::LeftAlone { note, path, text } => {
@@ -37,6 +39,10 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>) {
             .push(format!("{tests} from {script}: checked by FileCheck only"));
     }
     sort(&mut report.stale);
+    report.untouched.sort();
+    report
+        .stale
+        .sort_by_key(|grid| report.untouched.binary_search(&grid.test).is_ok());
     sort(&mut report.updated);
     report.errors.sort_by(|a, b| a.test.cmp(&b.test));
     report.notes.sort();
@@ -63,11 +69,13 @@ pub fn complete(report: &mut Report, results: &Results, options: &Options, host:
             .errors
             .retain(|error| failed.contains_key(&error.test));
     } else {
-        let stale = report
-            .stale
-            .iter()
-            .filter_map(|grid| failed.get(&grid.test));
-        report.update = advice::update(options, host, &Vec::from_iter(stale.copied()));
+        let (own, untouched) = report.split_stale();
+        [report.update, report.mend] = [own, untouched].map(|grids| {
+            let tests = grids
+                .iter()
+                .filter_map(|grid| failed.get(&grid.test).copied());
+            advice::update(options, host, &Vec::from_iter(tests))
+        });
     }
     report.incomplete.extend(gaps(results, options));
     report.passed = failed.is_empty() && report.findings.is_empty() && report.incomplete.is_empty();
@@ -99,6 +107,13 @@ fn gaps(results: &Results, options: &Options) -> Option<String> {
         .count();
     let selected = records().filter(|record| record.selected).count();
     let is_cut = |most: u32| selected == most as usize && selected < results.records.len();
+    let selection = &options.run.selection;
+    let runs_in_another_shard = |Record { test, selected, .. }: &Record| {
+        selection.num_shards.is_some()
+            && !selected
+            && passes_filters(test, selection)
+            && test.is_supported()
+    };
     let cause = match results.stopped {
         Some(Stopped::Signal(_)) => "it was interrupted",
         Some(Stopped::MaxFailures) if skipped > 0 => "it reached --max-failures",
@@ -106,7 +121,7 @@ fn gaps(results: &Results, options: &Options) -> Option<String> {
         _ if options.run.selection.max_tests.is_some_and(is_cut) => {
             return Some("--max-tests left tests out".into());
         }
-        _ if options.run.selection.num_shards.is_none() && !records().any(has_run) => {
+        _ if !records().any(has_run) && !records().any(runs_in_another_shard) => {
             return Some("no test ran".into());
         }
         _ => return None,
@@ -116,30 +131,44 @@ fn gaps(results: &Results, options: &Options) -> Option<String> {
 
 /// Adds a failed test case for each file that has findings, so that JUnit's readers see them.
 pub fn add_findings(results: &mut Results, findings: &[Finding], host: &Host) {
-    if findings.is_empty() {
+    let Some(first) = results.records.first().filter(|_| !findings.is_empty()) else {
         return;
-    }
-    let mut by_path: HashMap<_, _> = gather(findings, |finding| &finding.path)
+    };
+    let tests = results
+        .records
+        .iter()
+        .map(|Record { test, .. }| (show(host, &test.source_path()), test));
+    let tests: HashMap<_, _> = tests.collect();
+    let cases = gather(findings, |finding| &finding.path)
         .into_iter()
-        .collect();
-    let cases = results.records.iter().filter_map(|Record { test, .. }| {
-        let findings = by_path.remove(&show(host, &test.source_path()))?;
-        let log = findings.iter().map(|f| {
-            format!(
-                "{}: {} [{}]\n  {}\n",
-                f.place(),
-                f.message,
-                f.rule.name(),
-                f.fix
+        .map(|(path, findings)| {
+            let log = findings.iter().map(|f| {
+                format!(
+                    "{}: {} [{}]\n  {}\n",
+                    f.place(),
+                    f.message,
+                    f.rule.name(),
+                    f.fix
+                )
+            });
+            // A config, or a file that is no test any more, has no case of its own to stand beside.
+            let mut case = match tests.get(path) {
+                Some(&test) => test.clone(),
+                None => {
+                    let Test { suite, config, .. } = &first.test;
+                    Test::new(
+                        suite.clone(),
+                        config.clone(),
+                        host.relative(&host.absolute(path.as_ref())),
+                    )
+                }
+            };
+            case.path_in_suite.as_mut_os_string().push(" (lint)");
+            (
+                case,
+                TestResult::new(ResultCode::Fail, String::from_iter(log)),
             )
         });
-        let mut case = test.clone();
-        case.path_in_suite.as_mut_os_string().push(" (lint)");
-        Some((
-            case,
-            TestResult::new(ResultCode::Fail, String::from_iter(log)),
-        ))
-    });
     for (case, result) in Vec::from_iter(cases) {
         results.add(case, result);
     }

@@ -12,15 +12,17 @@ use rlit_lit::{Host, Session, session};
 
 use super::Error;
 use super::inspect::Inspector;
+use super::linting::Files;
 use super::prefix::Selection;
 use super::publish::{self, Step};
 use super::watch::Watch;
 use rlit_gate::lint::Rule;
 use rlit_gate::paths::show;
+use rlit_gate::redact::Redactor;
 use rlit_gate::report::Report;
-use rlit_gate::report::digest::Digest;
+use rlit_gate::report::digest::{self, Digest};
 use rlit_gate::text::count;
-use rlit_gate::{Options, generated, lint, verdict};
+use rlit_gate::{Options, generated, verdict};
 
 /// The gate leaves further findings to its reports and to `--lint`.
 const MOST_FINDINGS: usize = 20;
@@ -48,6 +50,7 @@ pub fn main(
     }
     // A part of a test says nothing of the time or the verdict of the whole.
     run.execution.skip_test_time_recording |= !modes.prefixes.is_empty();
+    run.selection.allow_empty_runs &= !modes.gate;
     let options = &options;
     let session = Session::new(&options.run, host, out, err);
     let mut driver = Driver {
@@ -144,18 +147,15 @@ impl<'a> Driver<'a> {
             .extend(selection.as_ref().map(|selection| selection.note.clone()));
         let mut base = None;
         if modes.gate {
-            (report.findings, base) = self.lint(&lint::files(&plan), &runner)?;
+            let files = Files::of(&plan);
+            base = self.read_base(&files, &runner)?;
+            report.findings = self.lint(&files, base.as_ref(), &runner)?;
         }
         if let Some(base) = &base {
             let compare = |Job { test, .. }: &Job| {
                 generated::updated_since(base, &test.name(), &test.source_path(), host)
             };
             report.updated = runner.install(|| plan.jobs.par_iter().filter_map(compare).collect());
-            report.notes.extend(
-                base.deleted
-                    .iter()
-                    .map(|path| format!("Deleted: {}", show(host, path))),
-            );
         }
 
         // An interrupted run still gets its reports.
@@ -171,15 +171,19 @@ impl<'a> Driver<'a> {
         };
         let mut results = self.session.run(plan, &runner, &inspector, self.signals)?;
         verdict::add_observations(&mut report, inspector.into_observations());
+        self.add_coverage(&mut report, base.as_ref(), &runner);
         verdict::complete(&mut report, &results, options, host);
         verdict::add_findings(&mut results, &report.findings, host);
         self.print_report(&report);
+        if modes.report_dir.is_some() {
+            results.rewrite_logs(|log| Redactor::new(&options.run.params, host).text(log));
+        }
 
         let mut status = self.session.finish(&results)?;
         if modes.gate && !report.passed {
             status = status.max(session::FAILURE);
         }
-        self.publish(&report)?;
+        self.publish(&mut report)?;
         Ok(Ending { status, report })
     }
 
@@ -194,8 +198,9 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// Writes the reports, if they were asked for.
-    pub fn publish(&mut self, report: &Report) -> Result<(), Error> {
+    /// Makes the report fit to be published, and writes it if that was asked for.
+    pub fn publish(&mut self, report: &mut Report) -> Result<(), Error> {
+        Redactor::new(&self.options.run.params, self.host).report(report);
         if let Some(folder) = &self.options.modes.report_dir {
             publish::write(folder, report, self.options.run.reports.xunit.as_deref())?;
             let page = show(self.host, &folder.join(publish::PAGE));
@@ -231,6 +236,8 @@ impl<'a> Driver<'a> {
             self.print(Digest::of_failures(report));
         }
         self.print_findings(report, self.options.shows_digest());
+        self.print(digest::of_untouched(report));
+        self.print_coverage(report);
         let mut lines = report.notes.clone();
         // lit's own warnings cover the other ways in which a plain run can be incomplete.
         if modes.gate || !modes.prefixes.is_empty() {

@@ -22,7 +22,7 @@ use rlit_gate::Options;
 use rlit_gate::base::{Base, Before};
 use rlit_gate::diagnose::{Case, Observation};
 use rlit_gate::paths::is_file;
-use rlit_update_checks::is_generated;
+use rlit_update_checks::{Output, is_generated};
 
 pub struct Inspector<'a> {
     pub options: &'a Options,
@@ -88,6 +88,14 @@ impl Hooks for Inspector<'_> {
         }
         let path = test.source_path();
         let started = lock(&self.started).remove(&path);
+        if let (Some(base), ResultCode::Pass | ResultCode::FlakyPass | ResultCode::Fail) =
+            (self.base, &result.code)
+        {
+            base.compare(
+                &path,
+                &Vec::from_iter(lines.iter().filter_map(Output::captured)),
+            );
+        }
         let is_wanted = match result.code {
             ResultCode::Pass | ResultCode::FlakyPass => self.options.is_exact(),
             ref code => code.is_failure() && self.options.inspects(),

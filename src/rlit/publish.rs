@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rlit_lit::guard::Unfinished;
 use rlit_lit::{Console, Host};
 
+use rlit_gate::paths::real;
 use rlit_gate::report::github::{self, Annotations};
 use rlit_gate::report::markdown::Markdown;
 use rlit_gate::report::{Report, html};
@@ -90,10 +91,21 @@ impl Step {
         let workspace = host
             .var("GITHUB_WORKSPACE")
             .map_or(host.cwd.clone(), PathBuf::from);
+        let workspace = workspace.canonicalize().unwrap_or(workspace);
         let locate = &|path: &Path| {
-            let path = host.absolute(path);
-            path.strip_prefix(&workspace)
-                .unwrap_or(&path)
+            let path = real(&host.absolute(path));
+            // A checkout may be a folder of the workspace, and may have submodules.
+            let tops = || {
+                path.ancestors()
+                    .filter(|folder| folder.join(".git").exists())
+            };
+            let top = tops()
+                .filter(|top| top.starts_with(&workspace))
+                .last()
+                .or_else(|| tops().next());
+            let from_top = path.strip_prefix(top.unwrap_or(&workspace));
+            from_top
+                .map_or_else(|_| host.relative(&path), PathBuf::from)
                 .display()
                 .to_string()
         };

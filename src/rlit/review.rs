@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 use rlit_gate::generated;
-use rlit_gate::lint::{self, Rule};
+use rlit_gate::lint;
 use rlit_gate::paths::show;
 use rlit_gate::report::digest::Digest;
 use rlit_gate::report::{self, Report};
@@ -12,36 +12,37 @@ use rlit_lit::run::Runner;
 use rlit_lit::session;
 
 use super::driver::{Driver, Ending};
+use super::linting::Files;
 use super::{Error, publish};
 
 impl Driver<'_> {
     pub(super) fn review(&mut self) -> Result<Ending, Error> {
         let (options, host) = (self.options, self.host);
         publish::clear(options)?;
-        let files = lint::walk(&options.run.paths)?;
-        let runner = Runner::new(files.len(), &options.run, self.signals)?;
-        let (mut findings, base) = self.lint(&files, &runner)?;
+        let files = Files::walk(&options.run.paths)?;
+        let runner = Runner::new(files.tests.len(), &options.run, self.signals)?;
+        let base = self.read_base(&files, &runner)?;
         let base = base.expect("--review requires --base");
-        findings.retain(|finding| finding.rule == Rule::LostChecks);
         let compare = |file: &lint::File| {
             generated::updated_since(&base, &show(host, &file.path), &file.path, host)
         };
         let mut report = Report {
-            passed: findings.is_empty(),
-            findings,
-            updated: runner.install(|| files.par_iter().filter_map(compare).collect()),
+            updated: runner.install(|| files.tests.par_iter().filter_map(compare).collect()),
             ..self.empty_report()
         };
         report::sort(&mut report.updated);
+        self.add_coverage(&mut report, Some(&base), &runner);
+        report.passed = report.findings.is_empty();
 
         self.print(Digest::of_updates(&report));
         self.print_findings(&report, true);
+        self.print_coverage(&report);
         self.print(format_args!(
             "\nReview {}: {}\n",
             report.title().to_lowercase(),
             report.headline()
         ));
-        self.publish(&report)?;
+        self.publish(&mut report)?;
         let status = if report.passed { 0 } else { session::FAILURE };
         Ok(Ending { status, report })
     }

@@ -1,5 +1,7 @@
 //! The comments with which a test accepts what a rule would report.
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
 /// Silences the rules that follow it on the next line.
@@ -28,7 +30,50 @@ impl<'a> Allowances<'a> {
     pub fn allow(&self, rule: &str, offset: usize) -> bool {
         let above = self.text[..offset].rsplit_str("\n").skip(1);
         let above = above.map_while(|line| Some(&line[line.find(ALLOW)?..]));
-        let mut comments = above.chain(self.in_file.iter().copied());
-        comments.any(|comment| comment.contains_str(rule))
+        self.allow_in_file(rule) || { above }.any(|comment| comment.contains_str(rule))
     }
+
+    pub fn allow_in_file(&self, rule: &str) -> bool {
+        self.in_file
+            .iter()
+            .any(|comment| comment.contains_str(rule))
+    }
+
+    /// The lines, from 1, on which `rule` is silenced by a comment that `old` doesn't have.
+    pub fn newly_allowed(&self, rule: &str, old: &Allowances) -> BTreeSet<usize> {
+        let (new, mut old) = (self.comments(rule), old.comments(rule));
+        // Of like comments, the old ones are those that still stand above the same line.
+        let mut is_old = |is_same: &dyn Fn(&Comment) -> bool| {
+            let place = old.iter().position(is_same);
+            place.map(|place| old.swap_remove(place)).is_some()
+        };
+        let moved = new
+            .iter()
+            .filter(|new| !is_old(&|old| (old.text, old.below) == (new.text, new.below)));
+        let added = Vec::from_iter(moved)
+            .into_iter()
+            .filter(|new| !is_old(&|old| old.text == new.text));
+        added.map(|comment| comment.line).collect()
+    }
+
+    fn comments(&self, rule: &str) -> Vec<Comment<'a>> {
+        let (mut comments, mut pending) = (Vec::new(), Vec::new());
+        for (line, below) in (1..).zip(self.text.lines().chain([&b""[..]])) {
+            match below.find(ALLOW) {
+                Some(at) => pending
+                    .extend(Some(below[at..].trim_ascii()).filter(|text| text.contains_str(rule))),
+                None => {
+                    comments.extend(pending.drain(..).map(|text| Comment { text, line, below }))
+                }
+            }
+        }
+        comments
+    }
+}
+
+/// An `rlit-allow` comment, with the number and the text of the line that it applies to.
+struct Comment<'a> {
+    text: &'a [u8],
+    line: usize,
+    below: &'a [u8],
 }

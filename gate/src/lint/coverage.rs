@@ -6,7 +6,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use rlit_update_checks::{Reading, Run, Test};
 
-use super::finding::{Flaw, Rule, line_spans};
+use super::finding::{Flaw, Rule, line_spans, name_in};
 use crate::calls;
 use crate::text::some_of;
 use rlit_update_checks::is_generated;
@@ -43,18 +43,12 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
             return None;
         }
         let span = lines.get(function.line - 1)?.clone();
-        let (start, line) = (span.start, &text[span]);
-        if line
+        if text[span.clone()]
             .fields()
             .any(|word| DISCARDABLE.iter().any(|linkage| linkage.as_bytes() == word))
         {
             return None;
         }
-        let name = line
-            .find(format!("@{}", function.name))
-            .map(|at| at + 1)
-            .or(line.rfind(function.name));
-        let name = name.map_or(0..line.len(), |at| at..at + function.name.len());
         let mut names: Vec<String> = gaps
             .iter()
             .map(|run| calls::name(&run.target, &run.prefixes))
@@ -62,7 +56,7 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
         names.dedup();
         Some(Flaw {
             rule: Rule::UncheckedFunction,
-            span: start + name.start..start + name.end,
+            span: name_in(text, span.clone(), function.name).unwrap_or(span),
             message: format!(
                 "`{}` has no checks on {}",
                 function.name,

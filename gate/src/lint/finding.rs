@@ -11,6 +11,8 @@ use serde::{Serialize, Serializer};
 
 use crate::text::printable;
 
+/// What an `rlit-allow` comment calls generated checks that are loose on purpose.
+pub const INEXACT: &str = "inexact-checks";
 /// How much of a long line is kept on each side of a finding.
 const MARGIN: usize = 100;
 
@@ -19,11 +21,13 @@ pub enum Rule {
     MisspelledDirective,
     UnusedPrefix,
     MisspelledKeyword,
+    LostContinuation,
     LetterEscape,
     PrefixClash,
     StubOnly,
     UncheckedFunction,
     UnknownFeature,
+    UnverifiedDiagnostic,
     LostChecks,
     WrongCode,
 }
@@ -34,11 +38,13 @@ impl Rule {
             Rule::MisspelledDirective => "misspelled-directive",
             Rule::UnusedPrefix => "unused-prefix",
             Rule::MisspelledKeyword => "misspelled-keyword",
+            Rule::LostContinuation => "lost-continuation",
             Rule::LetterEscape => "letter-escape",
             Rule::PrefixClash => "prefix-clash",
             Rule::StubOnly => "stub-only",
             Rule::UncheckedFunction => "unchecked-function",
             Rule::UnknownFeature => "unknown-feature",
+            Rule::UnverifiedDiagnostic => "unverified-diagnostic",
             Rule::LostChecks => "lost-checks",
             Rule::WrongCode => WRONG_CODE,
         }
@@ -87,6 +93,14 @@ pub fn line_spans(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 
 pub fn line_start(text: &[u8], offset: usize) -> usize {
     text[..offset].rfind_byte(b'\n').map_or(0, |end| end + 1)
+}
+
+/// Where a function's name stands on the line that defines it.
+pub fn name_in(text: &[u8], line: Range<usize>, name: &str) -> Option<Range<usize>> {
+    let within = &text[line.clone()];
+    let global = within.find(format!("@{name}")).map(|at| at + 1);
+    let start = line.start + global.or_else(|| within.rfind(name))?;
+    Some(start..start + name.len())
 }
 
 /// Puts the flaws of one file in order and gives each its line.

@@ -40,20 +40,20 @@ impl Head<'_> {
 
     /// Whether the rest of the line reads like a sentence.
     pub fn is_prose(&self) -> bool {
-        let is_english = |word: &[u8]| {
-            let word = word.trim_with(|c| c.is_ascii_punctuation());
-            ENGLISH
-                .iter()
-                .any(|english| word.eq_ignore_ascii_case(english.as_bytes()))
-        };
-        !self.has_pattern_syntax()
-            && !self.rest.contains(&b'%')
-            && self.rest.fields().any(is_english)
+        !self.has_pattern_syntax() && !self.rest.contains(&b'%') && has_english(self.rest)
     }
 
     pub fn has_pattern_syntax(&self) -> bool {
         self.rest.contains_str("{{") || self.rest.contains_str("[[")
     }
+}
+
+/// Whether `text` has one of the words that sentences have.
+pub fn has_english(text: &[u8]) -> bool {
+    text.fields().any(|word| {
+        let word = word.trim_with(|c| c.is_ascii_punctuation() && c != '-');
+        (ENGLISH.iter()).any(|english| word.eq_ignore_ascii_case(english.as_bytes()))
+    })
 }
 
 pub fn heads<'a>(source: &Source<'a>) -> Vec<Head<'a>> {
@@ -95,6 +95,8 @@ fn head(text: &[u8], line: Range<usize>, among_checks: bool) -> Option<Head<'_>>
     let comment = match first {
         _ if LEADERS.contains(&first) => Some(code),
         b'A'..=b'Z' => None,
+        // A file may have no comments, and then its checks start their lines.
+        b'a'..=b'z' if among_checks && trailing_comment(code).is_none() => None,
         _ => Some(trailing_comment(code)?),
     };
     let is_filler = |byte: &&u8| LEADERS.contains(byte) || byte.is_ascii_whitespace();

@@ -1,7 +1,9 @@
 //! Lines that lit passes over because their keyword is spelled wrongly.
 
 use bstr::ByteSlice;
+use rlit_lit::script::feature_names;
 
+use super::features;
 use super::finding::{Flaw, Rule, line_spans};
 use super::heads::Head;
 use super::near::is_near;
@@ -49,10 +51,17 @@ pub fn misspelled(head: &Head) -> Option<Flaw> {
     };
     let wrong = format!("{}{}", head.word, head.rest[..more].as_bstr());
     let right = format!("{}:", keyword.name);
-    // `Run llc on %s` and `Requires: asserts` are notes, and `run:` is a way to switch a line off.
-    let is_note = head.word.contains(|c: char| c.is_ascii_lowercase()) && wrong != "Run:";
+    // `Run llc on %s` and `Unsupported: -O0` are notes.
+    let rest = head.rest[more..].trim_ascii();
+    let is_plain_slip = wrong.eq_ignore_ascii_case(&right)
+        && if keyword.name == "RUN" {
+            !head.is_prose()
+        } else {
+            names_known_features(rest)
+        };
+    let is_note = head.word.contains(|c: char| c.is_ascii_lowercase()) && !is_plain_slip;
     // lit finds its keywords inside longer words too.
-    if wrong.ends_with(&right) || is_note || !(keyword.fits)(head.rest[more..].trim_ascii()) {
+    if wrong.ends_with(&right) || is_note || !(keyword.fits)(rest) {
         return None;
     }
     Some(Flaw {
@@ -91,4 +100,10 @@ fn is_command(text: &[u8]) -> bool {
 fn is_condition(text: &[u8]) -> bool {
     let mut operands = text.split(|byte| b",&|".contains(byte));
     !text.is_empty() && operands.all(|operand| operand.fields().count() <= 1)
+}
+
+fn names_known_features(text: &[u8]) -> bool {
+    let text = text.to_str_lossy();
+    let mut names = text.split(',').flat_map(feature_names);
+    text == "*" || names.any(|name| features::is_known(name) || name.starts_with("target="))
 }

@@ -5,12 +5,13 @@
 //! two passed over. A rule reports only on evidence that a line was meant as a directive, because a
 //! lint that objects to prose gets switched off.
 
+mod continuation;
 mod coverage;
+mod diagnostics;
 mod features;
 mod finding;
 mod heads;
 mod keywords;
-mod lost;
 mod near;
 mod patterns;
 mod source;
@@ -19,6 +20,7 @@ mod unused;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -27,17 +29,15 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 use rlit_lit::config::Config;
-use rlit_lit::script::Substitutions;
-use rlit_lit::select::Plan;
-use rlit_lit::test::OUTPUT_DIR;
+use rlit_lit::script::{SubstitutionCache, Substitutions};
+use rlit_lit::test::{OUTPUT_DIR, Test};
 use walkdir::WalkDir;
 
-pub use finding::{Allowances, Finding, Rule, line_spans};
+pub use finding::{Allowances, Finding, Flaw, INEXACT, Rule, line_spans, name_in, place};
 
 use crate::Error;
 use crate::base::{Base, Before};
 use crate::paths::is_file;
-use finding::Flaw;
 use source::{Source, Usage};
 
 /// A test to be linted.
@@ -47,13 +47,15 @@ pub struct File {
     pub config: Arc<Config>,
 }
 
-/// The planned tests that are files.
-pub fn files(plan: &Plan) -> Vec<File> {
-    let tests = plan
-        .jobs
-        .iter()
-        .map(|job| &job.test)
-        .filter(|test| is_file(test));
+impl File {
+    pub fn has_run_lines(&self) -> bool {
+        fs::read(&self.path).is_ok_and(|text| text.contains_str("RUN:"))
+    }
+}
+
+/// Those of `tests` that are files.
+pub fn files<'a>(tests: impl IntoIterator<Item = &'a Test>) -> Vec<File> {
+    let tests = tests.into_iter().filter(|test| is_file(test));
     tests
         .map(|test| File {
             path: test.source_path(),
@@ -62,25 +64,26 @@ pub fn files(plan: &Plan) -> Vec<File> {
         .collect()
 }
 
+/// Whether a file or folder of this name may be a test or hold one, whatever the config says.
+pub fn may_hold_tests(name: &OsStr) -> bool {
+    !(name.as_encoded_bytes().starts_with(b".") || name == "Inputs" || name == OUTPUT_DIR)
+}
+
 /// Every file that could be a test, for a tree whose config doesn't load.
-pub fn walk(paths: &[PathBuf]) -> Result<Vec<File>, Error> {
+pub fn walk(path: &Path) -> Result<Vec<File>, Error> {
     let config = Arc::new(Config::default());
+    let entries = WalkDir::new(path.canonicalize().map_err(Error::at(path))?).sort_by_file_name();
+    let entries = entries
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || may_hold_tests(entry.file_name()));
     let mut files = Vec::new();
-    for path in paths {
-        let entries =
-            WalkDir::new(path.canonicalize().map_err(Error::at(path))?).sort_by_file_name();
-        let entries = entries.into_iter().filter_entry(|entry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || name == "Inputs" || name == OUTPUT_DIR)
-        });
-        for entry in entries {
-            let entry = entry.map_err(|cause| Error::at(path)(cause.into()))?;
-            if entry.file_type().is_file() {
-                files.push(File {
-                    path: entry.into_path(),
-                    config: config.clone(),
-                });
-            }
+    for entry in entries {
+        let entry = entry.map_err(|cause| Error::at(path)(cause.into()))?;
+        if entry.file_type().is_file() {
+            files.push(File {
+                path: entry.into_path(),
+                config: config.clone(),
+            });
         }
     }
     Ok(files)
@@ -93,13 +96,7 @@ pub fn lint(
     base: Option<&Base>,
     show: &(dyn Fn(&Path) -> String + Sync),
 ) -> Result<Vec<Finding>, Error> {
-    let mut substitutions = HashMap::new();
-    let key = |file: &File| Arc::as_ptr(&file.config.substitutions).addr();
-    for file in files {
-        substitutions
-            .entry(key(file))
-            .or_insert_with(|| Substitutions::new(&file.config));
-    }
+    let substitutions = SubstitutionCache::default();
     let linted = files.par_iter().map_init(Vec::new, |text, file| {
         // One buffer serves many files, since fresh pages cost more than the reading.
         text.clear();
@@ -107,7 +104,7 @@ pub fn lint(
         read.map_err(Error::at(&file.path))?;
         let linter = Linter {
             file,
-            substitutions: &substitutions[&key(file)],
+            substitutions: &substitutions.get(&file.config),
         };
         Ok(linter.lint(text, base.and_then(|base| base.of(&file.path)), show))
     });
@@ -118,16 +115,24 @@ pub fn lint(
 
 /// A prefix is in use too if another test checks against its file with it.
 fn without_borrowed_prefixes(files: &[File], linted: &[Linted]) -> Vec<Finding> {
+    let flawed = files
+        .iter()
+        .zip(linted)
+        .filter(|(_, linted)| !linted.findings.is_empty());
+    let names = HashSet::<_>::from_iter(flawed.map(|(file, _)| file.path.file_name()));
+    let lent = linted.iter().flat_map(|linted| &linted.lent);
     let mut borrowed: HashMap<PathBuf, Vec<&String>> = HashMap::new();
-    for (file, prefixes) in linted.iter().flat_map(|linted| &linted.lent) {
+    for (file, prefixes) in lent.filter(|(file, _)| names.contains(&file.file_name())) {
         if let Ok(file) = file.canonicalize() {
             borrowed.entry(file).or_default().extend(prefixes);
         }
     }
     let is_borrowed = |file: &File, finding: &Finding| {
         let prefixes = || borrowed.get(&file.path.canonicalize().ok()?);
-        finding.rule == Rule::UnusedPrefix
-            && prefixes().is_some_and(|p| p.contains(&&finding.subjects[0]))
+        matches!(
+            finding.rule,
+            Rule::UnusedPrefix | Rule::UnverifiedDiagnostic
+        ) && prefixes().is_some_and(|p| p.contains(&&finding.subjects[0]))
     };
     let findings = files.iter().zip(linted).flat_map(|(file, linted)| {
         linted
@@ -139,7 +144,7 @@ fn without_borrowed_prefixes(files: &[File], linted: &[Linted]) -> Vec<Finding> 
 }
 
 /// Lines that end in `\r` alone are lines to lit and to FileCheck too.
-fn with_line_feeds(text: &[u8]) -> Cow<'_, [u8]> {
+pub fn with_line_feeds(text: &[u8]) -> Cow<'_, [u8]> {
     match memchr::memchr(b'\n', text) {
         Some(_) => text.into(),
         None => text.replace("\r", "\n").into(),
@@ -177,18 +182,15 @@ impl Linter<'_> {
         }
         Linted {
             findings: finding::place(&show(&self.file.path), text, flaws),
-            lent: usage.lent,
+            lent: diagnostics::verified_files(&usage)
+                .filter(|(path, _)| *path != self.file.path)
+                .chain(usage.lent.clone())
+                .collect(),
         }
     }
 
     fn usage(&self, text: &[u8]) -> Usage {
-        let File { path, config } = self.file;
-        Usage::new(
-            path,
-            text,
-            self.substitutions,
-            config.recursive_expansion_limit,
-        )
+        Usage::new(self.file, text, self.substitutions)
     }
 
     fn flaws(&self, source: &Source) -> Vec<Flaw> {
@@ -211,6 +213,8 @@ impl Linter<'_> {
                     .iter()
                     .map(|found| spelling::malformed(source, found)),
             );
+            flaws.extend(continuation::lost_continuations(source));
+            flaws.extend(diagnostics::unverified(source));
             flaws.extend(unused::unused_prefixes(source, &heads));
             flaws.extend(patterns::letter_escapes(source));
             flaws.extend(patterns::prefix_clashes(source));
@@ -248,13 +252,6 @@ impl Linter<'_> {
                 .iter()
                 .all(|subject| is_excused(flaw.rule, subject))
         });
-        let lost = lost::lost_checks(old, new);
-        // A function that has lost its checks needs no second finding for having none.
-        let places: HashSet<usize> = lost.iter().map(|flaw| flaw.span.start).collect();
-        flaws.retain(|flaw| {
-            flaw.rule != Rule::UncheckedFunction || !places.contains(&flaw.span.start)
-        });
-        flaws.extend(lost);
         flaws
     }
 }

@@ -35,9 +35,14 @@ pub fn letter_escapes(source: &Source) -> Vec<Flaw> {
     if memchr::memchr(b'\\', text).is_none() {
         return Vec::new();
     }
+    let calls = source.usage.calls.iter().filter(|call| !call.is_python);
+    let prefixes: HashSet<&str> = calls
+        .flat_map(|call| &call.prefixes)
+        .map(String::as_str)
+        .collect();
     let flaws = source
         .checks()
-        .filter(|check| !check.literal)
+        .filter(|check| !check.literal && prefixes.contains(check.prefix))
         .filter_map(|check| {
             let mut regexes = pieces(text, check.pattern.clone()).filter_map(|piece| match piece {
                 Ok(Piece::Regex(regex) | Piece::Capture { regex, .. }) => Some(regex),
@@ -162,7 +167,7 @@ pub fn stub_only_runs(source: &Source) -> Vec<Flaw> {
         Flaw {
             rule: Rule::StubOnly,
             span: call.span.clone(),
-            message: format!("this RUN line checks nothing: all that `{prefixes}` has is `{{{{.*}}}}`"),
+            message: format!("FileCheck checks nothing here: all that `{prefixes}` has is `{{{{.*}}}}`"),
             fix: "give it checks (`update-checks --fill` generates them), or take FileCheck off the line".into(),
             subjects: vec![prefixes],
         }

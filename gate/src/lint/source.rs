@@ -1,13 +1,14 @@
 //! A test as lit and FileCheck would read it, worked out without running anything.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use rlit_filecheck::CommandLine;
 use rlit_filecheck::syntax::{Directive, Malformed, Prefixes, Suffix, is_word_byte};
-use rlit_lit::script::{self, Context, Keyword, RunLine, Script, Substitutions, feature_names};
-use rlit_lit::shell::Call;
+use rlit_lit::analysis::{RunLine, ToolCall};
+use rlit_lit::script::{self, Context, Keyword, Script, Substitutions, feature_names};
+
+use super::File;
 
 /// What a test's RUN lines and conditions say.
 #[derive(Default)]
@@ -25,10 +26,14 @@ pub struct Usage {
     comment_prefixes: Vec<String>,
     /// The text of the RUN and DEFINE lines.
     steps: String,
-    /// The plain feature names in REQUIRES, UNSUPPORTED and XFAIL lines.
+    /// For each line of the file that a RUN line stands on, the bytes after the keyword.
+    pub run_spans: Vec<Range<usize>>,
+    /// The words of all commands, after substitution.
+    pub words: Vec<String>,
+    /// The plain feature names in REQUIRES, UNSUPPORTED and XFAIL lines, and after `%if`.
     pub features: Vec<(String, Range<usize>)>,
     /// The other files that this test gives to FileCheck as checks, with the prefixes it uses.
-    pub lent: Vec<(std::path::PathBuf, Vec<String>)>,
+    pub lent: Vec<(PathBuf, Vec<String>)>,
 }
 
 /// One call of FileCheck.
@@ -36,21 +41,16 @@ pub struct Usage {
 pub struct CheckCall {
     /// The first line of its RUN line.
     pub span: Range<usize>,
-    /// The words of the commands that are piped into it.
-    pub command: Vec<String>,
-    pub target: String,
     pub prefixes: Vec<String>,
     pub reads_this_file: bool,
     pub has_implicit_checks: bool,
+    /// It calls the Python `filecheck`, whose regexes are Python's.
+    pub is_python: bool,
 }
 
 impl Usage {
-    pub fn new(
-        path: &Path,
-        text: &[u8],
-        substitutions: &Substitutions,
-        recursion_limit: Option<u32>,
-    ) -> Self {
+    pub fn new(file: &File, text: &[u8], substitutions: &Substitutions) -> Self {
+        let (path, config) = (&*file.path, &file.config);
         let script = match Script::parse(text) {
             Ok(script) => script,
             Err(error) => {
@@ -69,6 +69,10 @@ impl Usage {
             // A script that writes tests holds their checks, not its own.
             is_complete: path.extension().is_none_or(|extension| extension != "py"),
             steps: steps.flat_map(|step| [&step.text, "\n"]).collect(),
+            run_spans: script
+                .all(Keyword::Run)
+                .flat_map(|run| run.spans.clone())
+                .collect(),
             features: features(text, &script),
             ..Self::default()
         };
@@ -83,16 +87,16 @@ impl Usage {
                 source: path,
                 temp_base: Path::new("Output"),
                 substitutions,
-                recursion_limit,
+                recursion_limit: config.recursive_expansion_limit,
                 holds: &|_| Ok(arm),
                 preamble: &[],
-                suite_tools: &Default::default(),
+                suite_tools: &config.side_by_side.extra,
             });
             usage.is_complete &= lines.is_ok();
             for (line, written) in lines.iter().flatten().zip(script.all(Keyword::Run)) {
                 let span = &written.spans[0];
                 let blanks = span.len() - text[span.clone()].trim_ascii_start().len();
-                usage.add_line(path, line, span.start + blanks..span.end);
+                usage.add_line(file, line, span.start + blanks..span.end);
             }
         }
         usage.calls.sort_by_key(|call| call.span.start);
@@ -107,54 +111,48 @@ impl Usage {
         usage
     }
 
-    fn add_line(&mut self, path: &Path, line: &RunLine, span: Range<usize>) {
-        let Ok(commands) = &line.commands else {
-            self.is_complete = false;
-            return;
-        };
-        self.is_complete &= !commands
-            .commands()
-            .any(|command| may_hide_checks(&command.call(), path));
-        for check in line.check_calls() {
-            let words = (check.filecheck.call)
-                .arguments()
-                .iter()
-                .filter(|word| !is_unexpanded(word.bytes()));
-            let Ok(arguments) = CommandLine::parse(words.map(|word| &word.text)) else {
-                self.is_complete = false;
+    fn add_line(&mut self, file: &File, line: &RunLine, span: Range<usize>) {
+        self.is_complete &= line.commands.is_ok();
+        for call in line.tool_calls() {
+            self.words.extend(call.words());
+            self.is_complete &= !call.may_hide_checks(&file.path);
+            let Some((arguments, unread)) = call.filecheck_arguments() else {
                 continue;
             };
-            let mut prefixes = arguments.options.prefixes();
-            prefixes.retain(|prefix| prefix.bytes().all(is_word_byte));
+            let options = arguments.options;
+            let mut prefixes = options.prefixes();
+            let is_known = |prefix: &String| prefix.bytes().all(is_word_byte);
+            // An option that only another FileCheck knows names no prefix.
+            self.is_complete &= prefixes.iter().all(is_known)
+                && unread
+                    .iter()
+                    .all(|word| word.starts_with('-') && !word.contains("prefix"));
+            prefixes.retain(is_known);
             self.prefixes.extend_from_slice(&prefixes);
-            let CommandLine {
-                check_file,
-                options,
-                ..
-            } = arguments;
             self.comment_prefixes.extend(options.comment_prefixes);
-            let reads_this_file = check_file.as_deref() == Some(path);
-            if !reads_this_file {
-                self.lent
-                    .extend(check_file.map(|file| (file, prefixes.clone())));
-            }
-            let call = CheckCall {
+            let reads_this_file = arguments.check_file.as_ref() == Some(&file.path);
+            let lent = arguments.check_file.filter(|_| !reads_this_file);
+            self.lent.extend(lent.map(|file| (file, prefixes.clone())));
+            self.calls.push(CheckCall {
                 span: span.clone(),
-                command: check.upstream.iter().flat_map(|c| c.words()).collect(),
-                target: check.target(),
                 prefixes,
                 reads_this_file,
                 has_implicit_checks: !options.implicit_check_not.is_empty(),
-            };
-            self.calls.push(call);
+                is_python: is_python_filecheck(&call, file),
+            });
         }
     }
 
     /// Whether a RUN line has `word` anywhere, as when it gives it to `grep` or `sed`.
     pub fn mentions(&self, word: &str) -> bool {
-        whole_words(self.steps.as_bytes(), word, is_word_byte)
-            .next()
-            .is_some()
+        let text = self.steps.as_bytes();
+        text.find_iter(word).any(|at| {
+            let neighbours = text[..at]
+                .last()
+                .into_iter()
+                .chain(text.get(at + word.len()));
+            !neighbours.copied().any(is_word_byte)
+        })
     }
 
     /// Whether `word` and a colon make a directive with one of the test's prefixes.
@@ -178,60 +176,38 @@ pub fn is_suffix(tail: &str) -> bool {
     Suffix::parse(format!("{tail}:").as_bytes()).is_some_and(|suffix| suffix.kind.is_ok())
 }
 
-fn is_unexpanded(word: &[u8]) -> bool {
-    word.starts_with(b"%")
-}
-
-/// Whether the command could give FileCheck prefixes that we can't see.
-fn may_hide_checks(call: &Call, path: &Path) -> bool {
-    let mut arguments = call.arguments().iter().map(|word| word.bytes());
-    if call.is_filecheck() {
-        return arguments.any(|word| {
-            is_unexpanded(word) || word.contains_str("prefix") && word.contains(&b'%')
-        });
-    }
-    let name = call.name().as_encoded_bytes().to_ascii_lowercase();
-    let is_interpreter =
-        name.contains_str("python") || name.ends_with(b"sh") || name.ends_with(b".py");
-    name.contains_str("check") && (is_unexpanded(&name) || name.contains_str("filecheck"))
-        || arguments.any(|word| {
-            word.contains_str("FileCheck") && !word.contains(&b'/')
-                || is_interpreter && word == path.as_os_str().as_encoded_bytes()
-        })
+fn is_python_filecheck(call: &ToolCall, file: &File) -> bool {
+    let name = call.call.name();
+    let alias = name.to_str().and_then(|name| file.config.tools.get(name));
+    alias
+        .and_then(|program| program.file_name())
+        .unwrap_or(name)
+        == "filecheck"
 }
 
 fn features(text: &[u8], script: &Script) -> Vec<(String, Range<usize>)> {
-    let located = |list: &script::Directive, name: &str| {
-        let mut spans = list.spans.iter();
-        let start = spans.find_map(|span| Some(span.start + text[span.clone()].find(name)?))?;
-        Some((name.to_owned(), start..start + name.len()))
-    };
-    let lists = script
-        .directives
-        .iter()
-        .filter(|list| list.keyword.is_condition());
-    let names = lists.flat_map(|list| {
-        let names = list.expressions().flat_map(feature_names);
-        names
-            .filter(|name| !name.contains("{{"))
-            .filter_map(|name| located(list, name))
-    });
-    names.collect()
-}
-
-/// Where `word` stands in `text` with no byte of a word on either side.
-pub fn whole_words(
-    text: &[u8],
-    word: &str,
-    is_word: fn(u8) -> bool,
-) -> impl Iterator<Item = usize> {
-    text.find_iter(word).filter(move |&at| {
-        let neighbours = text[..at]
-            .last()
-            .into_iter()
-            .chain(text.get(at + word.len()));
-        !neighbours.copied().any(is_word)
-    })
+    let mut features = Vec::new();
+    for directive in &script.directives {
+        let after_if = directive.text.split("%if ").skip(1);
+        let conditions: Vec<&str> = match directive.keyword.is_condition() {
+            true => directive.expressions().collect(),
+            false => after_if
+                .filter_map(|rest| Some(rest.split_once("%{")?.0))
+                .collect(),
+        };
+        let located = |name: &str| {
+            let mut spans = directive.spans.iter();
+            let start = spans.find_map(|span| Some(span.start + text[span.clone()].find(name)?))?;
+            Some((name.to_owned(), start..start + name.len()))
+        };
+        let names = conditions.into_iter().flat_map(feature_names);
+        features.extend(
+            names
+                .filter(|name| !name.contains("{{"))
+                .filter_map(located),
+        );
+    }
+    features
 }
 
 /// A test with the directives that its prefixes give it.

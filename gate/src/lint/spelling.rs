@@ -16,12 +16,41 @@ pub fn misspelled(source: &Source, head: &Head) -> Option<Flaw> {
     if head.rest.starts_with(b":") && source.usage.is_directive(head.word) {
         return None;
     }
-    let (more, right) = source.usage.prefixes.iter().rev().find_map(|prefix| {
-        let tail = head.word.strip_prefix(prefix.as_str())?;
+    source.usage.prefixes.iter().rev().find_map(|prefix| {
+        let (written, tail) = head.word.split_at_checked(prefix.len())?;
+        // In another case, a word on its own may be a label or start a sentence. See `unused`.
+        if written != prefix
+            && (!written.eq_ignore_ascii_case(prefix) || !tail.starts_with(['-', '_']))
+        {
+            return None;
+        }
+        if let Some(fix) = counted_suffix(prefix, tail).filter(|_| head.rest.starts_with(b":")) {
+            return Some(Flaw {
+                fix,
+                ..flaw(source, head.span(1), "")
+            });
+        }
         let (more, suffix) = wrong_suffix(tail, head).or_else(|| wrong_colon(tail, head))?;
-        Some((more, format!("{prefix}{suffix}")))
-    })?;
-    Some(flaw(source, head.span(more), &right))
+        let is_sentence = written != prefix
+            && (head.is_prose() && more == 0 || head.rest.len() <= 1 && suffix != "-EMPTY:");
+        (!is_sentence).then(|| flaw(source, head.span(more), &format!("{prefix}{suffix}")))
+    })
+}
+
+/// The advice for a count that is joined to another suffix, as in `-NEXT-COUNT-3`.
+fn counted_suffix(prefix: &str, tail: &str) -> Option<String> {
+    let tail = tail.to_ascii_uppercase();
+    let (before, after) = tail.split_once("-COUNT-")?;
+    let (count, after) = after.split_at(after.find('-').unwrap_or(after.len()));
+    let suffix = [before, after].concat();
+    let count: u32 = count
+        .parse()
+        .ok()
+        .filter(|_| !suffix.is_empty() && is_suffix(&suffix))?;
+    Some(format!(
+        "`COUNT` combines with no other suffix: write `{prefix}{suffix}:` {count} times, or \
+         `{prefix}-COUNT-{count}:`, which allows other lines between the matches"
+    ))
 }
 
 pub fn flaw(source: &Source, span: std::ops::Range<usize>, right: &str) -> Flaw {
@@ -47,12 +76,14 @@ pub fn malformed(source: &Source, directive: &Malformed) -> Flaw {
         .next()
         .unwrap_or_default();
     let word = word.fields().next().unwrap_or_default();
+    let tail = word[directive.prefix.len()..].to_str_lossy();
+    let fix = counted_suffix(directive.prefix, tail.trim_end_matches(':')).unwrap_or(fix.into());
     Flaw {
         message: format!(
             "`{}` is not a directive, and FileCheck refuses it",
             word.as_bstr()
         ),
-        fix: fix.into(),
+        fix,
         ..flaw(
             source,
             directive.head.start..directive.head.start + word.len(),
@@ -75,7 +106,8 @@ fn wrong_suffix(tail: &str, head: &Head) -> Option<(usize, String)> {
     let name = name.trim_matches(['-', '_', ' ', '\t', '.', '=']);
     // `ARM same: ...` may well be a sentence.
     let is_split = colon > 0 && modifier.is_empty() && !name.is_empty();
-    if is_split && name.contains(|c: char| c.is_ascii_lowercase()) {
+    let is_heading = colon > 0 && written.trim().is_empty() && !head.in_comment && head.is_prose();
+    if is_heading || is_split && name.contains(|c: char| c.is_ascii_lowercase()) {
         return None;
     }
     Some((colon + 1, format!("{}{literal}:", right_suffix(name)?)))
@@ -101,16 +133,32 @@ fn right_suffix(name: &str) -> Option<String> {
     }
 }
 
-/// A directive whose colon is missing, or is a semicolon.
+/// A directive whose colon is missing, or is some other mark.
 fn wrong_colon(tail: &str, head: &Head) -> Option<(usize, String)> {
+    const WIDE_COLON: &[u8] = "\u{ff1a}".as_bytes();
+    let tail = tail.to_ascii_uppercase();
+    let is_bare = tail.is_empty();
     let more = match head.rest {
         [b';', ..] => 1,
+        rest if rest.starts_with(WIDE_COLON) => WIDE_COLON.len(),
+        [
+            b'.' | b',' | b'=' | b'>' | b'"' | b'\'' | b'|',
+            b' ' | b'\t',
+            ..,
+        ] if !is_bare => 1,
         [] if tail == "-EMPTY" => 0,
         [b' ' | b'\t', ..] => 0,
+        [b'%' | b'@' | b'$', ..] | [b'{', b'{', ..] | [b'[', b'[', ..] if !is_bare => 0,
         _ => return None,
     };
     // A bare prefix is often the name of a subtarget, and starts sentences and headings.
-    let looks_like_output = head.among_checks && head.rest.find_byteset("%$,_=").is_some();
-    let is_check = !tail.is_empty() || more == 1 || looks_like_output || head.has_pattern_syntax();
-    (is_suffix(tail) && is_check && !head.is_prose()).then(|| (more, format!("{tail}:")))
+    let has_operands = head.rest.find_byteset("%$,_=").is_some();
+    let is_check =
+        !is_bare || more > 0 || head.among_checks && has_operands || head.has_pattern_syntax();
+    // `and` and `not` are opcodes too, but a sentence about a directive is longer.
+    let is_prose = head.is_prose()
+        && (is_bare
+            || head.rest.fields().count() > 2 && !head.among_checks
+            || !has_operands && head.rest.fields().count() > 2);
+    (is_suffix(&tail) && is_check && !is_prose).then(|| (more, format!("{tail}:")))
 }

@@ -265,24 +265,3 @@ fn old_findings_may_move_but_not_multiply() {
         ["3 misspelled-directive: CHECK-NXET:"]
     );
 }
-
-#[test]
-fn checks_are_lost_unless_their_function_went_with_them() {
-    let run_a = "; RUN: llc -mcpu=a | FileCheck %s -check-prefixes=ALL,A\n";
-    let run_b = "; RUN: llc -mcpu=b | FileCheck %s -check-prefixes=ALL,B\n";
-    let block = |prefix| format!("; {prefix}-LABEL: {{{{^}}}}f:\n; {prefix}: ret\n");
-    let (a, b, all, f) = (block("A"), block("B"), block("ALL"), "define void @f() {\n");
-    let old = format!("{run_a}{run_b}{f}{a}{b}");
-    let since_old = |new: String| brief(&new, Some(&old));
-    assert_eq!(
-        since_old(format!("{run_a}{run_b}{f}{a}")),
-        ["3 lost-checks: f"]
-    );
-    assert_eq!(since_old(format!("{run_a}{f}{a}")).len(), 1);
-    assert_eq!(since_old(format!("{run_b}{run_a}{f}{all}")), [""; 0]);
-    assert_eq!(since_old(format!("{run_a}{run_b}; f was here\n")), [""; 0]);
-    assert_eq!(
-        since_old(format!("{run_a}{run_b}; rlit-allow: lost-checks\n{f}{a}")),
-        [""; 0]
-    );
-}

@@ -61,6 +61,11 @@ pub fn unused_prefixes(source: &Source, heads: &[Head]) -> Vec<Flaw> {
         if is_live || RESERVED.contains(&prefix) || is_switched_off(source, prefix) {
             continue;
         }
+        // `C_HECK` on one line is a slip, and on many a way to switch them off.
+        let is_broken_up = |used: &str| used == prefix.replace('_', "");
+        if lines.len() > MOST_SLIPS && prefix.contains('_') && used().any(is_broken_up) {
+            continue;
+        }
         let meant = nearest(prefix, used().filter(|used| same_digits(prefix, used)));
         match meant.filter(|_| lines.len() <= MOST_SLIPS) {
             Some(meant) => flaws.extend(lines.iter().filter_map(|idle| slip(source, idle, meant))),
@@ -96,7 +101,8 @@ fn is_switched_off(source: &Source, prefix: &str) -> bool {
     let plain = prefix.trim_matches(['X', 'x', '-', '_']);
     let is_live =
         |name: &str| name == "CHECK" || source.usage.prefixes.iter().any(|used| used == name);
-    SWITCHED_OFF.iter().any(|mark| upper.contains(mark)) || (plain != prefix && is_live(plain))
+    SWITCHED_OFF.iter().any(|mark| upper.contains(mark))
+        || (plain != prefix && (plain.is_empty() || is_live(plain)))
 }
 
 fn is_prefix(source: &Source, prefix: &str, lines: &[Idle]) -> bool {
@@ -114,7 +120,10 @@ fn is_prefix(source: &Source, prefix: &str, lines: &[Idle]) -> bool {
             || (has_kin
                 && has_pattern
                 && (head.in_comment || head.among_checks || prefix == "CHECK"))
-            || (is_capitals && head.in_comment && head.has_pattern_syntax())
+            || (is_capitals
+                && head.in_comment
+                && head.has_pattern_syntax()
+                && !head.rest.contains_str("expected-"))
     })
 }
 

@@ -66,7 +66,7 @@ impl<'a> Digest<'a> {
         Self {
             report,
             title: "Failure digest".into(),
-            grids: &report.stale,
+            grids: report.split_stale().0,
         }
     }
 
@@ -151,6 +151,21 @@ impl Display for Digest<'_> {
         }
         f.write_str(&text)
     }
+}
+
+/// The inexact tests that a change didn't touch, in brief, and the command that mends them.
+pub fn of_untouched(report: &Report) -> impl Display {
+    fmt::from_fn(move |f| {
+        let Some((heading, grids, command)) = report.untouched_section() else {
+            return Ok(());
+        };
+        let limits = &LIMITS[LIMITS.len() - 1];
+        writeln!(f, "\n{BOLD}{heading}{BOLD:#}")?;
+        write_one_liners(f, grids, limits.tests)?;
+        let hidden = write_groups(f, grids, limits)?;
+        Digest::of_failures(report).write_hidden(f, hidden, "more edit")?;
+        writeln!(f, "\n{BOLD}Mend:{BOLD:#}   {command}")
+    })
 }
 
 /// The table and the diffs of one test, for its log.

@@ -73,6 +73,16 @@ impl Display for Annotations<'_> {
                 count(total - MOST, "more problem")
             )?;
         }
+        if let Some((heading, grids, command)) = self.report.untouched_section() {
+            let paths = Vec::from_iter(grids.iter().map(|grid| &grid.path));
+            let message = format!("{}\nMend: {command}", some_of(&paths, 5));
+            writeln!(
+                f,
+                "::warning title={}::{}",
+                property(heading),
+                data(&message)
+            )?;
+        }
         for reason in &self.report.incomplete {
             writeln!(f, "::warning title=Incomplete run::{}", data(reason))?;
         }
@@ -82,7 +92,7 @@ impl Display for Annotations<'_> {
 
 /// One note for each group of like changes.
 fn changes(report: &Report) -> Vec<Note<'_>> {
-    let choice = choose(&report.stale, MOST, 0);
+    let choice = choose(report.split_stale().0, MOST, 0);
     let notes = choice.shown.iter().chain(&choice.rest).map(|group| {
         let example = group.example();
         let mut lines = vec![format!("{}: {}", example.name(), example.change.describe())];

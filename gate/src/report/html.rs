@@ -58,7 +58,14 @@ pub fn page(report: &Report) -> String {
                     (findings(lost_checks))
                     (list("Failures", group_errors(&report.errors).iter().map(|group| errors(group))))
                     (findings(lint))
+                    @for (heading, notes) in report.coverage_by_heading() {
+                        (list(heading, notes.iter().map(|note| html! { (note) })))
+                    }
                     (list("Notes", report.notes.iter().map(|note| html! { (note) })))
+                    @if let Some((heading, grids, command)) = report.untouched_section() {
+                        (section(&mut data, report.sections().count(), heading, grids))
+                        p.command { span { "Mend" } code { (command) } }
+                    }
                 }
                 (pane())
                 script #data type="application/json" { (PreEscaped(data.to_json())) }

@@ -35,15 +35,7 @@ impl Display for Markdown<'_> {
         write_findings(f, wrong_code)?;
         write_list(f, "Notes", report.notes.iter().map(|note| code(note)))?;
         for (heading, grids) in report.sections() {
-            writeln!(
-                f,
-                "\n### {}",
-                heading.replace(|c: char| "<>[]*`@#&\\".contains(c), " ")
-            )?;
-            write_overview(f, grids)?;
-            write_functions(f, grids)?;
-            write_targets(f, grids)?;
-            write_diffs(f, grids)?;
+            write_section(f, &heading, grids)?;
         }
         let errors = group_errors(&report.errors).into_iter().map(|group| {
             let places: Vec<String> = group.iter().map(|error| code(&error.place())).collect();
@@ -62,11 +54,37 @@ impl Display for Markdown<'_> {
         findings
             .into_iter()
             .try_for_each(|list| write_findings(f, list))?;
+        for (heading, notes) in report.coverage_by_heading() {
+            write_list(
+                f,
+                heading,
+                notes
+                    .iter()
+                    .map(|note| span(&clip(&note.to_string(), 3 * WIDTH))),
+            )?;
+        }
         for (caption, command) in report.commands() {
             writeln!(f, "\n{caption}: {}", span(command))?;
         }
+        if let Some((heading, grids, command)) = report.untouched_section() {
+            let tests = grids
+                .iter()
+                .map(|grid| format!("{}: {}", code(&grid.path), grid.describe()));
+            write_list(f, heading, tests)?;
+            write_diffs(f, grids)?;
+            writeln!(f, "\nMend: {}", span(command))?;
+        }
         Ok(())
     }
+}
+
+fn write_section(f: &mut Formatter<'_>, heading: &str, grids: &[Grid]) -> fmt::Result {
+    let heading = heading.replace(|c: char| "<>[]*`@#&\\".contains(c), " ");
+    writeln!(f, "\n### {heading}")?;
+    write_overview(f, grids)?;
+    write_functions(f, grids)?;
+    write_targets(f, grids)?;
+    write_diffs(f, grids)
 }
 
 fn write_findings(

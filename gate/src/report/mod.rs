@@ -19,6 +19,7 @@ use serde::Serialize;
 
 pub use change::{Change, Column, ColumnState, Grid, Kind, sort};
 
+use crate::base::CoverageNote;
 use crate::lint::{Finding, Rule};
 use crate::text::count;
 
@@ -38,6 +39,12 @@ pub struct Report {
     pub base: Option<String>,
     /// Generated tests whose checks have changed since `base`.
     pub updated: Vec<Grid>,
+    /// How the tests differ from those of `base`, in ways that don't fail the gate.
+    pub coverage: Vec<CoverageNote>,
+    /// The tests at the end of `stale` that are as they were at `base`, and only inexact.
+    pub untouched: Vec<String>,
+    /// The command that regenerates those.
+    pub mend: Option<String>,
     /// Remarks that decide nothing, such as what `--update-tests` did.
     pub notes: Vec<String>,
     /// The command that runs the failed tests again.
@@ -138,24 +145,58 @@ impl Report {
         }];
         // The lint alone runs none.
         parts.truncate(self.tests.len());
-        if ran < self.tests.len() {
-            parts.push(format!("{} not run", self.tests.len() - ran));
-        }
         if self.is_review {
             parts.push(overview::totals(&self.updated));
         }
-        if !self.findings.is_empty() || parts.is_empty() {
-            let noun = if self.is_review {
-                "finding"
-            } else {
-                "lint finding"
-            };
-            parts.push(count(self.findings.len(), noun));
+        let unsupported = self
+            .tests
+            .iter()
+            .filter(|it| it.code == "UNSUPPORTED")
+            .count();
+        let [wrong, lost, lint] = self
+            .findings_by_heading()
+            .map(|(_, findings)| findings.len());
+        let losses = if lost == 1 { "loss" } else { "losses" };
+        let counts = [
+            (unsupported, format!("{unsupported} unsupported")),
+            (
+                self.tests.len() - ran - unsupported,
+                format!("{} not run", self.tests.len() - ran - unsupported),
+            ),
+            (wrong, format!("wrong code in {}", count(wrong, "function"))),
+            (lost, format!("{lost} {losses} of checks")),
+            (lint, count(lint, "lint finding")),
+        ];
+        parts.extend(
+            counts
+                .into_iter()
+                .filter(|(number, _)| *number > 0)
+                .map(|(_, words)| words),
+        );
+        if parts.is_empty() {
+            parts.push(count(0, "lint finding"));
         }
         if !self.incomplete.is_empty() {
             parts.push("the run is incomplete".into());
         }
         parts.join(", ")
+    }
+
+    /// The stale tests that the change is to answer for, and the untouched ones.
+    pub fn split_stale(&self) -> (&[Grid], &[Grid]) {
+        self.stale.split_at(self.stale.len() - self.untouched.len())
+    }
+
+    /// The untouched tests, with their heading and the command that mends them. They come last.
+    fn untouched_section(&self) -> Option<(&'static str, &[Grid], &str)> {
+        let heading = "Inexact tests that this change didn't touch";
+        Some((heading, self.split_stale().1, self.mend.as_deref()?))
+    }
+
+    /// The notes on coverage, under the title of each kind.
+    pub fn coverage_by_heading(&self) -> impl Iterator<Item = (&'static str, &[CoverageNote])> {
+        let kinds = self.coverage.chunk_by(|a, b| a.kind == b.kind);
+        kinds.map(|notes| (notes[0].kind.title(), notes))
     }
 
     pub fn title(&self) -> &'static str {
@@ -180,7 +221,7 @@ impl Report {
         let sections = [
             (
                 "Output that differs from the checks".into(),
-                &self.stale[..],
+                self.split_stale().0,
             ),
             (self.updated_heading(), &self.updated[..]),
         ];

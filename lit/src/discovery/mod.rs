@@ -28,7 +28,7 @@ pub struct Root {
     pub source_root: PathBuf,
     /// The folder of the suite's root config, which may be in a build tree.
     pub config_folder: PathBuf,
-    /// Whether its tests are its files, and not what a format such as GoogleTest lists.
+    /// Whether its suite takes files for tests, by their suffixes. One of unit tests doesn't.
     pub has_files: bool,
 }
 

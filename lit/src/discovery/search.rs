@@ -102,11 +102,12 @@ impl<'a> Search<'a> {
     /// Returns whether the path exists among the suite's sources.
     fn add_path(&mut self, suite: SuiteId, path: &Path) -> Result<bool, Error> {
         let loaded = self.loader.suite(suite);
+        let scope = self.loader.scope(loaded.scope);
         let root = Root {
             path_in_suite: path.to_owned(),
             source_root: loaded.source_root.clone(),
             config_folder: loaded.config_file.with_file_name(""),
-            has_files: !self.loader.scope(loaded.scope).lists_tests,
+            has_files: !scope.lists_tests && !scope.config.suffixes.is_empty(),
         };
         match root.source().metadata() {
             Ok(metadata) if metadata.is_dir() => self.walk(suite, path)?,

@@ -7,11 +7,14 @@ use crate::result::{ResultCode, TestResult};
 use crate::script::{self, Keyword, Script};
 use crate::test::Test;
 
-/// Whether `test` would run here, if it were selected.
-pub fn is_supported(test: &Test) -> bool {
-    let text = test.is_native().then(|| std::fs::read(test.source_path()));
-    let script = text.and_then(|text| Script::parse(&text.ok()?).ok());
-    test.config.unsupported.is_none() && script.is_none_or(|script| check(test, &script).is_ok())
+impl Test {
+    /// Whether the test would run here, if it were selected.
+    pub fn is_supported(&self) -> bool {
+        let text = self.is_native().then(|| std::fs::read(self.source_path()));
+        let script = text.and_then(|text| Script::parse(&text.ok()?).ok());
+        self.config.unsupported.is_none()
+            && script.is_none_or(|script| check(self, &script).is_ok())
+    }
 }
 
 /// Whether `test` is expected to fail; or, if it is not to run, its result.

@@ -14,8 +14,6 @@ mod scratch;
 mod side_by_side;
 mod usage;
 
-pub use applicability::is_supported;
-
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;

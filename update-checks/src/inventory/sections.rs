@@ -143,7 +143,8 @@ impl<'c> Comparer<'c> {
             return;
         }
         let name = old.name.as_deref();
-        let is_exact = new.is_generated() && self.output.is_some() && self.versions.new.test.is_some();
+        let is_exact =
+            new.is_generated() && self.output.is_some() && self.versions.new.test.is_some();
         if let Some(name) = name.filter(|_| old.has_body() && !new.has_body() && !is_exact) {
             return self.lose_all(name, new.label());
         }

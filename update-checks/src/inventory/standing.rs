@@ -49,7 +49,9 @@ impl Standing {
                 };
                 let reach = match value {
                     None => Reach::Unknown,
-                    Some(_) if list.keyword == Keyword::XFail || is_constant(expression) => Reach::Everywhere,
+                    Some(_) if list.keyword == Keyword::XFail || is_constant(expression) => {
+                        Reach::Everywhere
+                    }
                     Some(_) => Reach::Here,
                 };
                 obstacles.push(Obstacle {
@@ -67,7 +69,10 @@ impl Standing {
             });
         };
         if config.is_some_and(|config| config.unsupported.is_some()) {
-            from_config("the test no longer runs: its folder is unsupported", Reach::Here);
+            from_config(
+                "the test no longer runs: its folder is unsupported",
+                Reach::Here,
+            );
         }
         if config.is_some_and(|config| !config.limit_to_features.is_empty()) {
             from_config(
@@ -84,7 +89,9 @@ impl Standing {
 
     /// False if the test is switched off or expected to fail, so that it has nothing to lose.
     pub fn may_count(&self) -> bool {
-        self.obstacles.iter().all(|obstacle| obstacle.reach != Reach::Everywhere)
+        self.obstacles
+            .iter()
+            .all(|obstacle| obstacle.reach != Reach::Everywhere)
     }
 
     /// The ways in which `new` counts for less, each with its line.
