@@ -213,16 +213,22 @@ impl Generator {
             else {
                 continue;
             };
-            let bits = input.ty.bits();
-            let exact = match hint {
-                Hint::Equal { value, .. } => value.clone(),
-                Hint::MultipleOf { divisor, .. } => multiple(divisor, bits, rng),
+            let whole = (0, input.ty.bits());
+            let ((start, bits), exact) = match hint {
+                Hint::Equal { value, .. } => (whole, value.clone()),
+                Hint::MultipleOf {
+                    dividend, divisor, ..
+                } => {
+                    let (start, bits) = place_of(dividend, input).unwrap_or(whole);
+                    ((start, bits), multiple(divisor, bits, rng))
+                }
             };
-            input.value = if rng.bool() {
+            let new = if rng.bool() {
                 field(&exact, 0, bits)
             } else {
                 near(&exact, bits, rng)
             };
+            input.value ^= (field(&input.value, start, bits) ^ new) << start;
         }
         inputs
     }
@@ -305,6 +311,20 @@ impl Generator {
         };
         BigUint::new(vec![low - low % align, high])
     }
+}
+
+/// The first bit and the width of the longest field of `input` that the low bits of `value` repeat.
+/// A dividend is often such a field, cut out by shifts or a mask.
+fn place_of(value: &BigUint, input: &Input) -> Option<(u32, u32)> {
+    let bits = input.ty.bits();
+    let width = |start: u32| {
+        let same = |&n: &u32| input.value.bit((start + n).into()) == value.bit(n.into());
+        (0..bits - start).take_while(same).count() as u32
+    };
+    let fields = (0..bits.min(64)).rev().map(|start| (start, width(start)));
+    fields
+        .max_by_key(|field| field.1)
+        .filter(|field| field.1 >= 8)
 }
 
 /// A multiple of `divisor` that fits `bits` bits, as either an unsigned or a signed number.

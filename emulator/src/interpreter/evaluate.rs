@@ -66,6 +66,7 @@ impl Interpreter<'_, '_> {
                 self.hint(|| {
                     Some(Hint::MultipleOf {
                         target: left.sources.single()?,
+                        dividend: left.number()?.clone(),
                         divisor: right.number()?.clone(),
                     })
                 });

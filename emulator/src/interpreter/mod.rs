@@ -52,8 +52,15 @@ pub type Chooser<'a> = &'a mut dyn FnMut(&[Input], Place, Type) -> BigUint;
 /// A value that would take an operation to one of its edges, if the input `target` had it.
 #[derive(Clone, Debug)]
 pub enum Hint {
-    Equal { target: Sources, value: BigUint },
-    MultipleOf { target: Sources, divisor: BigUint },
+    Equal {
+        target: Sources,
+        value: BigUint,
+    },
+    MultipleOf {
+        target: Sources,
+        dividend: BigUint,
+        divisor: BigUint,
+    },
 }
 
 /// Why a run promises nothing.
