@@ -211,3 +211,37 @@ pub fn signed(value: i128, bits: i128) -> i128 {
         _ => value << (128 - bits) >> (128 - bits),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Debug builds check for overflow, so this shows that the exact results fit.
+    #[test]
+    fn every_row_takes_the_extremes_of_its_types() {
+        const EXTREMES: [i128; 5] = [0, 1, -1, 0x7fff_ffff_7f7f_7f7f, -0x7fff_ffff_7f7f_8000];
+        for (name, &arithmetic) in BY_NAME.iter() {
+            let sources = arithmetic.row.sources;
+            assert!(sources.len() <= 4, "{name}");
+            for choice in 0..EXTREMES.len().pow(sources.len() as u32) {
+                let mut values = [0; 4];
+                for (n, (value, source)) in (0..).zip(values.iter_mut().zip(sources)) {
+                    let number = match *source {
+                        Source::Operand(number) | Source::Old(number) => arithmetic.resolve(number),
+                        Source::Exec => Number::U(64),
+                        Source::LaneBit | Source::Scc => Number::U(1),
+                        Source::Lane | Source::TruthTable | Source::Signs => Number::U(6),
+                    };
+                    *value = number.wrap(EXTREMES[choice / EXTREMES.len().pow(n) % EXTREMES.len()]);
+                }
+                let result = (arithmetic.row.compute)(values);
+                if arithmetic.row.flag == Flag::Condition {
+                    assert!(
+                        matches!(result, 0 | 1),
+                        "{name} gives {result} for {values:?}"
+                    );
+                }
+            }
+        }
+    }
+}
