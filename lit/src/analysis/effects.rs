@@ -7,22 +7,23 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use rlit_filecheck::CommandLine;
 
-use super::Surroundings;
 use super::tools::{self, FileUse};
+use super::{Surroundings, clang};
 use crate::shell::{self, Command, CommandList, Redirect, Word};
 
 /// An option may make a tool write a file if it has one of these words, as `-passes=dot-cfg` and
 /// `-pass-remarks-output=x` do.
 #[rustfmt::skip]
-const WRITING_WORDS: [&str; 18] = [
-    "dir", "directory", "dot", "export", "file", "filename", "gcov", "graph", "offloading", "out",
-    "output", "path", "reproducer", "save", "temps", "trace", "view", "write",
+const WRITING_WORDS: [&str; 22] = [
+    "actions", "dir", "directory", "dot", "export", "file", "filename", "gcov", "graph",
+    "intermediates", "offloading", "out", "output", "path", "remark", "reproducer", "save",
+    "snapshot", "temps", "trace", "view", "write",
 ];
 
 /// Common options that look as if they wrote a file, and don't.
 #[rustfmt::skip]
-const HARMLESS_OPTIONS: [&str; 4] = [
-    "disable-output", "file-header", "file-headers", "output-asm-variant",
+const HARMLESS_OPTIONS: [&str; 5] = [
+    "disable-output", "file-header", "file-headers", "output-asm-variant", "split-input-file",
 ];
 
 /// Options whose value, which may be the next word, is no file.
@@ -99,6 +100,10 @@ impl Effects {
             Some(FileUse::FileCheck) => self.add_filecheck(arguments),
             Some(kind @ (FileUse::Reads | FileUse::Searches)) => self.add_reader(arguments, kind),
             Some(kind @ (FileUse::Filters | FileUse::Compiles)) => self.add_filter(arguments, kind),
+            Some(FileUse::Clang) => match clang::as_filter(arguments) {
+                Some(rest) => self.add_filter(&rest, FileUse::Filters),
+                None => self.add_unknown(arguments),
+            },
             None => self.add_unknown(arguments),
         }
     }
@@ -162,6 +167,11 @@ impl Effects {
                 b"o" | b"o-" => {
                     has_output = true;
                     self.write(if name == b"o" { required_value() } else { b"-" });
+                }
+                // MLIR's has dots, as in `builtin.module(cse)`, that mark no file.
+                b"pass-pipeline" => {
+                    let passes = required_value();
+                    self.is_unknown |= passes.contains(&b'/') || suggests_writing(passes);
                 }
                 b"input-file" => self.read(required_value()),
                 b"" => {

@@ -7,6 +7,7 @@
 //! Side-by-side lines, `--prefix`, `--watch`, the updater, the lint and the digest all ask here.
 
 mod calls;
+mod clang;
 mod dependencies;
 mod effects;
 mod tools;

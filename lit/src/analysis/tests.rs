@@ -33,6 +33,11 @@ fn pipelines_of_known_tools_are_independent() {
         "not --crash llc %s -o /dev/null 2>&1 | FileCheck -DFILE=a.ll %s",
         "env A=1 opt -disable-output %S/../b.ll > /dev/null",
         "llvm-as %S/Inputs/b.txt -o - | llvm-dis | grep -c file | mine -v",
+        "mlir-opt %s -split-input-file -pass-pipeline='builtin.module(cse)' | mlir-translate",
+        "clang -cc1 -internal-isystem /lib/clang/include -x c++ -DA=a.b -verify=x %s",
+        "clang -cc1 -triple x86_64 -target-feature +avx -emit-llvm -o - %s | opt -S",
+        "clang++ -### -c --target=x86_64 %s 2>&1 | FileCheck %s",
+        "clang -S -I %S/Inputs %s -o -",
     ] {
         assert!(analyse(line).is_independent(), "{line}");
     }
@@ -65,6 +70,22 @@ fn any_doubt_makes_a_line_run_alone() {
         "FileCheck %s < %S/null.stats",
         "echo %{readfile:a}",
         "mine --output=a",
+        "mlir-opt %s --log-actions-to=log",
+        "mlir-opt %s --remark-format=yaml",
+        "mlir-opt %s -pass-pipeline='builtin.module(snapshot-op-locations{filename=a})'",
+        "clang %s",
+        "clang -fsyntax-only -Xclang -emit-llvm %s",
+        "clang %s -o -",
+        "clang -c -x c - < %s",
+        "clang -cc1 -fsyntax-only -emit-llvm %s",
+        "clang -cc1 -fixit %s",
+        "clang -E -MD %s",
+        "clang -fsyntax-only -fmodules %s",
+        "clang -S -o - -save-temps %s",
+        "clang -S -o - -Xclang -stats-file=a %s",
+        "clang -fsyntax-only -include made.h %s",
+        "clang --driver-mode=cl -E %s",
+        "ld.lld %S/Inputs/a.o",
     ] {
         assert!(!analyse(line).is_independent(), "{line}");
     }

@@ -21,10 +21,12 @@ pub(super) enum FileUse {
     Filters,
     /// As `Filters`, but given an input file and no `-o`, it writes a file that it names itself.
     Compiles,
+    /// As `Filters`, if [`super::clang`] finds no option that writes.
+    Clang,
 }
 
 #[rustfmt::skip]
-const KNOWN_TOOLS: [(FileUse, &[&str]); 7] = [
+const KNOWN_TOOLS: [(FileUse, &[&str]); 8] = [
     (FileUse::None, &["echo", ":", "true", "false", "count", "tr"]),
     (FileUse::Reads, &["cat", "diff", "head", "tail", "wc"]),
     (FileUse::Searches, &["grep"]),
@@ -33,9 +35,11 @@ const KNOWN_TOOLS: [(FileUse, &[&str]); 7] = [
     (FileUse::Filters, &[
         "opt", "llvm-mc", "llvm-mca", "llvm-link", "llvm-objdump", "llvm-readobj", "llvm-readelf",
         "llvm-dwarfdump", "llvm-nm", "llvm-size", "llvm-bcanalyzer", "llvm-cxxfilt", "llvm-tblgen",
-        "yaml2obj", "obj2yaml",
+        "yaml2obj", "obj2yaml", "mlir-opt", "mlir-translate", "mlir-pdll", "mlir-tblgen",
+        "clang-tblgen",
     ]),
     (FileUse::Compiles, &["llc", "refllc", "llvm-as", "llvm-dis"]),
+    (FileUse::Clang, &["clang", "clang++"]),
 ];
 
 /// How `tool` treats files, if that is known.
@@ -62,7 +66,8 @@ pub(super) fn follows_references(tool: &str, command: &Command) -> bool {
     };
     match tool {
         "llvm-objdump" => command.call().arguments().iter().any(wants_sources),
-        _ => tool.ends_with("-tblgen") || tool == "llvm-dwarfdump",
+        "llvm-dwarfdump" | "clang" | "clang++" => true,
+        _ => tool.ends_with("-tblgen") || tool.starts_with("mlir-"),
     }
 }
 
