@@ -17,8 +17,11 @@ pub struct Comparer<'a> {
     lines: Vec<&'a [u8]>,
     /// RUN lines that share a block of checks mostly share its change too. The key is the lines
     /// that the function and its old checks start at.
-    known: FxHashMap<(usize, usize), Vec<(Vec<String>, Arc<Difference>)>>,
+    known: FxHashMap<(usize, usize), Vec<Known>>,
 }
+
+/// The lines of a function's new checks, and how they differ from the old.
+type Known = (Vec<String>, Arc<Difference>);
 
 /// One function under one RUN line.
 pub struct Checks<'a> {
@@ -136,6 +139,7 @@ impl<'a> Comparer<'a> {
             after,
             language,
             definition: &definition.map_or("".into(), |line| line.to_str_lossy()),
+            target: &run.target,
             is_whole: !blocks.into_iter().flatten().any(is_filtered),
         })
     }

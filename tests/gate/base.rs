@@ -11,7 +11,7 @@ fn git(suite: &Suite, args: &str) {
 }
 
 /// A suite whose files are committed on the branch `main`.
-fn committed(files: &[(&str, &str)]) -> Option<Suite> {
+pub fn committed(files: &[(&str, &str)]) -> Option<Suite> {
     rlit_testkit::program("git")?;
     let suite = suite_of(files);
     for args in ["init -b main", "add .", "commit -m old"] {

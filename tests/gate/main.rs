@@ -2,12 +2,14 @@
 
 mod backend;
 mod base;
+mod browser;
 mod daily;
 mod docs;
 #[path = "../rlit/fixture.rs"]
 #[expect(dead_code, reason = "the runner's tests use the rest")]
 mod fixture;
 mod gate;
+mod page;
 mod reports;
 mod review;
 mod slips;

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::Class;
 use super::diff::words;
-use super::flow::{Input, Node, Role, Source, mix};
+use super::flow::{Input, Node, Role, Source};
 use super::matching::{Matching, Side};
+use super::waits;
 use crate::text::{clip, some_of};
 
 /// One thing that was done to a function, regardless of where and how often. Changes that share an
@@ -27,7 +28,7 @@ pub enum Edit {
     Encodings,
     /// An instruction with this opcode reads other values, or stands in another block.
     Operands(String),
-    /// The same, where only one operand is spelled otherwise.
+    /// The same, where all of it in the function is one operand that is spelled otherwise.
     Operand { from: String, to: String },
     /// Two accesses that may touch the same memory have changed places.
     Order,
@@ -101,7 +102,7 @@ pub type Edits = BTreeMap<Edit, Lines>;
 
 /// Also pairs the waits that are unchanged.
 pub fn find(matching: &mut Matching) -> Edits {
-    pair_waits(matching);
+    waits::pair(matching);
     let mut finder = Finder {
         matching,
         edits: Edits::new(),
@@ -167,39 +168,47 @@ impl Finder<'_> {
     /// Instructions that stayed, with other constants, inputs or encodings.
     fn paired(&mut self) {
         let Matching { old, new } = self.matching;
-        for (was, is) in self.matching.pairs() {
+        // Each instruction that reads other values, with the lines to show before and after.
+        let mut rewired = Vec::new();
+        for (was, is) in self
+            .matching
+            .pairs()
+            .filter(|pair| !old.nodes[pair.0].is_wait())
+        {
             let (a, b) = (&old.nodes[was], &new.nodes[is]);
-            if a.is_wait() {
-                continue;
-            }
             if a.mnemonic != b.mnemonic {
                 self.add(Edit::Encodings, &[was], &[is]);
             }
-            // A value from an instruction that came or went is bound to differ.
-            let differs = |(x, y): (&Input, &Input)| {
+            if a.inputs.len() != b.inputs.len() {
+                rewired.push((a, b, vec![was], vec![is]));
+                continue;
+            }
+            if a.shape != b.shape {
+                let (from, to) = (literals_only_in(a, b), literals_only_in(b, a));
+                self.add(Edit::Literal { from, to }, &[was], &[is]);
+            }
+            let differs = |&(x, y): &(&Input, &Input)| {
                 old.final_value(x) != new.final_value(y)
-                    && !has_unpaired_source(old, x)
-                    && !has_unpaired_source(new, y)
+                    && !is_explained(old, x)
+                    && !is_explained(new, y)
             };
-            let has_other_places = a.inputs.len() != b.inputs.len();
-            let mut inputs = a.inputs.iter().zip(&b.inputs);
-            if has_other_places {
-                self.add(Edit::Operands(b.mnemonic.into()), &[was], &[is]);
-            } else if let Some((x, y)) = inputs.find(|pair| differs(*pair)) {
+            if let Some((x, y)) = a.inputs.iter().zip(&b.inputs).find(differs) {
                 // The cause may be in the instruction that wrote the value.
                 let with_writers = |node, input: &Input| {
                     Vec::from_iter(input.iter().filter_map(Source::node).chain([node]))
                 };
-                self.add(
-                    other_operands(a, b),
-                    &with_writers(was, x),
-                    &with_writers(is, y),
-                );
+                rewired.push((a, b, with_writers(was, x), with_writers(is, y)));
             }
-            if a.shape != b.shape && !has_other_places {
-                let (from, to) = (literals_only_in(a, b), literals_only_in(b, a));
-                self.add(Edit::Literal { from, to }, &[was], &[is]);
-            }
+        }
+        let sole = BTreeSet::from_iter(rewired.iter().map(|(a, b, ..)| sole_other_operand(a, b)));
+        let sole = sole.first().filter(|_| sole.len() == 1).cloned().flatten();
+        for (_, node, was, is) in rewired {
+            self.add(
+                sole.clone()
+                    .unwrap_or_else(|| Edit::Operands(node.mnemonic.into())),
+                &was,
+                &is,
+            );
         }
     }
 
@@ -222,19 +231,7 @@ impl Finder<'_> {
         }
     }
 
-    /// A wait before and after, with the nearest instruction that has crossed it or that it counts.
-    fn with_crossing(&self, was: usize, is: usize) -> (Vec<usize>, Vec<usize>) {
-        let new = &self.matching.new;
-        let is_covered =
-            |node: usize| new.nodes[is].role == Role::Delay || concerns_memory(new, node);
-        let pairs = || self.matching.pairs().filter(|&(_, b)| is_covered(b));
-        let crossing = pairs().filter(|&(a, b)| (a < was) != (b < is));
-        let nearest = crossing.min_by_key(|&(_, b)| b.abs_diff(is));
-        let other = nearest.or_else(|| pairs().take_while(|&(_, b)| b < is).last());
-        [(was, is)].into_iter().chain(other).unzip()
-    }
-
-    /// The waits, delays and clauses that `pair_waits` left, opcode by opcode.
+    /// The waits, delays and clauses that are left unpaired, opcode by opcode.
     fn waits(&mut self) {
         let Matching { old, new } = self.matching;
         let left = |side: &Side| {
@@ -257,7 +254,7 @@ impl Finder<'_> {
             };
             match from.len().max(to.len()) {
                 0 => {
-                    let (was, is) = self.with_crossing(was[0], is[0]);
+                    let (was, is) = waits::with_crossing(self.matching, was[0], is[0]);
                     self.add(Edit::WaitMoved(opcode.into()), &was, &is);
                 }
                 1 => {
@@ -277,20 +274,24 @@ impl Finder<'_> {
     }
 }
 
-fn other_operands(old: &Node, new: &Node) -> Edit {
+fn sole_other_operand(old: &Node, new: &Node) -> Option<Edit> {
     let others = old.spellings().zip(new.spellings()).filter(|(a, b)| a != b);
     match Vec::from_iter(others)[..] {
-        [(from, to)] if old.mnemonic == new.mnemonic => Edit::Operand {
+        [(from, to)] if old.mnemonic == new.mnemonic => Some(Edit::Operand {
             from: from.into(),
             to: to.into(),
-        },
-        _ => Edit::Operands(new.mnemonic.into()),
+        }),
+        _ => None,
     }
 }
 
-fn has_unpaired_source(side: &Side, input: &Input) -> bool {
+/// Whether `input` comes from an instruction that came or went, and so is bound to differ. A move
+/// makes no new value, and counts only where it chooses the value of one path among several.
+fn is_explained(side: &Side, input: &Input) -> bool {
     let mut writers = input.iter().filter_map(Source::node);
-    writers.any(|node| side.partners[node].is_none())
+    writers.any(|node| {
+        side.partners[node].is_none() && (side.nodes[node].role != Role::Move || input.len() > 1)
+    })
 }
 
 /// The `nodes` that are left when each of `others` has cancelled one of its shape.
@@ -328,63 +329,4 @@ fn without<Item, Key: Eq + std::hash::Hash>(
         *count < 0
     });
     left.collect()
-}
-
-/// Pairs the waits that are spelled alike and cover the same instructions.
-fn pair_waits(matching: &mut Matching) {
-    let mut old: FxHashMap<u64, Vec<usize>> = FxHashMap::default();
-    for (node, meaning) in meanings(&matching.old, |node| node).into_iter().rev() {
-        old.entry(meaning).or_default().push(node);
-    }
-    let new = &matching.new;
-    for (node, meaning) in meanings(new, |node| new.partners[node].unwrap_or_default()) {
-        if let Some(twin) = old.get_mut(&meaning).and_then(Vec::pop) {
-            matching.pair(twin, node);
-        }
-    }
-}
-
-/// Whether it matters on which side of a wait for memory the node is.
-fn concerns_memory(side: &Side, node: usize) -> bool {
-    let node = &side.nodes[node];
-    let mut writers = node.inputs.iter().flatten().filter_map(Source::node);
-    node.access.is_some()
-        || node.role == Role::Boundary
-        || writers.any(|it| side.nodes[it].access.is_some())
-}
-
-/// Each wait, with a hash of its text and of what it covers. `id` numbers the paired nodes alike on
-/// both sides.
-///
-/// A delay covers the next instruction. A wait for memory covers the accesses before it, whose order
-/// matters unless it waits for all of them, and keeps the users of their results behind it.
-fn meanings(side: &Side, id: impl Fn(usize) -> usize) -> Vec<(usize, u64)> {
-    let mut meanings: Vec<(usize, u64)> = Vec::new();
-    let (mut passed, mut sequence, mut pending) = (0_u64, 0, 0);
-    for (index, node) in side.nodes.iter().enumerate() {
-        if node.is_wait() {
-            let counts = node.text.contains(|c: char| ('1'..='9').contains(&c));
-            let covered = match node.role {
-                Role::Wait if counts => mix(passed, sequence),
-                Role::Wait => passed,
-                _ => 0,
-            };
-            meanings.push((index, mix(node.shape, covered)));
-        } else if side.partners[index].is_some() {
-            let id = id(index) as u64;
-            for (wait, meaning) in &mut meanings[pending..] {
-                if side.nodes[*wait].role == Role::Delay {
-                    *meaning = mix(*meaning, id);
-                }
-            }
-            pending = meanings.len();
-            if node.access.is_some() {
-                sequence = mix(sequence, id);
-            }
-            if concerns_memory(side, index) {
-                passed = passed.wrapping_add(mix(0, id));
-            }
-        }
-    }
-    meanings
 }

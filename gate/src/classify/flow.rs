@@ -85,6 +85,8 @@ pub struct Node<'a> {
     pub shape: u64,
     pub role: Role,
     pub access: Option<Access>,
+    /// Two bits: the kinds of counter that an access counts on, or that a wait waits for.
+    pub counters: u8,
     /// [`Flow::push`] adds one more: the boundary that the node comes after.
     pub inputs: Vec<Input>,
 }

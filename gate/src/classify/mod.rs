@@ -11,6 +11,7 @@ mod edits;
 mod flow;
 mod matching;
 mod named;
+mod waits;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
@@ -78,6 +79,8 @@ pub struct Versions<'a> {
     pub language: Language,
     /// The first line of the function's source, which says what it returns.
     pub definition: &'a str,
+    /// The processor, or whatever else names the configuration.
+    pub target: &'a str,
     /// Whether the lines are all of the function, and not a filtered part.
     pub is_whole: bool,
 }
@@ -86,6 +89,8 @@ pub struct Versions<'a> {
 #[derive(Debug)]
 pub struct Difference {
     pub language: Language,
+    /// Without it, the text is all that was compared.
+    pub has_data_flow: bool,
     pub class: Class,
     /// What was done besides renaming and reordering, each with the rows of `diff` that show it.
     pub edits: Vec<(Edit, Vec<usize>)>,
@@ -109,13 +114,14 @@ impl Difference {
             && all().any(|line| amdgpu::is_instruction(line));
         let flows = is_amdgpu.then(|| {
             let has_halves = all().any(|line| amdgpu::has_halves(line));
-            let read = |lines| amdgpu::read(lines, versions.definition, has_halves);
+            let results = amdgpu::Results::new(versions.definition, versions.target);
+            let read = |lines| amdgpu::read(lines, results, has_halves);
             read(&before).zip(read(&after))
         });
+        let flows = flows.flatten();
+        let has_data_flow = flows.is_some() || matches!(language, Language::Ir | Language::Mir);
         let read = |lines| named::read(lines, language);
-        let (old, new) = flows
-            .flatten()
-            .unwrap_or_else(|| (read(&before), read(&after)));
+        let (old, new) = flows.unwrap_or_else(|| (read(&before), read(&after)));
 
         let mut matching = Matching::new(&old, &new);
         let edits = edits::find(&mut matching);
@@ -143,6 +149,7 @@ impl Difference {
         let diff = Diff::new(before, after, &pairs);
         Self {
             language,
+            has_data_flow,
             class,
             edits: with_rows(edits, &diff),
             diff,

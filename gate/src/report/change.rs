@@ -267,9 +267,12 @@ impl Column {
         format!("{} ({})", self.target, self.prefix)
     }
 
-    /// Sorts gfx900 before gfx1010.
+    /// Sorts gfx900 before gfx1010, and both after older names such as tahiti.
     pub fn order(&self) -> (usize, &str) {
-        (self.target.len(), &self.target)
+        (
+            self.target.strip_prefix("gfx").map_or(0, str::len),
+            &self.target,
+        )
     }
 
     /// What stands in a cell that holds no change.

@@ -186,7 +186,7 @@ fn write_overview(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
         writeln!(f, "  {changes:>6}  {class}")?;
     }
     for effect in overview::effects(grids) {
-        let style = style_of(effect.worse as isize - effect.better as isize);
+        let style = style_of(effect.loss());
         writeln!(f, "  {}: {style}{effect}{style:#}", effect.name())?;
     }
     Ok(())

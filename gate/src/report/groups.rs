@@ -35,14 +35,17 @@ pub enum Weight {
     Noise,
 }
 
+/// The language, and whether only the text could be compared.
+type Code = (Language, bool);
+
 pub struct Group<'a> {
     likeness: Likeness<'a>,
-    language: Language,
+    code: Code,
     pub members: Vec<Located<'a>>,
 }
 
 /// The changes in groups, in the order in which reports list them.
-pub fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
+fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
     let mut memberships = Vec::new();
     for located in Located::all(grids) {
         let (change, edits) = (located.change, &located.change.difference.edits);
@@ -57,15 +60,16 @@ pub fn group_changes(grids: &[Grid]) -> Vec<Group<'_>> {
         }
     }
     let groups = gather(memberships, |(likeness, it)| {
-        (it.change.language(), *likeness)
+        (
+            (it.change.language(), !it.change.difference.has_data_flow),
+            *likeness,
+        )
     });
-    let groups = groups
-        .into_iter()
-        .map(|((language, likeness), members)| Group {
-            likeness,
-            language,
-            members: members.into_iter().map(|(_, located)| located).collect(),
-        });
+    let groups = groups.into_iter().map(|((code, likeness), members)| Group {
+        likeness,
+        code,
+        members: members.into_iter().map(|(_, located)| located).collect(),
+    });
     let mut groups = Vec::from_iter(groups);
     groups.sort_by_cached_key(Group::order);
     groups
@@ -113,12 +117,9 @@ fn take_in_turns<'a>(
 ) -> Vec<Group<'a>> {
     let mut turns: HashMap<_, usize> = HashMap::new();
     let keyed = groups.drain(..).map(|group| {
-        let turn = turns.entry((group.language, group.weight())).or_default();
+        let turn = turns.entry((group.code, group.weight())).or_default();
         *turn += 1;
-        (
-            (key(&group, *turn - 1), group.weight(), group.language),
-            group,
-        )
+        ((key(&group, *turn - 1), group.weight(), group.code), group)
     });
     let mut keyed = Vec::from_iter(keyed);
     keyed.sort_by_key(|(key, _)| *key);
@@ -139,12 +140,7 @@ impl<'a> Group<'a> {
     /// Assembly first, then by weight, then the largest, and then by rank.
     fn order(&self) -> impl Ord + use<> {
         let rank = self.members.iter().map(|it| it.change.rank()).min();
-        (
-            self.language,
-            self.weight(),
-            Reverse(self.members.len()),
-            rank,
-        )
+        (self.code, self.weight(), Reverse(self.members.len()), rank)
     }
 
     pub fn weight(&self) -> Weight {

@@ -6,7 +6,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::change::{Grid, LEGEND, Located, MEASURES, Outcome, loss};
-use super::groups::{group_changes, group_errors};
+use super::groups::{Choice, choose, group_errors};
 use super::overview::{self, functions, known_measures, ranking, targets};
 use super::page_data::PageData;
 use super::{Error, Report};
@@ -78,10 +78,12 @@ pub fn page(report: &Report) -> String {
 
 fn section<'a>(data: &mut PageData<'a>, index: usize, heading: &str, grids: &'a [Grid]) -> Markup {
     grids.iter().for_each(|grid| data.add(index, grid));
-    let all = || Located::all(grids);
-    let mut groups = group_changes(grids);
-    groups.retain(|group| group.is_edit());
-    let buttons = groups.iter().take(EDITS[1]).map(|group| {
+    let mut by_rank = Vec::from_iter(Located::all(grids));
+    by_rank.sort_by_cached_key(|it| it.change.rank());
+    let all = || by_rank.iter().copied();
+    let Choice { shown, rest, .. } = choose(grids, EDITS[0], 0);
+    let groups = shown.iter().chain(&rest).filter(|group| group.is_edit());
+    let buttons = groups.take(EDITS[1]).map(|group| {
         let title = group.title(&|text| html! { code { (text) } }.into_string());
         tag_button(data.tag_of(group), group.members.len(), PreEscaped(title))
     });
@@ -91,11 +93,11 @@ fn section<'a>(data: &mut PageData<'a>, index: usize, heading: &str, grids: &'a 
         section {
             h2 { (heading) " " small { (overview::extent(grids)) } }
             dl.overview {
-                dt { "Functions" } dd { (some_of(&functions(all()), 6)) }
-                dt { "Subtargets" } dd { (some_of(&targets(all()), 16)) }
+                dt { "Functions" } dd { (some_of(&functions(all()), 5)) }
+                dt { "Subtargets" } dd { (some_of(&targets(all()), 32)) }
                 dt { "Net effect" } dd.effects {
                     @for effect in overview::effects(grids) {
-                        span.worse[effect.worse > effect.better].better[effect.worse < effect.better] {
+                        span.worse[effect.loss() > 0].better[effect.loss() < 0] {
                             b { (effect.name()) } " " (effect)
                         }
                     }

@@ -71,8 +71,8 @@ pub struct Effect {
     /// An index into [`MEASURES`].
     measure: usize,
     net: isize,
-    pub worse: usize,
-    pub better: usize,
+    worse: usize,
+    better: usize,
 }
 
 /// The instructions of each language, and the other measures that moved.
@@ -99,6 +99,14 @@ pub fn effects(grids: &[Grid]) -> Vec<Effect> {
 }
 
 impl Effect {
+    /// Above 0 if it is bad news, as any drop in occupancy is, and below 0 if it is good.
+    pub fn loss(&self) -> isize {
+        match self.worse {
+            1.. if self.measure == OCCUPANCY => 1,
+            _ => self.net,
+        }
+    }
+
     /// `VGPRs`, or `IR instructions`.
     pub fn name(&self) -> String {
         match self.language {

@@ -14,6 +14,7 @@ pub fn change(function: &str, column: usize, before: &str, after: &str) -> Chang
         after: lines(after),
         language: Language::Assembly,
         definition: "define i32 @f() {",
+        target: "gfx900",
         is_whole: true,
     });
     Change {

@@ -4,6 +4,8 @@
 
 use rlit_emulator::amdgpu::{File, Register, Registers};
 
+use super::resources::processor;
+
 /// All that can hold arguments, the stack pointer and the frame pointer.
 pub const ARGUMENTS: [Registers; 2] =
     [Register::vector(0).range(32), Register::scalar(0).range(34)];
@@ -21,23 +23,33 @@ pub fn is_callee_saved(register: Register) -> bool {
     }
 }
 
-/// The registers that hold the result of the function that the IR line `definition` starts. A shader
-/// returns integers in scalar registers.
-pub fn results(definition: &str, is_shader: bool) -> [Registers; 2] {
-    let [integers, floats] = words(definition).unwrap_or([MOST_RESULTS; 2]);
-    let (vector, scalar) = if is_shader {
-        (floats, integers)
-    } else {
-        (integers.saturating_add(floats), 0)
-    };
-    [
-        Register::vector(0).range(vector.min(MOST_RESULTS)),
-        Register::scalar(0).range(scalar.min(Register::VCC.index() as u16)),
-    ]
+/// How many registers the integers and the floating-point numbers of a function's result take at most.
+#[derive(Clone, Copy)]
+pub struct Results([u16; 2]);
+
+impl Results {
+    /// `definition` is the first line of the function's IR, and `target` the processor.
+    pub fn new(definition: &str, target: &str) -> Self {
+        let packs = processor(target) >= Some(0x800);
+        Self(words(definition, packs).unwrap_or([MOST_RESULTS; 2]))
+    }
+
+    /// A shader returns integers in scalar registers.
+    pub fn registers(self, is_shader: bool) -> [Registers; 2] {
+        let Self([integers, floats]) = self;
+        let (vector, scalar) = match is_shader {
+            true => (floats, integers),
+            false => (integers.saturating_add(floats), 0),
+        };
+        [
+            Register::vector(0).range(vector.min(MOST_RESULTS)),
+            Register::scalar(0).range(scalar.min(Register::VCC.index() as u16)),
+        ]
+    }
 }
 
-/// How many 32-bit words the integers and the floating-point numbers of the result take at most.
-fn words(definition: &str) -> Option<[u16; 2]> {
+/// `packs` says whether two 16-bit elements share a register.
+fn words(definition: &str, packs: bool) -> Option<[u16; 2]> {
     let (head, _) = definition
         .trim_start()
         .strip_prefix("define ")?
@@ -47,13 +59,14 @@ fn words(definition: &str) -> Option<[u16; 2]> {
         return None;
     }
     let mut totals = [0_u16; 2];
-    let mut lanes = 1;
+    let mut lanes = 1_u16;
     for word in head.split([' ', ',', '>', '{', '}']) {
         if let Some(count) = word.strip_prefix('<').filter(|count| !count.is_empty()) {
             lanes = count.parse().ok()?;
         }
         let (is_float, bits) = match word {
-            "half" | "bfloat" | "float" => (true, 32),
+            "half" | "bfloat" => (true, 16),
+            "float" => (true, 32),
             "double" => (true, 64),
             "fp128" => (true, 128),
             "ptr" if head.contains("addrspace(7)") || head.contains("addrspace(8)") => (false, 160),
@@ -66,6 +79,9 @@ fn words(definition: &str) -> Option<[u16; 2]> {
                 None => continue,
             },
         };
+        if packs && bits == 16 {
+            lanes = lanes.div_ceil(2);
+        }
         let total = &mut totals[usize::from(is_float)];
         *total = total.saturating_add(bits.div_ceil(32).saturating_mul(lanes));
         lanes = 1;
@@ -83,10 +99,11 @@ mod tests {
             ("define void @f(i32 %a) {", Some([0, 0])),
             ("define internal i96 @f() {", Some([3, 0])),
             ("define amdgpu_ps { <2 x i64>, float } @f() {", Some([4, 1])),
+            ("define <3 x i16> @f() {", Some([2, 0])),
             ("define %pair @f() {", None),
             ("name: f", None),
         ] {
-            assert_eq!(words(definition), expected, "{definition}");
+            assert_eq!(words(definition, true), expected, "{definition}");
         }
     }
 }

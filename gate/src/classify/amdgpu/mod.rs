@@ -1,20 +1,20 @@
 //! Reads AMDGPU assembly as data flow, with the emulator's table of what instructions read and write.
 
 mod convention;
+mod memory;
 mod registers;
 pub mod resources;
+mod unused;
 
 use std::ops::Range;
 
-use rlit_emulator::amdgpu::{
-    Effects, Instruction, Kind, Line, MemoryUse, Operation, Register, RegisterUse, Registers,
-    Segment, Value,
-};
+use rlit_emulator::amdgpu::{Instruction, Kind, Line, Register, RegisterUse, Registers, Value};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+pub use self::convention::Results;
 use self::registers::{Tracker, Unit, Units};
-use super::flow::{Access, Flow, Input, Node, Role, Source, span_of};
+use super::flow::{Access, Flow, Node, Role, Source, span_of};
 
 /// Finding where a register was written takes time for each block, so there is a limit to them.
 const MOST_BLOCKS: usize = 2000;
@@ -40,13 +40,13 @@ pub fn has_halves(line: &str) -> bool {
     line.contains(".l") || line.contains(".h")
 }
 
-/// `definition` is the first line of the function's IR. Gives `None` if the data flow can't be
-/// worked out, as for an unknown instruction or a computed jump.
-pub fn read<'a>(lines: &'a [String], definition: &str, has_halves: bool) -> Option<Flow<'a>> {
+/// Gives `None` if the data flow can't be worked out, as for an unknown instruction or a computed
+/// jump.
+pub fn read<'a>(lines: &'a [String], results: Results, has_halves: bool) -> Option<Flow<'a>> {
     let mut reader = Reader {
         flow: Flow::default(),
         tracker: Tracker::new(),
-        definition,
+        results,
         has_halves,
         line: 0,
         falls_through: true,
@@ -64,10 +64,10 @@ pub fn read<'a>(lines: &'a [String], definition: &str, has_halves: bool) -> Opti
     reader.finish()
 }
 
-struct Reader<'a, 'd> {
+struct Reader<'a> {
     flow: Flow<'a>,
     tracker: Tracker,
-    definition: &'d str,
+    results: Results,
     has_halves: bool,
     line: usize,
     falls_through: bool,
@@ -85,7 +85,7 @@ struct Reader<'a, 'd> {
     copies: Vec<usize>,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Reader<'a> {
     fn read_line(&mut self, text: &'a str) -> Option<()> {
         let first = text.split(' ').next()?;
         match Line::parse(text) {
@@ -128,7 +128,7 @@ impl<'a> Reader<'a, '_> {
             }
             _ if first.starts_with("%bb.") => self.label(text, first.trim_end_matches(':')),
             _ if text == SHADER_RETURN => {
-                let reads = self.units(convention::results(self.definition, true));
+                let reads = self.units(self.results.registers(true));
                 self.remark(text, text, [reads, Units::new()], Vec::new());
             }
             // Tests use inline assembly such as `; def v0` and `; use v0` to make and keep values.
@@ -159,7 +159,7 @@ impl<'a> Reader<'a, '_> {
     ) {
         let index = self.flow.nodes.len();
         let node = Node {
-            names: [0..name.len()].into_iter().chain(names).collect(),
+            names: std::iter::once(0..name.len()).chain(names).collect(),
             inputs: self.tracker.read(index, &reads),
             role: Role::Boundary,
             ..self.node(text, name)
@@ -220,10 +220,9 @@ impl<'a> Reader<'a, '_> {
             ..self.node(text, opcode.unwrap_or(name))
         };
         if matches!(kind, Kind::Wait | Kind::Delay | Kind::Clause) {
-            node.role = if kind == Kind::Wait {
-                Role::Wait
-            } else {
-                Role::Delay
+            (node.role, node.counters) = match kind {
+                Kind::Wait => (Role::Wait, memory::awaited(instruction.text)),
+                _ => (Role::Delay, 0),
             };
             self.flow.push(node);
             return Some(Units::new());
@@ -233,7 +232,7 @@ impl<'a> Reader<'a, '_> {
         node.names.extend(uses().filter_map(|it| it.span.clone()));
         let data = effects
             .memory
-            .and_then(|memory| data_operand(&effects, memory));
+            .and_then(|memory| memory::data_operand(&effects, memory));
         // Addresses come first. `exec` comes last, so that a `vcc` has one place whether named or not.
         let rank = |it: &RegisterUse| match it.span {
             _ if Some(it) == data => 1,
@@ -252,8 +251,9 @@ impl<'a> Reader<'a, '_> {
         let mut writes = self.units(written());
 
         let index = self.flow.nodes.len();
+        node.counters = memory::counters(&effects);
         node.access = match effects.memory {
-            Some(memory) if !effects.ordered => access(operation, memory, addresses, data),
+            Some(memory) if !effects.ordered => memory::access(operation, memory, addresses, data),
             _ => (effects.ordered || kind == Kind::Barrier).then(|| Access::anywhere(true)),
         };
         let target = operation
@@ -271,7 +271,7 @@ impl<'a> Reader<'a, '_> {
                 writes.extend(self.units(convention::ARGUMENTS[..1].iter().copied()));
             }
             (Kind::Return, _) if !name.starts_with("s_endpgm") => {
-                reads.extend(self.units(convention::results(self.definition, false)));
+                reads.extend(self.units(self.results.registers(false)));
                 self.saved.sort();
                 self.saved.dedup();
                 let kept = self.saved.iter().chain([&Register::EXEC, &Register::MODE]);
@@ -331,99 +331,7 @@ impl<'a> Reader<'a, '_> {
         }
         let is_copy = |node| self.copies.binary_search(&node).is_ok();
         self.tracker.finish(&mut self.flow, is_copy);
-        forget_unused_words(&mut self.flow, 1 + usize::from(self.has_halves));
+        unused::forget_high_words(&mut self.flow, 1 + usize::from(self.has_halves));
         Some(self.flow)
     }
-}
-
-/// The compiler often fills only the low word of a 64-bit operand, where the high one can't matter:
-/// in a bit field of the low word, and in a multiply-add of which only the low word is used. A vector
-/// register has `width` units.
-fn forget_unused_words(flow: &mut Flow, width: usize) {
-    let mut results_used = vec![0; flow.nodes.len()];
-    for source in flow
-        .nodes
-        .iter()
-        .flat_map(|node| node.inputs.iter().flatten())
-    {
-        if let Source::Result { node, index } = *source {
-            results_used[node as usize] = results_used[node as usize].max(index as usize + 1);
-        }
-    }
-    for (node, results_used) in flow.nodes.iter_mut().zip(results_used) {
-        let last = node.text.rsplit(' ').next().unwrap_or_default();
-        let is_mad = node.opcode.starts_with("mad_")
-            && (node.opcode.ends_with("64_u32") || node.opcode.ends_with("64_i32"));
-        if is_mad && results_used <= width && last.starts_with("v[") {
-            // After the addend come the two words of `exec`, and the boundary.
-            let end = node.inputs.len() - 3;
-            node.inputs[end - width..end].fill(Input::new());
-        } else if matches!(node.opcode, "s_bfe_i64" | "s_bfe_u64")
-            && let Some(Ok(field)) = last
-                .strip_prefix("0x")
-                .map(|hex| u32::from_str_radix(hex, 16))
-            && (field >> 16) + (field & 63) <= 32
-            && node.inputs.len() == 3
-        {
-            node.inputs[1].clear();
-        }
-    }
-}
-
-/// The registers that a plain load or store moves.
-fn data_operand(effects: &Effects, memory: MemoryUse) -> Option<&RegisterUse> {
-    let mut named = effects.registers.iter().filter(|it| it.span.is_some());
-    match (memory.reads, memory.writes, memory.segment) {
-        (true, true, _) | (_, _, Segment::Image) => None,
-        (true, _, _) | (_, _, Segment::Buffer) => named.next(),
-        _ => named.rfind(|it| it.registers.first.is_per_lane()),
-    }
-}
-
-fn access(
-    operation: &Operation,
-    memory: MemoryUse,
-    addresses: usize,
-    data: Option<&RegisterUse>,
-) -> Option<Access> {
-    const GLOBAL: u8 = 1;
-    const LOCAL: u8 = 2;
-    const SCRATCH: u8 = 4;
-    let spaces = match memory.segment {
-        // The compiler uses a scalar load only where no store can change the result.
-        Segment::Constant if !memory.writes => 0,
-        Segment::Global | Segment::Image | Segment::Constant => GLOBAL,
-        Segment::Local => LOCAL,
-        Segment::Scratch => SCRATCH,
-        Segment::Buffer => GLOBAL | SCRATCH,
-        Segment::Flat => GLOBAL | LOCAL | SCRATCH,
-    };
-    let name = operation.name();
-    let has_width = |words: &[&str]| name.split('_').any(|word| words.contains(&word));
-    let is_simple = !name.contains("format")
-        && !name.contains("2_")
-        && !name.contains("2addr")
-        && !name.contains("2st");
-    let has_plain_operands = operation.operands.iter().all(|it| {
-        matches!(
-            it.value,
-            Value::Registers(_) | Value::Absent | Value::Integer(0)
-        )
-    });
-    let place = data
-        .filter(|_| is_simple && has_plain_operands)
-        .map(|data| {
-            let size = match () {
-                _ if has_width(&["byte", "ubyte", "sbyte", "b8", "u8", "i8"]) => 1,
-                _ if has_width(&["short", "ushort", "sshort", "b16", "u16", "i16"]) => 2,
-                _ => 4 * i64::from(data.registers.count),
-            };
-            let start = operation.number("offset").unwrap_or(0);
-            (addresses, start..start.saturating_add(size))
-        });
-    Some(Access {
-        spaces,
-        writes: memory.writes,
-        place,
-    })
 }

@@ -108,7 +108,7 @@ impl Usage {
 }
 
 /// A processor's `gfx` number, which is in hexadecimal.
-fn processor(name: &str) -> Option<u32> {
+pub fn processor(name: &str) -> Option<u32> {
     Some(match name {
         "tahiti" | "pitcairn" | "verde" | "oland" | "hainan" => 0x600,
         // A triple names the target only where there is no `-mcpu`.
