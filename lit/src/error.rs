@@ -27,6 +27,9 @@ pub enum Error {
         config.display()
     )]
     NoLitPackage { config: PathBuf, tried: String },
+    /// A Python config in the sources has no build, or more than one.
+    #[error("{0}")]
+    Build(String),
     #[error("{0} errors, exiting.")]
     ConfigErrors(usize),
     #[error("did not discover any tests for provided path(s)")]
@@ -43,6 +46,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether this says that a Python config does not load, which leaves its tests readable.
+    pub fn is_unloaded_config(&self) -> bool {
+        matches!(
+            self,
+            Self::Python(_) | Self::NoLitPackage { .. } | Self::Build(_) | Self::ConfigErrors(_)
+        )
+    }
+
     /// For `map_err`: names the file that an operation failed on.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File {

@@ -17,6 +17,7 @@ pub struct Options {
     /// The name and value of each `-D`.
     pub params: Vec<(String, String)>,
     pub config_prefix: Option<String>,
+    pub build: Option<PathBuf>,
     pub lit: Option<PathBuf>,
     pub python: Option<PathBuf>,
     pub debug: bool,

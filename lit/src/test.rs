@@ -114,10 +114,18 @@ impl Test {
         path
     }
 
+    /// The folder of the test's scratch files. It may not exist yet.
+    pub fn output_dir(&self) -> PathBuf {
+        // A TOML suite's default exec root holds nothing else, and needs no second such folder.
+        match self.config.python.is_none() && self.suite.exec_root.ends_with(OUTPUT_DIR) {
+            true => self.exec_dir(),
+            false => self.exec_dir().join(OUTPUT_DIR),
+        }
+    }
+
     /// The stem of the test's scratch files: `%t` is this with `.tmp` added.
     pub fn temp_base(&self) -> PathBuf {
         let name = self.path_in_suite.file_name().map(Path::new);
-        let output = self.exec_dir().join(OUTPUT_DIR);
-        output.join(name.unwrap_or(&self.path_in_suite))
+        self.output_dir().join(name.unwrap_or(&self.path_in_suite))
     }
 }

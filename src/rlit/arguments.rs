@@ -26,6 +26,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("LIT_UNSUPPORTED_NOT", "--unsupported-not"),
     ("LIT_NUM_SHARDS", "--num-shards"),
     ("LIT_RUN_SHARD", "--run-shard"),
+    ("RLIT_BUILD", "--build"),
     ("RLIT_LIT", "--lit"),
     ("RLIT_PYTHON", "--python"),
     // Bazel's test protocol. Its shard index, which counts from 0, is handled apart.

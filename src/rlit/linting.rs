@@ -11,7 +11,7 @@ use rlit_gate::text::{clip, count, gather};
 use rlit_lit::discovery::{self, Root};
 use rlit_lit::run::Runner;
 use rlit_lit::select::Plan;
-use rlit_lit::{Diagnostic, Error as RunError, session};
+use rlit_lit::{Diagnostic, session};
 
 use super::Error;
 use super::driver::{Driver, Ending};
@@ -204,9 +204,7 @@ impl Driver<'_> {
                 files.empty = empty;
             }
             Ok(_) => {}
-            Err(
-                RunError::Python(_) | RunError::NoLitPackage { .. } | RunError::ConfigErrors(_),
-            ) => {
+            Err(error) if error.is_unloaded_config() => {
                 let note = "the suite's Python config doesn't load, so the lint reads every file";
                 self.session.console.diagnose(&Diagnostic::note(note));
             }

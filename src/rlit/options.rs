@@ -120,6 +120,8 @@ fn general() -> Vec<Arg> {
             .help("A parameter for Python configs; for lit.toml, the program that a tool name means"),
         option("config-prefix", "NAME", TEXT, |r, name| r.run.config_prefix = Some(name))
             .help("Look for NAME.toml, NAME.cfg.py and so on [default: lit]"),
+        option("build", "FOLDER", PATH, |r, folder| r.run.build = Some(folder))
+            .help("The build to use for tests that are named by their source paths [default: the only one nearby]"),
         option("lit", "PATH", PATH, |r, path| r.run.lit = Some(path))
             .help("The lit package for Python configs: a `lit` or `llvm-lit` script, or its folder"),
         option("python", "PROGRAM", PATH, |r, path| r.run.python = Some(path))

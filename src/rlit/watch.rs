@@ -152,7 +152,7 @@ impl Watch {
 
         let effects = || lines.iter().map(|result| &result.line.effects);
         let writes = effects().any(|effects| effects.may_write());
-        let scratch = test.exec_dir().join(OUTPUT_DIR);
+        let scratch = test.output_dir();
         for (name, effects) in effects().flat_map(|e| e.reads.iter().map(move |name| (name, e))) {
             let is_output = writes && effects.outputs_read.contains(name)
                 || lines.iter().any(|l| l.line.effects.writes.contains(name));

@@ -1,59 +1,84 @@
-//! `add_lit_testsuite` with rlit as `LLVM_EXTERNAL_LIT`.
+//! The manual's recipe for rlit as CMake's `LLVM_EXTERNAL_LIT`.
+
+use std::env;
+use std::path::Path;
 
 use rlit_testkit::{llvm_tool, program};
 
-use crate::fixture::{FAILS, Run, Suite};
+use crate::fixture::{FAILS, RLIT, Run, Suite};
+
+const PAGE: &str = include_str!("../../docs/build-systems.md");
 
 const PROJECT: &str = r#"
 cmake_minimum_required(VERSION 3.20)
 project(Sample C CXX)
 find_package(LLVM REQUIRED CONFIG)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+if(WITH_PYTHON)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+endif()
 list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR})
 include(AddLLVM)
-configure_lit_site_cfg(${CMAKE_SOURCE_DIR}/site.in ${CMAKE_BINARY_DIR}/test/lit.site.cfg.py)
+configure_lit_site_cfg(${CMAKE_SOURCE_DIR}/test/lit.site.cfg.py.in ${CMAKE_BINARY_DIR}/test/lit.site.cfg.py
+  MAIN_CONFIG ${CMAKE_SOURCE_DIR}/test/lit.cfg.py)
 add_lit_testsuite(check "Testing" ${CMAKE_BINARY_DIR}/test PARAMS greeting=hello)
+add_lit_testsuites(SAMPLE ${CMAKE_SOURCE_DIR}/test PARAMS greeting=hello)
 "#;
 
-const SITE_CONFIG: &str = r#"
-@LIT_SITE_CFG_IN_HEADER@
-import lit.formats
+const SITE_CONFIG: &str = r#"@LIT_SITE_CFG_IN_HEADER@
+config.tools = "@LLVM_TOOLS_BINARY_DIR@"
+config.test_exec_root = "@CMAKE_BINARY_DIR@/test"
+lit_config.load_config(config, "@CMAKE_SOURCE_DIR@/test/lit.cfg.py")
+"#;
+
+const CONFIG: &str = r#"
+import os, lit.formats
 config.name = lit_config.progname
 config.suffixes = [".t"]
 config.test_format = lit.formats.ShTest()
-config.test_source_root = "@CMAKE_SOURCE_DIR@/test"
-config.environment["PATH"] = "@LLVM_TOOLS_BINARY_DIR@:" + config.environment["PATH"]
+config.test_source_root = os.path.dirname(__file__)
+config.environment["PATH"] = config.tools + ":" + config.environment["PATH"]
 config.substitutions.append(("%greeting", lit_config.params["greeting"]))
 "#;
 
+const TEST: &str =
+    "; RUN: opt -S %s | FileCheck %s -DG=%greeting\n; CHECK: @[[G]]\n@hello = global i8 0\n";
+
 #[test]
-fn a_check_target_runs_rlit_and_fails_with_it() {
-    let (Some(cmake), Some(_), Some(llc)) = (program("cmake"), program("lit"), llvm_tool("llc"))
-    else {
+fn check_targets_run_rlit_and_fail_with_it() {
+    // Only LLVM's development package has the last.
+    let (Some(_), Some(_), Some(add_llvm)) = (
+        program("cmake"),
+        program("lit"),
+        llvm_tool("../lib/cmake/llvm/AddLLVM.cmake"),
+    ) else {
         return;
     };
-    // Only LLVM's development package has this file.
-    if llvm_tool("../lib/cmake/llvm/AddLLVM.cmake").is_none() {
-        return;
-    }
     let project = Suite::empty();
-    let test =
-        "; RUN: opt -S %s | FileCheck %s -DG=%greeting\n; CHECK: @[[G]]\n@hello = global i8 0\n";
     project.write_all(&[
         ("CMakeLists.txt", PROJECT),
-        ("site.in", SITE_CONFIG),
-        ("test/a.t", test),
+        ("test/lit.site.cfg.py.in", SITE_CONFIG),
+        ("test/lit.cfg.py", CONFIG),
+        ("test/ir/a.t", TEST),
     ]);
-    project.write("rlit.py", project.run("--print-cmake-launcher").stdout);
-    let configure = format!(
-        "-S . -B build -DLLVM_DIR={} -DLLVM_EXTERNAL_LIT={} ",
-        llc.with_file_name("../lib/cmake/llvm").display(),
-        project.path("rlit.py").display()
-    );
-    let cmake = |args: &str| Run::of(&mut project.command(&cmake, args));
-    cmake(&configure).exits(0);
-    cmake("--build build -t check").prints("Passed: 1").exits(0);
-    project.write("test/b.t", FAILS);
-    let failed = cmake("--build build -t check");
-    assert_ne!(failed.prints("FAIL: rlit :: b.t").status, Some(0));
+    let programs = Path::new(RLIT).with_file_name("");
+    let path = format!("{}:{}", programs.display(), env::var("PATH").unwrap());
+    let shell = |script: &str| Run::of(project.command("sh", "-ec").arg(script).env("PATH", &path));
+    let llvm = add_llvm.with_file_name("");
+    shell(&format!("cmake -S . -B build -DLLVM_DIR={llvm:?}")).exits(0);
+
+    let (_, section) = PAGE.split_once("\n## CMake\n").unwrap();
+    let recipe = section
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .trim_start_matches("sh");
+    shell(recipe).prints("Passed: 1").exits(0);
+    let one_folder = "cmake --build build --target check-sample-ir";
+    shell(one_folder).prints("Passed: 1").exits(0);
+
+    shell("cmake -S . -B build -DWITH_PYTHON=ON").exits(0);
+    project.write("test/ir/b.t", FAILS);
+    for script in [recipe, one_folder] {
+        assert_ne!(shell(script).prints("FAIL: rlit :: ir/b.t").status, Some(0));
+    }
 }

@@ -2,6 +2,7 @@
 
 mod affected;
 mod bazel;
+mod builds;
 mod cmake;
 mod faults;
 mod fixture;
@@ -9,5 +10,6 @@ mod output;
 mod python;
 mod reports;
 mod selection;
+mod speedups;
 mod toml;
 mod tools;

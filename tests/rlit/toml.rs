@@ -172,7 +172,7 @@ fn scratch_files_go_to_an_ignored_folder_and_python_is_not_needed() {
     ];
     let suite = Suite::new("", &files);
     suite.run_with(".", &[("PATH", "/nowhere")]).exits(0);
-    assert_eq!(suite.read("Output/d/Output/a.t.tmp"), "x\n");
+    assert_eq!(suite.read("Output/d/a.t.tmp"), "x\n");
     assert_eq!(suite.read("Output/.gitignore"), "*\n");
 }
 

@@ -46,13 +46,17 @@ fn the_bundled_compiler_stands_in_only_outside_a_suite_and_under_global_isel() {
 }
 
 #[test]
-fn a_python_config_that_does_not_load_leaves_the_tools_on_path() {
+fn a_python_config_that_does_not_load_takes_no_compiler_from_path() {
     let suite = Suite::stale();
     std::fs::remove_file(suite.path("lit.toml")).unwrap();
     suite.write("lit.cfg.py", "config.llvm_obj_root\n");
     update_with_path(&suite, "bin", "a.t")
-        .exits(0)
-        .complains("config does not load, so the tools come from PATH");
+        .exits(1)
+        .complains("name the build with --build, or the compiler with --llc-binary");
+    update_with_path(&suite, "bin", "--opt-binary opt a.t").exits(1);
+    assert_eq!(suite.read("a.t"), test_of("old"));
+    let named = update_with_path(&suite, "bin", "--llc-binary llc a.t");
+    assert_eq!(named.exits(0).stderr, "");
     assert_eq!(suite.read("a.t"), test_of("new"));
 }
 

@@ -10,12 +10,11 @@ pub fn with_dependencies(lines: &[RunLine], is_wanted: impl Fn(&RunLine) -> bool
             continue;
         }
         let earlier = &lines[..index];
-        let is_named_output =
-            |file| (earlier.iter()).any(|other| other.effects.writes.contains(file));
-        // Some options make a compiler write a file that the line doesn't name. If no line names
-        // what this one reads, any of them may be its writer.
-        let needs_all =
-            line.effects.is_unknown || !line.effects.outputs_read.iter().all(is_named_output);
+        // Some options make a compiler write a file that its line doesn't name. Only the scratch
+        // files are safe from that, and only while no line has entered their folder.
+        let has_moved = earlier.iter().any(|other| other.effects.changes_shell);
+        let needs_all = line.effects.may_read_outputs()
+            && (has_moved || !line.effects.outputs_are_scratch || line.effects.is_unknown);
         for (other, is_needed) in earlier.iter().zip(&mut is_needed) {
             *is_needed |= needs_all || prepares(other, line);
         }

@@ -50,6 +50,8 @@ pub struct Effects {
     pub follows_references: bool,
     /// Those of `reads` that another line could have written.
     pub outputs_read: Vec<PathBuf>,
+    /// Whether all of those are the test's scratch files.
+    pub(super) outputs_are_scratch: bool,
     /// It runs a tool whose operand may really be the value of an option that writes.
     has_filter: bool,
 }
@@ -71,6 +73,7 @@ impl Effects {
         }
         let outputs = effects.reads.iter().filter(|file| !is_input(file, test));
         effects.outputs_read = outputs.cloned().collect();
+        effects.outputs_are_scratch = effects.outputs_read.iter().all(|f| is_scratch(f, test));
         effects
     }
 
@@ -241,10 +244,14 @@ fn file(name: &[u8]) -> Option<PathBuf> {
 ///
 /// Any other file may be an output, also among the sources, where tests run without a build tree.
 fn is_input(file: &Path, test: Surroundings) -> bool {
-    let is_scratch = (test.temp_base.parent()).is_some_and(|folder| file.starts_with(folder));
     let is_source =
         file.extension() == test.source.extension() || file.iter().any(|name| name == "Inputs");
-    file == test.source || (file.is_absolute() && !is_scratch && is_source)
+    file == test.source || (file.is_absolute() && !is_scratch(file, test) && is_source)
+}
+
+/// Whether the name of `file` starts with `%t`.
+fn is_scratch(file: &Path, test: Surroundings) -> bool {
+    (file.as_os_str().as_bytes()).starts_with(test.temp_base.as_os_str().as_bytes())
 }
 
 /// An option's name and value. An operand is a value with an empty name.

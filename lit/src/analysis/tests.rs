@@ -109,8 +109,9 @@ fn files_are_found_in_joined_options_of_any_tool() {
 #[test]
 fn a_line_needs_only_the_lines_that_may_prepare_for_it() {
     let pure = "llc < %s | FileCheck %s";
-    let cases: [(&[&str], &[usize]); 7] = [
+    let cases: [(&[&str], &[usize]); 8] = [
         (&[pure, "opt %s -o %t", "unknown %s", pure], &[4]),
+        (&["echo > x", "opt -hidden %s", "cat x"], &[1, 2, 3]),
         (&["export A=1", pure, pure], &[1, 3]),
         (&[pure, "opt %s -o %t", "FileCheck %s < %t"], &[2, 3]),
         (&["opt -a=%t %s | FileCheck %s", "cat %t"], &[1, 2]),

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::build;
 use crate::Host;
 use crate::config::{Config, toml};
 use crate::error::{Diagnostic, Error};
@@ -139,7 +140,7 @@ impl<'a> Loader<'a> {
         let id = SuiteId(self.suites.len());
         let loaded = match language {
             Language::Toml => self.load_toml_suite(id, file, &real),
-            Language::Python => self.load_python_suite(id, file, folder),
+            Language::Python => self.load_through_build(id, file),
         };
         let loaded = loaded.map(|suite| self.suites.push(suite)).map(|()| id);
         self.suites_by_folder.insert(real, loaded.clone());
@@ -200,16 +201,21 @@ impl<'a> Loader<'a> {
         })
     }
 
-    fn load_python_suite(
+    /// Loads a Python config as it is.
+    pub(super) fn load_python_suite(
         &mut self,
         id: SuiteId,
         config_file: PathBuf,
-        path: &Path,
     ) -> Result<LoadedSuite, Error> {
         if self.helper.is_none() {
-            let helper = Helper::start(&config_file, self.options, self.host)?;
+            let is_site = build::is_site_config(&config_file);
+            let launcher = is_site
+                .then(|| build::launcher_above(&config_file))
+                .flatten();
+            let helper = Helper::start(&config_file, launcher, self.options, self.host)?;
             self.helper = Some(Arc::new(helper));
         }
+        let path = config_file.parent().unwrap_or(&config_file);
         let reply: SuiteReply = self.ask(&Request::Suite { path })?;
         Ok(LoadedSuite {
             name: reply.name,

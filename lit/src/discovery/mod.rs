@@ -1,8 +1,10 @@
 //! From paths to tests: find each path's suite, load its configs, and search its folders.
 
+mod build;
 mod loader;
 mod resolve;
 mod search;
+mod site;
 
 use std::path::{Path, PathBuf};
 

@@ -51,7 +51,7 @@ impl<'a> Attempt<'a> {
         };
         let cannot_write = |error| {
             unresolved(format!(
-                "cannot write in {}: {error}",
+                "cannot write in {}: {error}; --exec-root names another place",
                 test.exec_dir().display()
             ))
         };

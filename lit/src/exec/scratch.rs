@@ -8,7 +8,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use crate::shell::Stop;
-use crate::test::{OUTPUT_DIR, Test};
+use crate::test::Test;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -30,7 +30,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn claim(test: &Test, needs: Needs, stop: &Stop) -> io::Result<Self> {
         if needs > Needs::WorkingDir {
-            fs::create_dir_all(test.exec_dir().join(OUTPUT_DIR))?;
+            fs::create_dir_all(test.output_dir())?;
         } else if test.suite.exec_root != test.suite.source_root {
             fs::create_dir_all(test.exec_dir())?;
         }

@@ -12,7 +12,6 @@ use serde_json::json;
 
 use super::{Channel, Helper, Request, State, Workers};
 use crate::options::Options;
-use crate::shell::which;
 use crate::{Error, Host};
 
 const HELPER: &str = include_str!("helper.py");
@@ -28,10 +27,15 @@ struct Candidate {
 }
 
 impl Helper {
-    /// Starts the helper. `config` is the file that needs it.
-    pub fn start(config: &Path, options: &Options, host: &Host) -> Result<Self, Error> {
+    /// Starts the helper. `config` is the file that needs it, and `launcher` its build's `llvm-lit`.
+    pub fn start(
+        config: &Path,
+        launcher: Option<PathBuf>,
+        options: &Options,
+        host: &Host,
+    ) -> Result<Self, Error> {
         let mut tried = String::new();
-        for candidate in candidates(options, host) {
+        for candidate in candidates(launcher, options, host) {
             let cause = match candidate.start(options, host) {
                 Ok(helper) => return Ok(helper),
                 Err(cause) => cause,
@@ -45,39 +49,52 @@ impl Helper {
     }
 }
 
-fn candidates(options: &Options, host: &Host) -> impl Iterator<Item = Candidate> {
-    let default = || options.python.clone().unwrap_or_else(|| "python3".into());
-    let first = match options.lit.as_deref().map(|lit| host.absolute(lit)) {
-        Some(package) => Candidate {
-            python: (options.python.clone().or_else(|| interpreter(&package)))
-                .unwrap_or_else(default),
-            package: Some(package),
-        },
-        None => Candidate {
-            python: default(),
-            package: None,
-        },
+/// The places to look for the package, in order.
+fn candidates(launcher: Option<PathBuf>, options: &Options, host: &Host) -> Vec<Candidate> {
+    // pip puts rlit beside the Python of its environment, which need not be activated.
+    let beside = Some(host.executable.with_file_name("python3")).filter(|file| file.is_file());
+    let pythons = options.python.iter().cloned().chain(beside);
+    let pythons = Vec::from_iter(pythons.chain(options.python.is_none().then(|| "python3".into())));
+    let through = |script: PathBuf, python: Option<PathBuf>| Candidate {
+        python: (python.or_else(|| interpreter(&script))).unwrap_or_else(|| pythons[0].clone()),
+        package: Some(script),
     };
-    let launchers = LAUNCHERS.iter().filter(|_| options.lit.is_none());
-    let others = launchers.filter_map(move |name| {
-        let script = which(name.as_ref(), host.var("PATH"), &host.cwd)?;
-        Some(Candidate {
-            python: interpreter(&script).unwrap_or_else(default),
-            package: Some(script),
-        })
+    if let Some(lit) = &options.lit {
+        return vec![through(host.absolute(lit), options.python.clone())];
+    }
+    let folders = || std::env::split_paths(host.var("PATH").unwrap_or_default());
+    let on_path = LAUNCHERS
+        .iter()
+        .flat_map(|name| folders().map(move |f| f.join(name)));
+    // A link or a copy of rlit may have one of these names.
+    let on_path = on_path
+        .map(|file| host.absolute(&file))
+        .filter(|file| shebang(file).is_some());
+    let alone = pythons.iter().map(|python| Candidate {
+        python: python.clone(),
+        package: None,
     });
-    std::iter::once(first).chain(others)
+    let of_build = launcher.map(|script| through(script, options.python.clone()));
+    let candidates = of_build.into_iter().chain(alone);
+    candidates
+        .chain(on_path.map(|script| through(script, None)))
+        .collect()
+}
+
+/// What follows `#!` on a script's first line.
+fn shebang(script: &Path) -> Option<String> {
+    let mut line = String::new();
+    let mut head = BufReader::new(File::open(script).ok()?.take(4096));
+    head.read_line(&mut line).ok()?;
+    Some(line.strip_prefix("#!")?.trim().to_owned())
 }
 
 /// The Python that a script's `#!` line names, or else the one beside the script.
 fn interpreter(script: &Path) -> Option<PathBuf> {
-    let mut line = String::new();
-    let mut head = BufReader::new(File::open(script).ok()?.take(4096));
-    head.read_line(&mut line).ok()?;
-    let named = Path::new(line.strip_prefix("#!")?.trim());
+    let named = PathBuf::from(shebang(script)?);
     let is_python = named.file_name()?.as_encoded_bytes().starts_with(b"python");
     let beside = script.canonicalize().ok()?.with_file_name("python3");
-    let choices = is_python.then(|| named.to_owned()).into_iter();
+    let choices = is_python.then_some(named).into_iter();
     choices.chain([beside]).find(|python| python.is_file())
 }
 

@@ -17,6 +17,10 @@ use crate::{Error, Output, Run, StandIn, Test};
 
 /// The compiler that is built in, as [`rlit_lit::Host::tools`] names it.
 const BUNDLED: &str = "refllc";
+/// The compiler on PATH may be any release, so it doesn't stand in for a suite's own.
+pub(super) const NAME_A_COMPILER: &str = "the suite's config does not load, so its compiler is \
+    unknown; name the build with --build, or the compiler with --llc-binary, --opt-binary or \
+    --tool-binary";
 const MAX_LOG_LINES: usize = 20;
 
 /// Where a file's RUN lines get their meaning.
@@ -133,7 +137,8 @@ impl<'a> Runner<'a> {
                 "as in {}",
                 host.relative(&self.test.suite.config_file).display()
             ),
-            (None, _) => "from PATH".to_owned(),
+            (None, Home::UnloadedSuite) => return Err(Error::at(runs[0].line, NAME_A_COMPILER)),
+            (None, Home::NoSuite) => "from PATH".to_owned(),
         };
         let may_fall_back = flag.is_none() && self.home == Home::NoSuite && own == "llc";
         match executor.resolve(&self.test, own) {

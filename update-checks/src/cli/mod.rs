@@ -8,7 +8,6 @@ mod job;
 mod options;
 mod report;
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Write;
 use std::sync::OnceLock;
@@ -18,9 +17,9 @@ use rlit_lit::guard::TempFolder;
 use rlit_lit::run::{Event, Runner, Signals, Task};
 use rlit_lit::select;
 use rlit_lit::shell::Stop;
-use rlit_lit::{Host, discovery};
+use rlit_lit::{Host, Level, discovery};
 
-use self::compile::Home;
+use self::compile::{Home, NAME_A_COMPILER};
 use self::files::{Found, Search};
 use self::job::{Job, Remarks, Verdict};
 use self::options::Options;
@@ -101,8 +100,11 @@ fn update_all(
             counted(count, "test")
         ));
     }
-    let mut lit_options = lit_options(options);
-    let jobs = locate(search.take_files(), &lit_options, host, report);
+    let mut lit_options = lit_options(options, host);
+    let (jobs, unloaded) = locate(search.take_files(), &lit_options, host, report);
+    if let Some(cause) = unloaded.filter(|_| options.programs().next().is_none()) {
+        return Err(Error::new(format!("{NAME_A_COMPILER}.\n{cause}")));
+    }
     if jobs.is_empty() && report.failed == 0 {
         return Err(Error::new(
             "found no generated test; to convert a hand-written test, name its file",
@@ -142,11 +144,17 @@ fn update_all(
     Ok(())
 }
 
-fn lit_options(options: &Options) -> rlit_lit::options::Options {
+/// The settings with which suites are loaded and run, as rlit would take them.
+fn lit_options(options: &Options, host: &Host) -> rlit_lit::options::Options {
+    let variable = |name| host.var(name).map(Into::into);
     let mut lit_options = rlit_lit::options::Options {
-        lit: options.lit.clone(),
+        build: options.build.clone().or_else(|| variable("RLIT_BUILD")),
+        lit: options.lit.clone().or_else(|| variable("RLIT_LIT")),
+        python: variable("RLIT_PYTHON"),
         ..Default::default()
     };
+    // A config's notes are about running its tests.
+    lit_options.verbosity.diagnostics = Level::Warning;
     for text in &options.params {
         lit_options.add_param(text);
     }
@@ -154,15 +162,15 @@ fn lit_options(options: &Options) -> rlit_lit::options::Options {
     lit_options
 }
 
-/// Finds each file's suite.
+/// Finds each file's suite. Also returns why a suite's config does not load, if one doesn't.
 fn locate(
     files: Vec<Found>,
     options: &rlit_lit::options::Options,
     host: &Host,
     report: &mut Report,
-) -> Vec<Job> {
+) -> (Vec<Job>, Option<rlit_lit::Error>) {
     let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
-    let (mut jobs, mut causes) = (Vec::new(), BTreeSet::new());
+    let (mut jobs, mut unloaded) = (Vec::new(), None);
     for (file, suite) in files
         .into_iter()
         .zip(discovery::enclosing(&paths, options, host))
@@ -171,8 +179,8 @@ fn locate(
         let (test, home) = match suite {
             Ok(Some(test)) => (test, Home::Suite),
             Ok(None) => (standalone(), Home::NoSuite),
-            Err(error @ (rlit_lit::Error::Python(_) | rlit_lit::Error::NoLitPackage { .. })) => {
-                causes.insert(error.to_string());
+            Err(error) if error.is_unloaded_config() => {
+                unloaded.get_or_insert(error);
                 (standalone(), Home::UnloadedSuite)
             }
             Err(error) => {
@@ -195,13 +203,7 @@ fn locate(
             jobs.push(Job { file, test, home });
         }
     }
-    for cause in causes {
-        let last_line = cause.trim_end().lines().last().unwrap_or_default();
-        report.note(&format!(
-            "the suite's config does not load, so the tools come from PATH: {last_line}"
-        ));
-    }
-    jobs
+    (jobs, unloaded)
 }
 
 impl Session<'_> {

@@ -90,6 +90,9 @@ pub(super) struct Options {
         help_heading = "Compilers"
     )]
     pub params: Vec<String>,
+    /// The build whose compilers to use, as for rlit [default: the only one nearby]
+    #[arg(long, value_name = "FOLDER", help_heading = "Compilers")]
+    pub build: Option<PathBuf>,
     /// The lit package for Python configs, as for rlit
     #[arg(long, value_name = "PATH", help_heading = "Compilers")]
     pub lit: Option<PathBuf>,
