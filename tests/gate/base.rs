@@ -5,18 +5,23 @@ use crate::fixture::{Run, Suite};
 
 const TYPO: &str = "; CHECK-NXET: a\n";
 
-fn git(suite: &Suite, args: &str) {
+pub fn git(suite: &Suite, args: &str) {
     let identity = "-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false";
     Run::of(&mut suite.command("git", &format!("{identity} {args}"))).exits(0);
+}
+
+/// Makes the suite's folder a repository, with all of its files on the branch `main`.
+pub fn commit(suite: &Suite) {
+    for args in ["init -b main", "add .", "commit -m old"] {
+        git(suite, args);
+    }
 }
 
 /// A suite whose files are committed on the branch `main`.
 pub fn committed(files: &[(&str, &str)]) -> Option<Suite> {
     rlit_testkit::program("git")?;
     let suite = suite_of(files);
-    for args in ["init -b main", "add .", "commit -m old"] {
-        git(&suite, args);
-    }
+    commit(&suite);
     Some(suite)
 }
 

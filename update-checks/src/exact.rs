@@ -65,7 +65,8 @@ impl Bindings {
             let mut patterns = parts.iter().map(Check::pattern);
             let rest =
                 patterns.try_fold(actual.pattern(), |rest, pattern| self.strip(pattern, rest));
-            rest == Some("")
+            // Checks that are kept among new ones must be as the scripts write them.
+            rest.is_some_and(|rest| rest.is_empty() || !self.needs_numbers && is_comment(rest))
         });
         all_match && lines.next().is_none()
     }
@@ -129,6 +130,13 @@ impl Bindings {
                 .or_insert_with(|| name.to_owned())
                 == name
     }
+}
+
+/// Whether the rest of a line is a remark after it. A `#` with no blank after it starts a number.
+pub(crate) fn is_comment(rest: &str) -> bool {
+    let leaders = [";", "//", "# ", "## ", "@ ", "! "];
+    let remark = rest.strip_prefix(BLANKS).map(str::trim_ascii_start);
+    remark.is_some_and(|remark| leaders.iter().any(|leader| remark.starts_with(leader)))
 }
 
 /// The value at the start of `rest`, if `regex` is one that a generator writes for it.

@@ -60,6 +60,10 @@ fn each_misspelling_gets_its_right_spelling() {
         ("CHECK", "CHECK:"),
         ("CHEK:", "CHECK:"),
         ("check:", "CHECK:"),
+        ("check-next:", "CHECK-NEXT:"),
+        ("Check-Dag", "CHECK-DAG:"),
+        ("CHECK-NEXT.", "CHECK-NEXT:"),
+        ("CHECK-NEXT\u{ff1a}", "CHECK-NEXT:"),
     ] {
         let text = format!("{RUN}; CHECK: f:\n; {wrong} s_mul_i32 s0, s0, s1\n");
         assert_eq!(
@@ -113,6 +117,8 @@ fn prose_is_not_a_finding() {
         "; FIXME-CHECK-NEXT: a",
         "; XCHECK: s_nop 0",
         "check:",
+        "; Unsupported: -O0",
+        "; -O0 is the level that %s needs.",
     ] {
         assert_clean(&format!("{RUN}; CHECK: a\n{line}\n"));
     }
@@ -156,6 +162,8 @@ fn misspelled_keywords() {
         ("RUN; llc < %s", "RUN;"),
         ("RNU: llc < %s", "RNU:"),
         ("Run: llc < %s", "Run:"),
+        ("run: llc < %s", "run:"),
+        ("requires: asserts", "requires:"),
         ("REQUIRE: asserts", "REQUIRE:"),
         ("REQUIRES asserts && zlib", "REQUIRES"),
         ("XFAIL *", "XFAIL"),
@@ -264,4 +272,82 @@ fn old_findings_may_move_but_not_multiply() {
         brief(&new, Some(&old)),
         ["3 misspelled-directive: CHECK-NXET:"]
     );
+}
+
+#[test]
+fn a_count_with_another_suffix_gets_advice_that_works() {
+    for wrong in ["CHECK-NEXT-COUNT-3:", "CHECK-COUNT-3-NEXT:"] {
+        let found = findings(&format!("{RUN}; CHECK: a\n; {wrong} store\n"), None);
+        assert_eq!(found.len(), 1, "{found:?}");
+        assert!(
+            found[0]
+                .fix
+                .contains("`CHECK-NEXT:` 3 times, or `CHECK-COUNT-3:`")
+        );
+    }
+}
+
+#[test]
+fn a_run_line_that_has_come_apart() {
+    for (first, second, rest) in [
+        (
+            "llc -O0",
+            ";  -v < %s | FileCheck %s",
+            "-v < %s | FileCheck %s",
+        ),
+        ("llc < %s", "; | FileCheck %s", "| FileCheck %s"),
+        ("llc < %s \\", "; | FileCheck %s", "| FileCheck %s"),
+        (
+            "llc < %s",
+            "; RUN: -O0 | FileCheck %s",
+            "-O0 | FileCheck %s",
+        ),
+    ] {
+        let text = format!("; RUN: {first}\n{second}\n{RUN}; CHECK: a\n");
+        assert_eq!(brief(&text, None), [format!("2 lost-continuation: {rest}")]);
+    }
+}
+
+#[test]
+fn an_architecture_is_not_the_name_of_its_back_end() {
+    for (wrong, right) in [
+        ("x86_64", "x86"),
+        ("arm64", "aarch64"),
+        ("ppc64le", "powerpc"),
+        ("RISCV", "riscv"),
+    ] {
+        let text = format!("; RUN: %if {wrong}-registered-target %{{ true %}}\n");
+        assert_eq!(
+            findings(&text, None)[0].fix,
+            format!("write `{right}-registered-target`")
+        );
+    }
+    assert_clean("; REQUIRES: velocity-registered-target\n; RUN: true\n");
+}
+
+#[test]
+fn expected_diagnostics_need_a_run_line_that_verifies_them() {
+    let with = |options| {
+        format!("// RUN: %clang_cc1 {options} %s\nint a = b; // expected-error {{{{b}}}}\n")
+    };
+    for options in ["", "-verify=other", "-verify-each"] {
+        assert_eq!(
+            brief(&with(options), None),
+            ["2 unverified-diagnostic: expected-error"]
+        );
+    }
+    for options in [
+        "-verify",
+        "-verify=c,expected",
+        "--verify-diagnostics",
+        "%flags",
+    ] {
+        assert_clean(&with(options));
+    }
+}
+
+#[test]
+fn the_python_filecheck_is_linted_but_has_pythons_escapes() {
+    let text = "; RUN: x | filecheck %s\n; CHECK: {{\\d+}}\n; CHECK-NXET: a\n";
+    assert_eq!(brief(text, None), ["3 misspelled-directive: CHECK-NXET:"]);
 }

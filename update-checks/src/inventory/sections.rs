@@ -17,6 +17,7 @@ use super::code::{Edits, is_name_character};
 use super::generation::checks_as_much;
 use super::pattern::Pattern;
 use super::{Inventory, Loss, LossKind, Note, NoteKind};
+use crate::exact::is_comment;
 use crate::test::existing::Role;
 use crate::test::note::OPTIONS_KEY;
 
@@ -154,6 +155,24 @@ impl<'c> Comparer<'c> {
         let mut lost = Vec::new();
         if old.is_generated() && new.is_generated() && !is_exact {
             lost = tampered(old, new);
+        } else if is_exact && old.checks.len() == new.checks.len() {
+            // An exact check may lack the comment that ends its line.
+            let is_cut = |(old, new): &(&Check, &Check)| {
+                old.pattern
+                    .text
+                    .strip_prefix(&*new.pattern.text)
+                    .is_some_and(is_comment)
+            };
+            lost.extend(
+                old.checks
+                    .iter()
+                    .zip(&new.checks)
+                    .filter(is_cut)
+                    .map(|(old, new)| loosened(old, new)),
+            );
+            if !lost.is_empty() && !self.still_pass(old, &old.checks) {
+                lost.clear();
+            }
         }
         let is_compared = |check: &&Check| check.role != Role::InBlock || !new.is_generated();
         let old_checks = Vec::from_iter(old.checks.iter().filter(is_compared));
@@ -317,16 +336,15 @@ impl<'c> Comparer<'c> {
 
     /// Whether the present output is known to pass `checks`, so that nothing forced their change.
     fn still_pass(&self, old: &Section, checks: &[Check]) -> bool {
-        let mut lines = Vec::new();
-        if old.is_generated() && self.versions.new.is_generated {
+        if checks.len() < old.checks.len() {
             // They stand beside a block, and may start with a `-NEXT`.
-            return self.output.is_some_and(|output| {
-                checks
-                    .iter()
-                    .all(|check| check.kind == Kind::Not || check.pattern.is_in(output))
-            });
+            let holds =
+                |check: &Check, output| check.kind == Kind::Not || check.pattern.is_in(output);
+            return self
+                .output
+                .is_some_and(|output| checks.iter().all(|check| holds(check, output)));
         }
-        lines.extend(checks.iter().map(Check::written));
+        let mut lines = Vec::from_iter(checks.iter().map(Check::written));
         let name = old
             .name
             .as_deref()

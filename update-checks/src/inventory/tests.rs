@@ -198,6 +198,18 @@ fn a_generated_block_may_shrink_but_not_be_filtered() {
 }
 
 #[test]
+fn a_comment_that_is_cut_from_a_generated_check_is_lost_while_it_is_printed() {
+    let old = format!("{NOTE}{RUN}{GENERATED}").replace("s_setpc", "s_setpc ; return");
+    let printed = "f:\n; %bb.0:\nv_mul v3, v0, v1\nv_add v0, v3, v2\ns_setpc ; return\n";
+    assert_edits(&old, Some(printed), &[(" ; return", "", "is loosened")]);
+    assert_edits(
+        &old,
+        Some(&printed.replace(" ; return", "")),
+        &[(" ; return", "", "")],
+    );
+}
+
+#[test]
 fn generating_checks_loses_only_those_that_looked_beyond_the_function() {
     let by_hand = &BY_HAND[..BY_HAND.find("}\n\n").unwrap() + 2];
     let new = format!("{NOTE}{RUN}{GENERATED}");
