@@ -25,3 +25,4 @@ pub use isa::{
     Register, RegisterUse, Registers, Segment, Value,
 };
 pub(crate) use program::Program;
+pub use target::processor_number;

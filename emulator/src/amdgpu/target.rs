@@ -12,7 +12,7 @@ pub enum Os {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
-    /// The processor's number, read as hexadecimal: `0x90a` for gfx90a.
+    /// As [`processor_number`] gives it.
     pub processor: u16,
     /// 9 for gfx90a.
     pub generation: u16,
@@ -50,8 +50,11 @@ impl Target {
         ];
         let os = systems.iter().find(|row| subtarget.triple.contains(row.0));
         let os = os.map_or(Os::Unknown, |row| row.1);
-        let processor = processor(&subtarget.cpu, os)
-            .ok_or_else(|| Skip::new("unknown processor", &subtarget.cpu))?;
+        let processor = match subtarget.cpu.as_str() {
+            "" | "generic" | "generic-hsa" if os == Os::Hsa => 0x700,
+            "" | "generic" | "generic-hsa" => 0x600,
+            name => processor_number(name).ok_or_else(|| Skip::new("unknown processor", name))?,
+        };
         let generation = (processor >> 12) * 10 + (processor >> 8 & 15);
         let has = |name: &str| {
             let mut features = subtarget.features.rsplit(',');
@@ -97,10 +100,8 @@ impl Target {
     }
 }
 
-fn processor(name: &str, os: Os) -> Option<u16> {
-    if matches!(name, "" | "generic" | "generic-hsa") {
-        return Some(if os == Os::Hsa { 0x700 } else { 0x600 });
-    }
+/// The number of the processor that `-mcpu` names, read as hexadecimal: `0x90a` for gfx90a.
+pub fn processor_number(name: &str) -> Option<u16> {
     let alias = ALIASES.iter().find(|row| row.0 == name).map(|row| row.1);
     let number = alias.or_else(|| u16::from_str_radix(name.strip_prefix("gfx")?, 16).ok())?;
     matches!(number >> 8, 6..=9 | 0x10..=0x13).then_some(number)
