@@ -38,6 +38,11 @@ impl Check<'_> {
         self.tail.split_once(':').map_or("", |(_, pattern)| pattern)
     }
 
+    /// Whether it can be the first line of a generated block.
+    pub(crate) fn opens_block(&self) -> bool {
+        self.kind == Kind::Label || self.pattern().starts_with("Function Attrs:")
+    }
+
     /// Whether several blanks follow the colon, as generators write them and few people do.
     pub(crate) fn is_padded(&self) -> bool {
         self.padded_pattern().starts_with("  ")
@@ -75,6 +80,18 @@ impl Block<'_> {
         let label = self.checks.iter().position(|c| c.kind == Kind::Label);
         let rest = &self.checks[label.map_or(0, |index| index + 1)..];
         &rest[rest.iter().take_while(|c| c.kind == Kind::Same).count()..]
+    }
+
+    /// The places of the checks that match a line each, but lack a generator's padding.
+    pub(crate) fn unpadded(&self) -> Vec<usize> {
+        let is_unpadded = |check: &Check| {
+            matches!(check.kind, Kind::Plain | Kind::Next)
+                && !check.opens_block()
+                && !check.is_padded()
+        };
+        (0..self.checks.len())
+            .filter(|&place| is_unpadded(&self.checks[place]))
+            .collect()
     }
 
     pub(crate) fn label(&self) -> Option<&str> {

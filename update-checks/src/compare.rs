@@ -136,9 +136,7 @@ impl<'t> Comparer<'t, '_> {
     /// `None` if the function has no checks and nothing to check.
     fn actual(&mut self, function: &Printed, old: Option<&Block>) -> Option<Actual> {
         let dialect = self.compiled.dialect;
-        // Checks that 32-bit and 64-bit x86 share should not differ in every `ret`.
-        let is_loose =
-            old.is_some_and(|old| old.checks.iter().any(|c| c.pattern().starts_with("ret{{")));
+        let is_loose = old.is_some_and(|old| dialect.is_loose(old));
         let place = Place {
             test: self.test,
             site: self.sites.get(function.name.as_str()).copied(),

@@ -249,6 +249,13 @@ impl Dialect for Assembly {
         functions.into_iter().map(printed).collect()
     }
 
+    /// Checks that 32-bit and 64-bit x86 share should not differ in every `ret`.
+    fn is_loose(&self, old: &Block) -> bool {
+        old.checks
+            .iter()
+            .any(|check| check.pattern().starts_with("ret{{"))
+    }
+
     fn may_start_function(&self, before: &str, after: &str) -> bool {
         let is_label = symbol::undecorated(before).any(str::is_empty) && after.starts_with(':');
         self.syntax.has_labels

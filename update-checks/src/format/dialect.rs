@@ -39,8 +39,9 @@ impl Printed {
     }
 }
 
-/// Where a lone comment leader sets a function's blocks apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Where a lone comment leader sets a function's blocks apart. Where a test has
+/// several kinds of block, they stand in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Spacing {
     BetweenAssembly,
     BetweenMir,
@@ -104,4 +105,14 @@ pub(crate) trait Dialect: Sync {
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static>;
 
     fn spacing(&self) -> Spacing;
+
+    /// Whether LLVM's scripts write a stub for an unused prefix of a RUN line that prints this.
+    fn gets_stubs(&self) -> bool {
+        true
+    }
+
+    /// Whether `old` was written from a loose body.
+    fn is_loose(&self, _old: &Block) -> bool {
+        false
+    }
 }

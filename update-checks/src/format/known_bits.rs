@@ -110,4 +110,8 @@ impl Dialect for KnownBits {
     fn spacing(&self) -> Spacing {
         Spacing::BetweenMir
     }
+
+    fn gets_stubs(&self) -> bool {
+        false
+    }
 }

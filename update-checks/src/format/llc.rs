@@ -1,6 +1,7 @@
 //! The format of update_llc_test_checks.py: whatever llc prints for a file of IR.
 
 use super::{Dialect, Generator, mir, symbol, targets};
+use crate::block::Block;
 use crate::{Error, Run, Settings, Test};
 
 pub(super) struct Llc;
@@ -40,7 +41,7 @@ impl Generator for Llc {
     }
 
     fn labelled<'p>(&self, pattern: &'p str) -> &'p str {
-        if pattern.starts_with("name: ") {
+        if mir::is_label(pattern) {
             return mir::Mir.labelled(pattern);
         }
         let pattern = pattern.trim_start_matches("{{^}}");
@@ -51,6 +52,13 @@ impl Generator for Llc {
         let label = label.unwrap_or(pattern);
         let decorated = symbol::without_argument_size(label);
         decorated.map_or(label, |name| name.strip_prefix(['_', '@']).unwrap_or(name))
+    }
+
+    fn added_by_hand(&self, test: &Test, block: &Block) -> Vec<usize> {
+        match block.label().is_some_and(mir::is_label) {
+            true => mir::Mir.added_by_hand(test, block),
+            false => block.unpadded(),
+        }
     }
 
     fn dialect(&self, test: &Test, run: &Run) -> Result<&'static dyn Dialect, Error> {

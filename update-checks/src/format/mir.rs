@@ -67,6 +67,10 @@ pub(super) fn is_printed_by(run: &Run) -> bool {
     options.iter().any(|name| run.option(name).is_some())
 }
 
+pub(super) fn is_label(pattern: &str) -> bool {
+    pattern.starts_with("name: ")
+}
+
 impl Generator for Mir {
     fn name(&self) -> &'static str {
         "mir"
@@ -109,6 +113,21 @@ impl Generator for Mir {
 
     fn pads_checks(&self) -> bool {
         false
+    }
+
+    /// A body has one plain check, unless it is filtered or from before the script wrote `-NEXT`. So
+    /// any that come before that one, as of `stackSize:`, are the user's.
+    fn added_by_hand(&self, test: &Test, block: &Block) -> Vec<usize> {
+        let first_next = block
+            .checks
+            .iter()
+            .position(|check| check.kind == Kind::Next);
+        let body = first_next
+            .filter(|_| !test.settings().is_filtered())
+            .unwrap_or(0);
+        (0..body.saturating_sub(1))
+            .filter(|&place| block.checks[place].kind == Kind::Plain)
+            .collect()
     }
 
     fn dialect(&self, _: &Test, _: &Run) -> Result<&'static dyn Dialect, Error> {
@@ -209,6 +228,10 @@ impl Dialect for Mir {
 
     fn spacing(&self) -> Spacing {
         Spacing::BetweenMir
+    }
+
+    fn gets_stubs(&self) -> bool {
+        false
     }
 }
 

@@ -37,6 +37,7 @@ use std::path::Path;
 use clap::builder::PossibleValue;
 
 pub(crate) use self::dialect::{Dialect, Place, Printed, Spacing};
+use crate::block::Block;
 use crate::output::Compiled;
 use crate::test::existing::Existing;
 use crate::test::note;
@@ -184,6 +185,14 @@ pub trait Generator: Sync {
     /// Whether generated lines have two or more blanks after the colon, as few people write them.
     fn pads_checks(&self) -> bool {
         true
+    }
+
+    /// The places of the lines in an old `block` that the generator can't have written.
+    fn added_by_hand(&self, _: &Test, block: &Block) -> Vec<usize> {
+        match self.pads_checks() {
+            true => block.unpadded(),
+            false => Vec::new(),
+        }
     }
 
     /// How to read what `run` prints.

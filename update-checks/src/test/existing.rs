@@ -14,7 +14,7 @@ use super::outline::Site;
 use super::source::Source;
 use crate::block::{Block, Check};
 use crate::text::comment;
-use crate::{Error, Run, Test};
+use crate::{Error, Test};
 
 /// The pattern of a check that only keeps FileCheck from calling its prefix unused.
 pub(crate) const STUB: &str = "{{.*}}";
@@ -37,8 +37,8 @@ pub(crate) struct Line {
     /// For a line of a block, its function's place among the sites, if it has one.
     pub site: Option<usize>,
     pub kind: Kind,
-    /// It is in a block whose other lines have a padding that it lacks.
-    is_unpadded: bool,
+    /// It is in a block, but not laid out as the generator would.
+    is_added: bool,
     /// Where the prefix stands in the source's text.
     prefix_span: Range<usize>,
 }
@@ -72,13 +72,13 @@ impl Line {
 
     /// Whether it can be the first line of a generated block.
     pub fn opens(&self, source: &Source) -> bool {
-        self.kind == Kind::Label || self.check(source).pattern().starts_with("Function Attrs:")
+        self.check(source).opens_block()
     }
 
     /// Whether no generator wrote it, even if it stands in a generated block.
     pub fn is_by_hand(&self) -> bool {
         self.role == Role::HandWritten
-            || self.is_unpadded
+            || self.is_added
             || matches!(self.kind, Kind::Not | Kind::Dag | Kind::Count(_))
     }
 
@@ -113,7 +113,7 @@ impl Existing {
                 role: Role::HandWritten,
                 site: None,
                 kind: directive.kind,
-                is_unpadded: false,
+                is_added: false,
                 prefix_span: start..start + directive.prefix.len(),
             })
         });
@@ -152,9 +152,7 @@ impl Existing {
             test.has_checks_at_end() || (block.body().iter().any(looks_generated) && is_known())
         };
         self.find_blocks_by_label(test, &outside, is_wanted);
-        if test.format.pads_checks() {
-            self.find_unpadded(test);
-        }
+        self.find_added_lines(test);
         self.link_sites(sites);
     }
 
@@ -197,22 +195,15 @@ impl Existing {
         }
     }
 
-    /// Marks the lines of blocks that have one blank after the colon, where generators put more.
-    fn find_unpadded(&mut self, test: &Test) {
-        let source = &test.source;
-        for block in self.blocks.values().flatten() {
-            // An assembly test may have blocks of MIR, which are never padded.
-            let label = self.lines[block.lines[0]].check(source);
-            let is_own = |run: &Run| run.is_simple && run.uses(&self.prefixes[block.prefix]);
-            if label.pattern().starts_with("name: ") && test.runs.iter().any(is_own) {
-                continue;
-            }
-            for &at in &block.lines {
-                let line = &mut self.lines[at];
-                line.is_unpadded = matches!(line.kind, Kind::Plain | Kind::Next)
-                    && !line.opens(source)
-                    && !line.check(source).is_padded();
-            }
+    /// Marks the lines of blocks that their format would not have written.
+    fn find_added_lines(&mut self, test: &Test) {
+        for old in self.blocks.values().flatten() {
+            let added = test
+                .format
+                .added_by_hand(test, &self.read(&test.source, old));
+            added
+                .into_iter()
+                .for_each(|place| self.lines[old.lines[place]].is_added = true);
         }
     }
 

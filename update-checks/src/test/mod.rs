@@ -13,6 +13,7 @@ pub(crate) mod source;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rlit_filecheck::syntax::Kind;
 use rlit_lit::script::{RunLine, Script};
 
 use self::existing::{Existing, OldBlock, Role};
@@ -343,10 +344,15 @@ impl<'a> Test<'a> {
                 .iter()
                 .any(|run| run.is_simple && run.uses(prefix))
         };
-        let mut lines = self
+        let lines = self
             .lines_of(run, Role::HandWritten)
             .chain(self.lines_of(run, Role::InBlock));
-        lines.any(|line| line.is_by_hand() && is_own(&line))
+        let lines = Vec::from_iter(lines.filter(is_own));
+        // People mostly write plain checks, and generators tie each line to the one before.
+        let has = |kind| lines.iter().any(|line| line.kind == kind);
+        let is_untied =
+            self.format.has_functions() && !self.settings().is_filtered() && !has(Kind::Next);
+        lines.iter().any(|line| line.is_by_hand()) || (is_untied && has(Kind::Plain))
     }
 }
 

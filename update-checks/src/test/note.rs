@@ -65,24 +65,13 @@ pub(crate) fn is_note(line: &str) -> bool {
 /// The words after `UTC_ARGS:`, split as a POSIX shell would. `None` if a quote is left open.
 pub(crate) fn option_words(line: &str) -> Option<Vec<String>> {
     let text = line.rsplit_once(OPTIONS_KEY).map_or("", |(_, text)| text);
-    let (mut words, mut word) = (Vec::new(), None::<String>);
-    let (mut chars, mut quote) = (text.chars().peekable(), None);
-    while let Some(c) = chars.next() {
-        if quote.is_none() && c.is_whitespace() {
-            words.extend(word.take());
-            continue;
-        }
-        let word = word.get_or_insert_default();
-        match (c, quote) {
-            ('"' | '\'', None) => quote = Some(c),
-            _ if quote == Some(c) => quote = None,
-            ('\\', None) => word.push(chars.next()?),
-            ('\\', Some('"')) => word.push(chars.next_if(|c| "\"\\".contains(*c)).unwrap_or(c)),
-            _ => word.push(c),
-        }
-    }
-    words.extend(word);
-    quote.is_none().then_some(words)
+    // The scripts split with Python, to which these mean nothing: `"\$exec"` keeps its backslash.
+    const HIDDEN: [(&str, &str); 3] = [("$", "\u{e000}"), ("`", "\u{e001}"), ("#", "\u{e002}")];
+    let hidden = HIDDEN
+        .iter()
+        .fold(text.to_owned(), |text, (a, b)| text.replace(a, b));
+    let shown = |word: String| HIDDEN.iter().fold(word, |word, (a, b)| word.replace(b, a));
+    Some(shlex::split(&hidden)?.into_iter().map(shown).collect())
 }
 
 /// `word` in double quotes, with only the escapes that [`option_words`] needs to read it back.
@@ -123,7 +112,7 @@ mod tests {
 
     #[test]
     fn quoted_words_read_back() {
-        for word in [r"\bsp\$", r#"say "a b""#, r"a\\b\", "", "it's"] {
+        for word in [r"\bsp\$", r#"say "a b""#, r"a\\b\", "", "it's", "#`"] {
             let line = format!("; UTC_ARGS: --filter {} -p", quoted(word));
             assert_eq!(option_words(&line).unwrap(), ["--filter", word, "-p"]);
         }

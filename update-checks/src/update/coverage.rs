@@ -4,12 +4,13 @@
 //! check looks at, and which the new checks look at. An old check may go only if the new ones look
 //! at all of its lines.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rlit_filecheck::syntax::Kind;
 use rlit_filecheck::{Options, Search, trace};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::test::existing::{Role, STUB};
 use crate::text::regex;
@@ -89,11 +90,17 @@ fn at_risk(test: &Test, run: &Run, text: &[u8]) -> FxHashSet<usize> {
     let by_hand = lines.filter(|line| {
         is_own(line.prefix) && line.role != Role::Stub && (test.is_new || line.is_by_hand())
     });
-    let count =
-        |text: &[u8], line: &str| memchr::memmem::find_iter(text, line.trim_ascii()).count();
+    let surplus = LazyCell::new(|| {
+        let mut counts = FxHashMap::<&[u8], isize>::default();
+        for (text, step) in [(test.source.text().as_bytes(), 1), (text, -1)] {
+            for line in text.split(|&byte| byte == b'\n') {
+                *counts.entry(line.trim_ascii()).or_default() += step;
+            }
+        }
+        counts
+    });
     let may_go = |&index: &usize| {
-        let line = test.source.line(index);
-        test.is_new || count(text, line) < count(test.source.bytes(), line)
+        test.is_new || surplus[test.source.line(index).trim_ascii().as_bytes()] > 0
     };
     by_hand.map(|line| line.index).filter(may_go).collect()
 }

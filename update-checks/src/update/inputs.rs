@@ -1,8 +1,8 @@
 //! All that an update is made from, and what can be said of it before any check is written.
 
 use super::{Scope, sharing};
+use crate::format::Dialect;
 use crate::format::scrub::Rules;
-use crate::format::{Dialect, Spacing};
 use crate::output::Compiled;
 use crate::test::existing::Role;
 use crate::test::outline::Site;
@@ -49,8 +49,7 @@ impl<'a> Inputs<'a> {
         if test.is_new && compiled.iter().flatten().all(is_empty) {
             return Err(Error::new("found no function in the compiler's output"));
         }
-        // In an assembly test, the blocks of MIR follow the others.
-        order.sort_by_key(|&run| dialects[run].spacing() == Spacing::BetweenMir);
+        order.sort_by_key(|&run| dialects[run].spacing());
         Ok(Self {
             test,
             scope,
@@ -61,13 +60,16 @@ impl<'a> Inputs<'a> {
         })
     }
 
-    /// The outputs of the RUN lines that get checks.
+    /// The outputs to verify: those of the RUN lines that get checks, and in a new test all, since
+    /// any may share the checks that go.
     pub fn outputs(&self) -> Vec<Output<'a>> {
-        let output = |&run: &usize| {
+        let output = |run: usize| {
             let (line, bytes) = (self.test.runs[run].line, self.compiled[run].as_ref()?.bytes);
             Some(Output { line, bytes })
         };
-        self.order.iter().filter_map(output).collect()
+        let runs =
+            (0..self.compiled.len()).filter(|run| self.test.is_new || self.order.contains(run));
+        runs.filter_map(output).collect()
     }
 
     /// Whether a RUN line that has not run uses `prefix`.

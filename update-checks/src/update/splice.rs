@@ -168,7 +168,7 @@ impl Splice<'_> {
         // never in the place of checks of output that can't be read.
         let is_usual = test.is_main
             && !test.settings().no_generate_body_for_unused_prefixes
-            && any_run(&|run| dialects[run].spacing() != Spacing::BetweenMir);
+            && any_run(&|run| dialects[run].gets_stubs());
         is_usual
             || (lines().all(|line| self.edits.all()[line.index] == Edit::Replace)
                 && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes)

@@ -1,5 +1,9 @@
 //! Updates a test with all its parts, and refuses any result in which a function has lost its checks.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
 use super::{Scope, Update};
 use crate::format::scrub::Rules;
 use crate::inventory::{Context, Inventory, Loss, LossKind};
@@ -75,8 +79,9 @@ impl Test<'_> {
         let losses = read(self.source.bytes())
             .compare(&read(text), &moved)
             .losses;
+        let required = LazyCell::new(|| self.printed_everywhere(outputs));
         let is_real = |loss: &Loss| match (loss.kind, &loss.function) {
-            (LossKind::Function, Some(name)) => !self.may_lose_checks(name, outputs),
+            (LossKind::Function, Some(name)) => required.contains(name.as_str()),
             (kind, _) => kind == LossKind::Test,
         };
         match losses.into_iter().find(is_real) {
@@ -88,20 +93,27 @@ impl Test<'_> {
         }
     }
 
-    /// Whether some RUN line has no trace of the function `name` in its output, or `name` is just a
-    /// hand-written label, which need not stand for a function.
-    fn may_lose_checks(&self, name: &str, outputs: &[Output]) -> bool {
-        let is_absent = |run| {
+    /// The functions of which each of `outputs` has some trace. The others may lose their checks, and
+    /// so may a hand-written label that stands for no function.
+    fn printed_everywhere(&self, outputs: &[Output]) -> FxHashSet<&str> {
+        let functions = self
+            .functions()
+            .into_iter()
+            .filter(|_| self.format.has_functions());
+        let mut names: FxHashSet<&str> = functions.map(|function| function.name).collect();
+        let read = |run| {
             let part = self.part_of(run);
-            let rules = Rules::new(part).ok()?;
-            let compiled = Compiled::read(part, run, &rules, Output::of(run, outputs)?).ok()?;
-            Some(compiled.function(name).is_none() && !compiled.seems_to_define(name))
+            Compiled::read(
+                part,
+                run,
+                &Rules::new(part).ok()?,
+                Output::of(run, outputs)?,
+            )
+            .ok()
         };
-        let is_function = self.format.has_functions()
-            && self
-                .functions()
-                .iter()
-                .any(|function| function.name == name);
-        !is_function || self.runs().iter().any(|run| is_absent(run) == Some(true))
+        for output in self.runs().iter().filter_map(read) {
+            names.retain(|name| output.function(name).is_some() || output.seems_to_define(name));
+        }
+        names
     }
 }

@@ -141,3 +141,18 @@ fn output_that_cannot_be_read_is_neither_stubbed_nor_called_gone() {
         "{error}"
     );
 }
+
+#[test]
+fn a_check_that_was_added_between_a_mir_label_and_its_body_stops_the_update() {
+    let mir = "---\nname: f\nstackSize: 8\nbody: |\n  bb.0:\n    NOP\n    RET\n...\n";
+    let old = update(
+        &format!("# RUN: llc -run-pass=x %s | FileCheck %s\n{mir}"),
+        &[mir],
+    );
+    let edited = old.replace(
+        "    ; CHECK: NOP",
+        "    ; CHECK: stackSize: 8\n    ; CHECK: NOP",
+    );
+    let error = try_update(&edited, &[mir], Scope::default()).unwrap_err();
+    assert_eq!(error.line, Some(9), "{error}");
+}
