@@ -15,6 +15,7 @@ use rlit_update_checks::{
     self as updater, Actual, Error, Expected, Output, Reading, Run, Scope, is_generated,
 };
 
+use crate::Options;
 use crate::base::{Base, Before};
 use crate::calls::{self, Identity};
 use crate::changes::{Checks, Comparer, is_filtered, language};
@@ -22,6 +23,7 @@ use crate::classify::{Class, Language};
 use crate::paths::{save_input, show};
 use crate::report::{Change, Column, ColumnState, Grid};
 use crate::text::printable;
+use crate::wrong_code::{Subject, Verdicts};
 
 /// bash doesn't show what FileCheck reads, so generated tests run without it where they can.
 pub fn use_internal_shell(plan: &mut Plan) {
@@ -96,8 +98,13 @@ impl<'a> Generated<'a> {
             .find(|result| result.line.number == run.line)
     }
 
-    /// The functions whose checks don't say what the compiler printed.
-    pub fn compare(&self, host: &Host) -> Result<Grid, Error> {
+    /// The functions whose checks don't say what the compiler printed, and the emulator's verdicts.
+    pub fn compare(
+        &self,
+        before: Option<&Before>,
+        options: &Options,
+        host: &Host,
+    ) -> Result<(Grid, Verdicts), Error> {
         let mut grid = empty_grid(
             &self.test.name(),
             &self.test.source_path(),
@@ -109,7 +116,8 @@ impl<'a> Generated<'a> {
             column.state = self.result_of(run).map_or(ColumnState::NotRun, state);
         }
         let mut comparer = Comparer::new(&self.checks, self.text);
-        for comparison in self.checks.compare(&self.outputs())? {
+        let compared = self.checks.compare(&self.outputs())?;
+        for comparison in &compared {
             let column = grid
                 .columns
                 .partition_point(|column| column.line < comparison.run.line);
@@ -133,7 +141,13 @@ impl<'a> Generated<'a> {
         }
         grid.changes
             .sort_by(|a, b| (a.definition, &a.function).cmp(&(b.definition, &b.function)));
-        Ok(grid)
+        let subject = Subject {
+            path: &self.test.source_path(),
+            text: self.text,
+            checks: &self.checks,
+            before,
+        };
+        Ok((grid, subject.emulate(&compared, options, host)))
     }
 
     /// Saves the output of each RUN line that has changes.

@@ -21,6 +21,7 @@ pub mod redact;
 pub mod report;
 pub mod text;
 pub mod verdict;
+pub mod wrong_code;
 
 pub use error::Error;
 pub use options::{Modes, Options};

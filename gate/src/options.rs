@@ -15,6 +15,7 @@ pub struct Modes {
     pub watch: bool,
     pub lint: bool,
     pub exact: bool,
+    pub emulate: bool,
     pub gate: bool,
     pub review: bool,
     pub base: Option<String>,
@@ -39,9 +40,14 @@ impl Options {
         self.modes.exact || self.modes.gate
     }
 
+    /// Whether a test that passes is looked at too.
+    pub fn inspects_passes(&self) -> bool {
+        self.is_exact() || self.modes.emulate
+    }
+
     /// Whether every RUN line of a generated test must run, and its output be kept.
     pub fn needs_all_output(&self) -> bool {
-        self.is_exact() || self.updates()
+        self.inspects_passes() || self.updates()
     }
 
     pub fn updates(&self) -> bool {

@@ -14,11 +14,11 @@ use crate::lint::Finding;
 use crate::paths::show;
 use crate::report::{Report, Verdict, sort};
 use crate::text::{count, gather, printable};
-use crate::{Options, advice};
+use crate::{Options, advice, wrong_code};
 
 /// Tests finish in any order, so this also sorts.
-pub fn add_observations(report: &mut Report, observations: Vec<Observation>) {
-    let mut scripts = Vec::new();
+pub fn add_observations(report: &mut Report, observations: Vec<Observation>, options: &Options) {
+    let (mut scripts, mut emulated) = (Vec::new(), Vec::new());
     for observation in observations {
         match observation {
             Observation::Stale(grid) => report.stale.push(grid),
@@ -30,6 +30,7 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>) {
                 report.notes.extend((!has_changed).then_some(note));
             }
             Observation::Foreign(script) => scripts.push(script),
+            Observation::Emulated(verdicts) => emulated.push(verdicts),
         }
     }
     for (script, tests) in gather(&scripts, |script| *script) {
@@ -46,6 +47,7 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>) {
     sort(&mut report.updated);
     report.errors.sort_by(|a, b| a.test.cmp(&b.test));
     report.notes.sort();
+    wrong_code::add(report, emulated, options);
 }
 
 /// Adds the tests' verdicts, the commands to try next, and the verdict on the whole.

@@ -170,10 +170,13 @@ impl<'a> Driver<'a> {
             started: Mutex::default(),
         };
         let mut results = self.session.run(plan, &runner, &inspector, self.signals)?;
-        verdict::add_observations(&mut report, inspector.into_observations());
+        verdict::add_observations(&mut report, inspector.into_observations(), options);
         self.add_coverage(&mut report, base.as_ref(), &runner);
         verdict::complete(&mut report, &results, options, host);
-        verdict::add_findings(&mut results, &report.findings, host);
+        // In any other mode, wrong code is found only in a test that fails anyway.
+        if modes.gate || modes.emulate {
+            verdict::add_findings(&mut results, &report.findings, host);
+        }
         self.print_report(&report);
         if modes.report_dir.is_some() {
             results.rewrite_logs(|log| Redactor::new(&options.run.params, host).text(log));

@@ -97,7 +97,7 @@ impl Hooks for Inspector<'_> {
             );
         }
         let is_wanted = match result.code {
-            ResultCode::Pass | ResultCode::FlakyPass => self.options.is_exact(),
+            ResultCode::Pass | ResultCode::FlakyPass => self.options.inspects_passes(),
             ref code => code.is_failure() && self.options.inspects(),
         };
         if is_wanted {

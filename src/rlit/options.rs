@@ -354,9 +354,11 @@ fn modes() -> Vec<Arg> {
             .help("Run nothing, and look for checks that check less than they seem to"),
         flag("exact", |r| r.modes.exact = true).conflicts_with_all(["lint", "no-execute"])
             .help("Fail a generated test unless its checks say exactly what the compiler prints"),
+        flag("emulate", |r| r.modes.emulate = true).conflicts_with_all(["lint", "review", "no-execute"])
+            .help("Also run each function of a generated AMDGPU test in an emulator, and fail on wrong code"),
         flag("gate", |r| r.modes.gate = true)
             .conflicts_with_all(["update-tests", "no-execute", "ignore-fail", "watch"])
-            .help("For CI: as --exact, and also fail on lint findings and on an incomplete run"),
+            .help("For CI: as --exact, and also fail on wrong code, on lint findings and on an incomplete run"),
         flag("review", |r| r.modes.review = true).requires("base")
             .conflicts_with_all(["update-tests", "exact", "watch", "no-digest"])
             .help("Run nothing, and show what the checks say has changed since --base"),

@@ -8,6 +8,7 @@ use rlit_gate::lint;
 use rlit_gate::paths::show;
 use rlit_gate::report::digest::Digest;
 use rlit_gate::report::{self, Report};
+use rlit_gate::wrong_code::{self, Verdicts};
 use rlit_lit::run::Runner;
 use rlit_lit::session;
 
@@ -31,12 +32,19 @@ impl Driver<'_> {
             ..self.empty_report()
         };
         report::sort(&mut report.updated);
+        let emulate =
+            |file: &lint::File| Verdicts::of_checks(&file.path, base.of(&file.path), options, host);
+        let verdicts = runner.install(|| files.tests.par_iter().filter_map(emulate).collect());
+        wrong_code::add(&mut report, verdicts, options);
         self.add_coverage(&mut report, Some(&base), &runner);
         report.passed = report.findings.is_empty();
 
         self.print(Digest::of_updates(&report));
         self.print_findings(&report, true);
         self.print_coverage(&report);
+        for note in &report.notes {
+            self.print(format_args!("\n{note}\n"));
+        }
         self.print(format_args!(
             "\nReview {}: {}\n",
             report.title().to_lowercase(),

@@ -64,6 +64,11 @@ define i32 @square(i32 %a) {
 pub const RENAME: &str = "s/v_mul_lo_u32/v_mul_low_u32/";
 pub const V17: &str = "s/v_mul_lo_u32 v0, v0, v1$/&7/";
 
+/// `test` with a comment that accepts wrong code, which is what [`V17`] makes.
+pub fn allowing_wrong_code(test: &str) -> String {
+    format!("{test}; rlit-allow-file: wrong-code\n")
+}
+
 pub fn suite_of(files: &[(&str, &str)]) -> Suite {
     Suite::new("[tools]\nllc = 'refllc'", files)
 }

@@ -154,7 +154,8 @@ fn updating_leaves_a_test_that_passes_and_one_whose_compiler_fails() {
 
 #[test]
 fn the_gates_update_command_mends_what_filecheck_accepts() {
-    let suite = suite_of(&[("mul.t", &without_checks(&MUL, "GFX9", "half"))]);
+    let test = allowing_wrong_code(&without_checks(&MUL, "GFX9", "half"));
+    let suite = suite_of(&[("mul.t", &test)]);
     change_compiler(&suite, V17);
     let update = "--update-tests --exact -Dllc=./changed mul.t";
     suite

@@ -10,13 +10,14 @@ use crate::fixture::eventually;
 const PAGE: &str = "out/report.html";
 
 /// A generated test of `functions` functions under eight RUN lines, with checks that are `body`.
+/// Each has a call, so the emulator skips it.
 fn generated(functions: usize, body: &str) -> String {
     let mut text = String::from_iter(MUL.lines().take(9).map(|line| format!("{line}\n")));
     text = text.replace("-check-prefixes=", "-check-prefixes=ALL,");
     let checks = String::from_iter(body.lines().map(|line| format!("; ALL-NEXT:    {line}\n")));
     for index in 0..functions {
         text += &format!(
-            "define void @f{index}() {{\n; ALL-LABEL: f{index}:\n; ALL:       ; %bb.0:\n{checks}  ret void\n}}\n"
+            "define void @f{index}() {{\n; ALL-LABEL: f{index}:\n; ALL:       ; %bb.0:\n{checks}  call void @g()\n  ret void\n}}\n"
         );
     }
     text

@@ -7,7 +7,7 @@ use crate::fixture::{Run, Suite};
 
 fn failing_suite() -> Suite {
     let suite = suite_of(&[
-        ("mul.t", &MUL),
+        ("mul.t", &allowing_wrong_code(&MUL)),
         ("hand.t", &format!("{HAND_WRITTEN}; CHECK-NXET: a\n")),
     ]);
     change_compiler(&suite, V17);

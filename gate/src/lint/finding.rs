@@ -120,7 +120,7 @@ pub fn place(path: &str, text: &[u8], mut flaws: Vec<Flaw>) -> Vec<Finding> {
             rule: flaw.rule,
             path: path.into(),
             line,
-            message: printable(flaw.message),
+            message: Vec::from_iter(flaw.message.split('\n').map(printable)).join("\n"),
             fix: printable(flaw.fix),
             span: before.len()..before.len() + culprit.len(),
             source: before + &culprit + &after,

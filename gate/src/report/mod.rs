@@ -22,6 +22,7 @@ pub use change::{Change, Column, ColumnState, Grid, Kind, sort};
 use crate::base::CoverageNote;
 use crate::lint::{Finding, Rule};
 use crate::text::count;
+use crate::wrong_code::Emulated;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -45,6 +46,8 @@ pub struct Report {
     pub untouched: Vec<String>,
     /// The command that regenerates those.
     pub mend: Option<String>,
+    /// `None` for the lint, which emulates nothing.
+    pub emulated: Option<Emulated>,
     /// Remarks that decide nothing, such as what `--update-tests` did.
     pub notes: Vec<String>,
     /// The command that runs the failed tests again.
