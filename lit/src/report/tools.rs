@@ -1,12 +1,11 @@
 //! Where a run's time went: the table of `--time-tools`, and the hint on how to save much of it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::time::Duration;
 
 use crate::exec::ToolUse;
-use crate::shell::{Cold, Launch, which};
+use crate::shell::{Cold, Launch, Program, Programs};
 use crate::warm;
 
 /// A hint is given for at least this share of the tests' time, and this much in all.
@@ -84,16 +83,24 @@ pub fn hint(tools: &[ToolUse], total: Duration) -> Option<String> {
 fn longest_start(tool: &ToolUse) -> Duration {
     match tool.launch {
         Launch::Spawned(Cold::NotListed) => tool.quickest,
-        Launch::Spawned(Cold::ExternalShell) => Duration::MAX,
+        // Of these, only the shell itself is timed.
+        Launch::Spawned(Cold::ExternalShell) if tool.time.is_zero() => Duration::MAX,
         _ => Duration::ZERO,
     }
 }
 
-/// `None` if the tool can't be kept warm, or starts quickly anyway.
+/// `None` if the tool can't be kept warm, or starts quickly, or would run in process.
 fn start_time(tool: &ToolUse) -> Option<Duration> {
     let environment = &tool.config.environment;
-    let search_path = environment.get(OsStr::new("PATH")).map(OsString::as_os_str);
-    let program = which(&tool.program, search_path, "/".as_ref())?;
+    let programs = Programs {
+        aliases: &BTreeMap::new(),
+        in_process: &BTreeMap::new(),
+    };
+    let Program::File(program) =
+        programs.resolve(tool.program.as_ref(), environment, "/".as_ref())?
+    else {
+        return None;
+    };
     let time = warm::time_to_main(&program, environment)?.min(longest_start(tool));
     (time >= SHORTEST_START).then_some(time)
 }

@@ -11,29 +11,33 @@ mod server;
 
 pub mod plan;
 
-cfg_select! {
-    warm_tools => {
-        mod pool;
-        mod process;
-        mod protocol;
-        mod sources;
-        mod vetting;
-        pub use pool::Pool;
+#[cfg(warm_tools)]
+mod pool;
+#[cfg(warm_tools)]
+mod process;
+#[cfg(warm_tools)]
+mod protocol;
+#[cfg(warm_tools)]
+mod sources;
+#[cfg(warm_tools)]
+mod vetting;
+
+#[cfg(warm_tools)]
+pub use pool::Pool;
+
+/// Where tools can't be kept warm, every request is spawned.
+#[cfg(not(warm_tools))]
+#[derive(Debug, Default)]
+pub struct Pool {}
+
+#[cfg(not(warm_tools))]
+impl Pool {
+    pub fn fork(&self, _: &Request) -> Result<Fork, Cold> {
+        Err(Cold::because("this build of rlit can't keep tools warm"))
     }
-    _ => {
-        /// Where tools can't be kept warm, every request is spawned.
-        #[derive(Debug, Default)]
-        pub struct Pool {}
 
-        impl Pool {
-            pub fn fork(&self, _: &Request) -> Result<Fork, Cold> {
-                Err(Cold::because("this build of rlit can't keep tools warm"))
-            }
-
-            fn warm_up(&self, request: &Request) -> Result<(), Cold> {
-                self.fork(request).map(drop)
-            }
-        }
+    fn reach_main(&self, request: &Request) -> Result<impl Sized, Cold> {
+        self.fork(request)
     }
 }
 
@@ -124,7 +128,7 @@ pub fn time_to_main(program: &Path, environment: &Environment) -> Option<Duratio
         stop: &Stop::default(),
         probes: None,
     };
-    pool.warm_up(&request).ok().map(|_| start.elapsed())
+    pool.reach_main(&request).ok().map(|_| start.elapsed())
 }
 
 /// One run of a tool, in a new process group, with the limits and umask of this process.

@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::process::WarmProcess;
-use super::{Cold, Fork, Request, vetting};
+use super::process::{Binding, WarmProcess};
 use super::sources::{Moment, Sources};
+use super::{Cold, Fork, Request, vetting};
 use crate::shell::TEST_NAME_VARIABLE;
 
 const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/warm_server.so"));
@@ -66,7 +66,7 @@ impl Pool {
     pub fn fork(&self, request: &Request) -> Result<Fork, Cold> {
         vetting::check_environment(request.env)?;
         let slot = self.slot_for(request);
-        let warm = slot.warm.get_or_init(|| self.start(request));
+        let warm = slot.warm.get_or_init(|| self.start(request, Binding::Now));
         let (process, sources) = warm.as_ref().map_err(Cold::clone)?;
         if !sources.are_unchanged(request.cwd) {
             return Err(Cold::because(CHANGED));
@@ -77,10 +77,10 @@ impl Pool {
         Ok(Fork { pid, flags })
     }
 
-    /// Starts a warm process for the request, and runs nothing.
-    pub(super) fn warm_up(&self, request: &Request) -> Result<impl Sized, Cold> {
+    /// Starts the program as a spawn would, and stops it before `main`.
+    pub(super) fn reach_main(&self, request: &Request) -> Result<impl Sized, Cold> {
         vetting::check_environment(request.env)?;
-        self.start(request)
+        self.start(request, Binding::Lazy)
     }
 
     fn slot_for(&self, request: &Request) -> Arc<Slot> {
@@ -100,15 +100,19 @@ impl Pool {
     }
 
     /// Only files from before the run are kept warm: a test may make a copy and then overwrite it.
-    fn start(&self, request: &Request) -> Result<(WarmProcess, Sources), Cold> {
+    fn start(&self, request: &Request, binding: Binding) -> Result<(WarmProcess, Sources), Cold> {
         vetting::check_limits()?;
         vetting::check_file(request.program)?;
-        let server = self.server.get_or_init(|| Ok(MemoryFile::new("rlit-warm-server", SERVER)?));
+        let server = self
+            .server
+            .get_or_init(|| Ok(MemoryFile::new("rlit-warm-server", SERVER)?));
         let server = server.as_ref().map_err(Cold::clone)?;
-        let plan = request.probes.map(|p| MemoryFile::new("rlit-probes", &p.plan));
+        let plan = request
+            .probes
+            .map(|p| MemoryFile::new("rlit-probes", &p.plan));
         let plan = plan.transpose()?;
         let plan_path = plan.as_ref().map(|plan| plan.path.as_path());
-        let (process, libraries) = WarmProcess::start(request, &server.path, plan_path)?;
+        let (process, libraries) = WarmProcess::start(request, &server.path, plan_path, binding)?;
         let sources = Sources::of(request, libraries);
         if !sources.predate(self.created) {
             return Err(Cold::because(CHANGED));

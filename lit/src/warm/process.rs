@@ -23,6 +23,7 @@ use rustix::process::{Pid, Signal};
 
 use super::protocol::{DESCRIPTORS, GREETING, Header, MESSAGE_LIMIT, MOST_VARIABLES, REFUSAL};
 use super::{Cold, Request, plan, vetting};
+use crate::shell::Reason;
 
 /// The process is started with these arguments, which make room for the real ones.
 const PLACEHOLDER: &str = "--rlit-warm-process-placeholder";
@@ -37,6 +38,15 @@ const TICK: Timespec = Timespec {
     tv_nsec: 100_000_000,
 };
 
+/// When the loader looks up the functions that a tool calls.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binding {
+    /// Once for all forks, unless one is missing or `dlopen` can't be kept lazy.
+    Now,
+    /// On the first call in each fork.
+    Lazy,
+}
+
 /// A tool that has stopped just before `main`. It exits when the socket closes.
 #[derive(Debug)]
 pub struct WarmProcess {
@@ -47,18 +57,38 @@ pub struct WarmProcess {
 impl WarmProcess {
     /// Starts the tool with `server` preloaded, and with the probes of `plan`. Also returns the
     /// paths of the libraries it loaded.
-    ///
-    /// Its functions are bound at once, unless one is missing or `dlopen` can't be kept lazy.
-    pub fn start(request: &Request, server: &Path, plan: Option<&Path>) -> Result<(Self, Vec<PathBuf>), Cold> {
-        let (process, mut libraries) = Self::start_with(request, server, plan, Some(("LD_BIND_NOW", "1")))
-            .or_else(|_| Self::start_with(request, server, plan, None))?;
+    pub fn start(
+        request: &Request,
+        server: &Path,
+        plan: Option<&Path>,
+        binding: Binding,
+    ) -> Result<(Self, Vec<PathBuf>), Cold> {
+        let started = Instant::now();
+        let gives_up = || {
+            let timed_out = matches!(request.stop.reason(), Some(Reason::Timeout(_)));
+            timed_out || started.elapsed() > START_LIMIT
+        };
+        let attempt = |binding| -> Result<_, Cold> {
+            let process = Self::spawn(request, server, plan, binding)?;
+            let libraries = process.read_greeting(gives_up)?;
+            Ok((process, libraries))
+        };
+        let (process, mut libraries) = match attempt(binding) {
+            Err(_) if binding == Binding::Now && !gives_up() => attempt(Binding::Lazy)?,
+            result => result?,
+        };
         libraries.retain(|library| library != server);
         vetting::check_process(process.child.id())?;
         crate::limits::restore_for(Pid::from_child(&process.child));
         Ok((process, libraries))
     }
 
-    fn start_with(request: &Request, server: &Path, plan: Option<&Path>, setting: Option<(&str, &str)>) -> Result<(Self, Vec<PathBuf>), Cold> {
+    fn spawn(
+        request: &Request,
+        server: &Path,
+        plan: Option<&Path>,
+        binding: Binding,
+    ) -> Result<Self, Cold> {
         let (socket, theirs) = socket_pair()?;
         // With the socket as all three streams, anything printed before `main` spoils the greeting.
         let child = Command::new(request.program)
@@ -67,7 +97,7 @@ impl WarmProcess {
             .env_clear()
             .envs(request.shared_variables())
             .env("LD_PRELOAD", server)
-            .envs(setting)
+            .envs((binding == Binding::Now).then_some(("LD_BIND_NOW", "1")))
             .env_remove(plan::VARIABLE)
             .envs(plan.map(|path| (plan::VARIABLE, path)))
             .current_dir(request.cwd)
@@ -76,14 +106,12 @@ impl WarmProcess {
             .stderr(theirs)
             .process_group(0)
             .spawn()?;
-        let process = Self { child, socket };
-        let libraries = process.read_greeting()?;
-        Ok((process, libraries))
+        Ok(Self { child, socket })
     }
 
-    fn read_greeting(&self) -> Result<Vec<PathBuf>, Cold> {
-        let (mut message, start) = (vec![0; MESSAGE_LIMIT], Instant::now());
-        let length = self.receive(&self.socket, &mut message, || start.elapsed() > START_LIMIT)?;
+    fn read_greeting(&self, gives_up: impl Fn() -> bool) -> Result<Vec<PathBuf>, Cold> {
+        let mut message = vec![0; MESSAGE_LIMIT];
+        let length = self.receive(&self.socket, &mut message, gives_up)?;
         let message = &message[..length];
         if let Some(paths) = message.strip_prefix(GREETING) {
             // The program itself has no path.
@@ -108,7 +136,13 @@ impl WarmProcess {
             .ok_or(Cold::because("its warm process did not answer"))
     }
 
-    fn send(&self, request: &Request, strings: &[u8], reply: OwnedFd, probe_flags: Option<&fs::File>) -> Result<usize, Errno> {
+    fn send(
+        &self,
+        request: &Request,
+        strings: &[u8],
+        reply: OwnedFd,
+        probe_flags: Option<&fs::File>,
+    ) -> Result<usize, Errno> {
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let directory = rustix::fs::open(request.cwd, flags, Mode::empty())?;
         let [stdin, stdout, stderr] = request.stdio;
@@ -146,8 +180,12 @@ impl WarmProcess {
     }
 
     fn is_stopped(&self) -> bool {
-        let status = fs::read(format!("/proc/{}/status", self.child.id())).unwrap_or_default();
+        let status = self.status();
         status.contains_str("\nState:\tT") || status.contains_str("\nState:\tt")
+    }
+
+    fn status(&self) -> Vec<u8> {
+        fs::read(format!("/proc/{}/status", self.child.id())).unwrap_or_default()
     }
 
     /// Its forks have groups of their own, and go on.
@@ -159,7 +197,10 @@ impl WarmProcess {
 impl Drop for WarmProcess {
     fn drop(&mut self) {
         self.kill();
-        let _ = self.child.wait();
+        // A debugger must reap it first, and may never do so.
+        if self.status().contains_str("\nTracerPid:\t0\n") {
+            let _ = self.child.wait();
+        }
     }
 }
 

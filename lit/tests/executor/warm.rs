@@ -221,6 +221,13 @@ fn a_tool_with_a_function_that_is_never_bound_is_warm() {
 }
 
 #[test]
+fn a_tool_that_hangs_before_main_times_out() {
+    let mut suite = suite(&["-DBEFORE_MAIN=pause()"]);
+    suite.config.timeout = Some(Duration::from_millis(200));
+    suite.expect("RUN: llc how", ResultCode::Timeout, &[]);
+}
+
+#[test]
 fn a_time_out_ends_the_fork_and_the_end_of_the_run_ends_the_warm_process() {
     let mut suite = suite(&[]);
     suite.config.timeout = Some(Duration::from_secs(2));
