@@ -1,4 +1,4 @@
-//! Fits a run into the system's limits on open files and processes.
+//! Fits a run into the system's limits on open files, processes and address space.
 
 use std::fs;
 use std::sync::OnceLock;
@@ -13,6 +13,10 @@ const OTHER_FILES: u64 = 48;
 const TASKS_PER_WORKER: u64 = 5;
 const OTHER_TASKS: u64 = 16;
 
+/// A worker's stack, and the address space that glibc reserves for a thread's heap.
+const BYTES_PER_WORKER: u64 = 96 << 20;
+const OTHER_BYTES: u64 = 384 << 20;
+
 /// The limit on open files as rlit found it, and as it raised it.
 static RAISED: OnceLock<(Rlimit, Rlimit)> = OnceLock::new();
 
@@ -25,6 +29,11 @@ pub fn usable_workers(wanted: usize) -> usize {
     let room = |limit: Option<u64>, other, each| Some(limit?.saturating_sub(other) / each);
     let rooms = [
         room(files, OTHER_FILES, FILES_PER_WORKER),
+        room(
+            getrlimit(Resource::As).current,
+            OTHER_BYTES,
+            BYTES_PER_WORKER,
+        ),
         room(of_user, OTHER_TASKS, TASKS_PER_WORKER),
         room(of_container, OTHER_TASKS, TASKS_PER_WORKER),
     ];

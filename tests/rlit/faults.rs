@@ -74,7 +74,7 @@ fn under_nohup_a_hangup_is_ignored() {
 
 #[test]
 fn many_workers_fit_under_a_low_limit_on_open_files() {
-    let test = "RUN: sleep 0.2 | sh -c 'cat; ulimit -n' | FileCheck %s\nCHECK: {{^100$}}";
+    let test = "RUN: echo | sh -c 'cat; sleep 0.2; ulimit -n' | FileCheck %s\nCHECK: {{^100$}}";
     let suite = Suite::new("", &[]);
     for number in 0..40 {
         suite.write(format!("{number}.t"), test);
@@ -85,6 +85,15 @@ fn many_workers_fit_under_a_low_limit_on_open_files() {
             .exits(0);
     }
     run_after(&suite, "ulimit -n 100", ". -j40 --max-tests 4")
+        .prints("2 workers")
+        .exits(0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_room_for_their_threads_there_are_fewer_workers() {
+    let suite = Suite::new("", &["a.t", "b.t", "c.t"].map(|name| (name, PASSES)));
+    run_after(&suite, "ulimit -v 600000", ". -j64")
         .prints("2 workers")
         .exits(0);
 }

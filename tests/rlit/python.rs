@@ -241,6 +241,29 @@ fn substitutions_mean_what_they_mean_to_python() {
 }
 
 #[test]
+fn lit_18_has_its_own_substitutions_and_suffixes() {
+    let config = r"
+config.suffixes = ['.t', '.x.u']
+config.substitutions.append((r'%say\((\w+)\)', r'echo \1'))
+";
+    let files = [
+        ("a.t", "RUN: %say(hello) | grep -x hello"),
+        ("b.x.u", FAILS),
+        ("bare/lit.local.cfg", "config.suffixes = ['']"),
+        ("bare/c", PASSES),
+        ("bare/d.md", FAILS),
+        ("e.t", "RUN: sh -c 'test -e %S/again || ! touch %S/again'"),
+    ];
+    let (Some(lit), Some(suite)) = (rlit_testkit::program("lit-18"), suite(config, &files)) else {
+        return;
+    };
+    let args = format!(". --max-retries-per-test 1 --lit {}", lit.display());
+    suite
+        .run(&args)
+        .gives(&["PASS a.t", "PASS bare/c", "FLAKYPASS e.t"]);
+}
+
+#[test]
 fn under_bazels_sharding_each_googletest_case_runs_once() {
     let program = r#"#!/bin/sh
 case $1 in --gtest_list_tests) printf 'Math.\n  a\n  b\n  c\n'; exit; esac

@@ -9,7 +9,7 @@ use rlit_tool::files::descriptor_named;
 use super::capture::Spool;
 use super::stage::Stage;
 
-/// The most that rlit holds of one input, given a choice.
+/// Past this size, an input is not kept, and goes to the suite's FileCheck if it has one.
 const MAX_IN_MEMORY: u64 = 32 << 20;
 
 pub enum Input<'a> {
@@ -40,7 +40,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// A copy, if there can be one that leaves the input as it is.
+    /// Copies the input, unless it is huge or reading would use it up.
     pub fn copy(self) -> io::Result<Option<Vec<u8>>> {
         Ok(match self {
             _ if self.is_huge() => None,

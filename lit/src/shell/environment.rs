@@ -38,7 +38,7 @@ impl<'a> Environment<'a> {
         self.changes.insert(name.into(), Some(value.into()));
     }
 
-    /// Each variable once.
+    /// Yields the variables, with the changes applied.
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         let kept = self
             .base

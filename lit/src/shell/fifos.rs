@@ -1,4 +1,4 @@
-//! Frees a stopped test from a named pipe.
+//! Unblocks a stopped test that is waiting to open a named pipe.
 //!
 //! Opening one blocks until its other end is opened. A process that waits so can be killed, but a
 //! redirection or an in-process tool waits on a thread of ours. Opening both ends lets it go on.

@@ -33,7 +33,7 @@ pub struct Links<'a> {
     pub results: &'a mut [CommandResult],
 }
 
-/// For an error in a pipe or a spool, such as a full disk.
+/// Turns an error in a pipe or a spool, such as a full disk, into a failure of `command`.
 pub fn plumbing(command: usize) -> impl Fn(io::Error) -> Failure + Copy {
     move |error| {
         (

@@ -84,15 +84,15 @@ fn filecheck_understands(lookup: &Lookup) -> bool {
     rlit_filecheck::understands(lookup.args, &env, lookup.cwd)
 }
 
-/// What names mean in one config.
+/// Resolves command names to programs, for one config.
 #[derive(Clone, Copy)]
 pub struct Programs<'a> {
-    /// The config's own meanings.
+    /// The config's `[tools]` table.
     pub aliases: &'a BTreeMap<String, PathBuf>,
     pub in_process: &'a BTreeMap<String, Tool>,
 }
 
-/// A command whose program is wanted.
+/// A command to resolve.
 pub struct Lookup<'a> {
     pub args: &'a [OsString],
     pub env: &'a Environment<'a>,
@@ -148,7 +148,7 @@ impl Programs<'_> {
         self.aliases.get(name.to_str()?).map(PathBuf::as_path)
     }
 
-    /// What `name` means as a plain command in `env`.
+    /// Resolves `name` as a command with no arguments, wrappers or redirections.
     pub fn resolve(
         &self,
         name: &OsStr,

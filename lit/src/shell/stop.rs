@@ -36,7 +36,7 @@ struct State {
     /// The groups that had members left when their leaders ended.
     leftovers: Vec<Pid>,
     branches: Vec<Arc<Stop>>,
-    /// What the running pipeline may be blocked on.
+    /// The running pipeline's words, which may name a FIFO that it is blocked on.
     mentioned: Weak<Mentioned>,
     waited: Duration,
 }

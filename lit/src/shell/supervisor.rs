@@ -24,7 +24,7 @@ use crate::warm::Footprint;
 
 /// How long a background process may keep a command's output open after the command has ended.
 const LEAK_GRACE: Duration = Duration::from_secs(2);
-/// How often to look at what no descriptor announces.
+/// How often to poll deadlines, and processes that have no exit descriptor.
 const TICK: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 5_000_000,

@@ -1,4 +1,5 @@
-//! The files that a warm process was loaded from, watched so that it never outlives them.
+//! The files that a warm process was loaded from, checked before each fork so that a rebuilt
+//! tool is never served from the old one.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -50,7 +51,7 @@ impl Sources {
         Self(paths.into_iter().zip(stamps).collect())
     }
 
-    /// A newer file may have changed between its loading and its stamp.
+    /// Whether all are older than `moment`. A newer one may have changed since it was loaded.
     pub fn predate(&self, moment: Moment) -> bool {
         let mut stamps = self.0.iter().filter_map(|(_, stamp)| stamp.as_ref());
         stamps.all(|stamp| stamp.changed < moment)

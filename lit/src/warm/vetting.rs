@@ -87,7 +87,7 @@ pub fn check_process(process: u32) -> Result<(), Cold> {
     Err(Cold::because(format!("it {reason} before main")))
 }
 
-/// Those that it inherited from rlit don't count, since a spawned tool gets them too.
+/// Whether it has opened a file. Descriptors from rlit don't count: a spawned tool gets them too.
 fn has_own_descriptors(about: &Path) -> io::Result<bool> {
     for entry in fs::read_dir(about.join("fd"))? {
         let entry = entry?;

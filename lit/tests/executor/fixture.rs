@@ -76,7 +76,8 @@ impl Fixture {
             .arg(source)
             .args(["-pthread", "-o", output])
             .args(flags);
-        assert!(cc.status().unwrap().success());
+        let output = cc.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
         // Only a file from an earlier tick of the clock is kept warm.
         std::thread::sleep(Duration::from_millis(20));
     }
