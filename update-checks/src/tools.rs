@@ -81,7 +81,7 @@ impl Tools for SuiteTools<'_> {
                 "this RUN line pipes nothing into FileCheck in its suite",
             )
         })?;
-        self.vary(&mut commands, variation, folder.path())?;
+        self.vary(&mut commands, &run.tool, variation, folder.path())?;
         if !commands[0].redirects.iter().any(redirects_errors) {
             commands[0].redirects.push(redirect(Some(2), &errors));
         }
@@ -115,6 +115,7 @@ impl SuiteTools<'_> {
     fn vary(
         &self,
         commands: &mut Vec<Command>,
+        tool: &str,
         variation: Variation,
         folder: &Path,
     ) -> Result<(), Error> {
@@ -134,6 +135,10 @@ impl SuiteTools<'_> {
         let source = self.rerun.test.source_path();
         let copy = folder.join(source.file_name().unwrap_or_default());
         fs::write(&copy, text)?;
+        // The copy includes the headers that stand beside the test.
+        if let Some(headers) = source.parent().filter(|_| tool.starts_with("clang")) {
+            commands[0].words.extend([word("-iquote"), word(headers)]);
+        }
         for command in commands {
             let targets = command.redirects.iter_mut().map(|own| &mut own.target);
             let words = command.words.iter_mut().chain(targets);

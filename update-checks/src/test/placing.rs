@@ -1,12 +1,13 @@
 //! For formats whose checks stand above a function's first line, and whose functions get their names
 //! from the output.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outline::Outline;
 use super::{Run, Test};
 use crate::Error;
 use crate::text::comment;
+use crate::update::merged_order;
 
 impl<'a> Test<'a> {
     /// This part of the test, with these functions in the place of those found in its source.
@@ -43,6 +44,43 @@ impl<'a> Test<'a> {
             located
                 .chain(old)
                 .filter(|(_, name)| seen.insert(name.clone())),
+        )
+    }
+
+    /// As `outline_with_old_blocks`, in the order of the output, which FileCheck demands. A function
+    /// that comes late there moves down to the one before it. `located` has a list for each RUN line
+    /// that has run.
+    pub(crate) fn outline_in_order(&self, located: &[Option<Vec<(usize, String)>>]) -> Outline {
+        let old = |run| {
+            let names = self.checked_in_order(run).into_iter();
+            names
+                .map(|name| (self.place_of_old_blocks(name).unwrap_or(0), name))
+                .collect()
+        };
+        let lists = self.runs.iter().zip(located).map(|(run, list)| match list {
+            Some(list) => list.iter().map(|(index, name)| (*index, &**name)).collect(),
+            None => old(run),
+        });
+        let lists: Vec<Vec<(usize, &str)>> = lists.collect();
+        let mut places = FxHashMap::<&str, usize>::default();
+        let mut has_moved = true;
+        // Moving a function down for one RUN line may take those after it along for another.
+        while std::mem::take(&mut has_moved) {
+            for list in &lists {
+                let mut last = 0;
+                for &(index, name) in list {
+                    let place = places.entry(name).or_insert(index);
+                    has_moved |= *place < last;
+                    last = last.max(*place);
+                    *place = last;
+                }
+            }
+        }
+        let order = merged_order(lists.iter().map(|list| list.iter().map(|own| own.1)));
+        self.outline_with_old_blocks(
+            order
+                .into_iter()
+                .map(|name| (places[name], name.to_owned())),
         )
     }
 

@@ -48,7 +48,7 @@ use self::plan::{Checked, Plan, Strategy};
 pub(crate) use self::sharing::{Prefix, agreeing};
 use self::splice::Splice;
 use self::verify::Refusal;
-pub(crate) use self::verify::verify;
+pub(crate) use self::verify::{rerun, verify};
 use crate::text::{counted, listed};
 use crate::{Error, Output, Run, Test, Tools};
 

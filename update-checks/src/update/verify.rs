@@ -5,8 +5,8 @@ use rlit_filecheck::{Failure, Options};
 
 use super::coverage::{self, Uncovered};
 use super::new_prefixes::NewPrefix;
-use crate::test::source::without_bom;
-use crate::text::listed;
+use crate::test::source::{lossy, without_bom};
+use crate::text::{comment, listed};
 use crate::{Error, Output, Run, Scope, Test, Variation};
 
 /// Why an attempt was given up.
@@ -32,6 +32,24 @@ pub(crate) fn verify(
     scope: Scope,
 ) -> Result<(), Refusal> {
     let may_differ = test.format.output_depends_on_checks() && text != test.source.bytes();
+    let printed = rerun(test, if may_differ { outputs } else { &[] }, text, scope)?;
+    let fresh = Vec::from_iter(
+        printed
+            .iter()
+            .map(|(line, bytes)| Output { line: *line, bytes }),
+    );
+    let fresh = if may_differ { &fresh } else { outputs };
+    passes(test, fresh, text, new_prefixes)?;
+    covers(test, [outputs, fresh], text, new_prefixes)
+}
+
+/// What the RUN lines that have `outputs` print for `text`, each with its line.
+pub(crate) fn rerun(
+    test: &Test,
+    outputs: &[Output],
+    text: &[u8],
+    scope: Scope,
+) -> Result<Vec<(usize, Vec<u8>)>, Error> {
     let rerun = |run: &Run| {
         let streams = scope
             .tools(run)?
@@ -41,16 +59,8 @@ pub(crate) fn verify(
     let have_run = test
         .runs
         .par_iter()
-        .filter(|run| may_differ && Output::of(run, outputs).is_some());
-    let printed: Vec<(usize, Vec<u8>)> = have_run.map(rerun).collect::<Result<_, Error>>()?;
-    let fresh = Vec::from_iter(
-        printed
-            .iter()
-            .map(|(line, bytes)| Output { line: *line, bytes }),
-    );
-    let fresh = if may_differ { &fresh } else { outputs };
-    passes(test, fresh, text, new_prefixes)?;
-    covers(test, [outputs, fresh], text, new_prefixes)
+        .filter(|run| Output::of(run, outputs).is_some());
+    have_run.map(rerun).collect()
 }
 
 /// Whether FileCheck passes `text` for each RUN line that has output.
@@ -62,7 +72,11 @@ pub(super) fn passes(
 ) -> Result<(), Error> {
     for (run, output, options) in calls(test, outputs, new_prefixes) {
         if let Err(error) = rlit_filecheck::check(text, output, &options) {
-            let cause = error.failures.first().map(describe).unwrap_or_default();
+            let cause = error
+                .failures
+                .first()
+                .map(|failure| describe(failure, text))
+                .unwrap_or_default();
             return Err(Error::at(
                 run.line,
                 format!("the regenerated test would fail: {cause}"),
@@ -116,7 +130,16 @@ fn calls<'t, 'o>(
     })
 }
 
-fn describe(failure: &Failure) -> String {
+fn describe(failure: &Failure, text: &[u8]) -> String {
+    let line = failure
+        .line
+        .and_then(|line| text.split(|&byte| byte == b'\n').nth(line - 1));
+    if let Some(line) = line.map(lossy).filter(|line| comment(line).is_none()) {
+        return format!(
+            "a check that follows code on its line is never replaced; delete it\n  {}",
+            line.trim()
+        );
+    }
     let label = (failure.label.as_ref()).map(|label| format!(" (after {label})"));
     let (message, label, directive) = (
         &failure.message,

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::Definition;
+use super::locate::Definition;
 use crate::{Error, Run, Test, Tools, Variation};
 
 const SPECIALISATION: &str = "ClassTemplateSpecializationDecl";
@@ -31,7 +31,7 @@ const FUNCTIONS: [&str; 5] = [
 pub(super) fn definitions(
     test: &Test,
     run: &Run,
-    symbols: &[&str],
+    symbols: &[String],
     tools: &dyn Tools,
 ) -> Result<Vec<Definition>, Error> {
     let arguments = ["-fsyntax-only", "-o", "-", "-Xclang", "-ast-dump=json"].into_iter();
@@ -54,16 +54,10 @@ pub(super) fn definitions(
         root.map_err(unreadable)?.collect(test, &mut found);
     }
     // On Darwin the tree has the underscore that only the assembler should see.
-    for own in found
-        .iter_mut()
-        .filter(|own| !symbols.contains(&&*own.symbol))
-    {
-        if let Some(bare) = own
-            .symbol
-            .strip_prefix('_')
-            .filter(|bare| symbols.contains(bare))
-        {
-            own.symbol = bare.to_owned();
+    let is_printed = |name: &str| symbols.iter().any(|symbol| symbol == name);
+    for own in &mut found {
+        if own.symbol.strip_prefix('_').is_some_and(is_printed) && !is_printed(&own.symbol) {
+            own.symbol.remove(0);
         }
     }
     Ok(found)

@@ -1,25 +1,24 @@
 //! The IR that clang emits, and the format of update_cc_test_checks.py.
 //!
 //! The checks are those of [`Ir`], but stand above the line of C or C++ that defines each function.
-//! Which line that is can be read off the source for a plain function. For the rest, such as methods
-//! and overloads, clang is asked.
 
 mod ast;
+mod locate;
 mod source;
 
 use std::path::Path;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use memchr::memmem;
 
+use self::locate::{locate, plain_name};
 use super::ir::Ir;
 use super::scrub::Rules;
 use super::{Dialect, Generator};
 use crate::output::Compiled;
-use crate::settings::CheckGlobals;
 use crate::test::outline::{Outline, Site};
-use crate::text::{is_digit, token};
+use crate::test::parts::RunLineMap;
 use crate::update::{self, Edit, delete_lines};
-use crate::{Error, Output, Run, Scope, Settings, Test, Update};
+use crate::{Error, Output, Reading, Run, Scope, Settings, Test, Update};
 
 pub(super) struct Clang;
 
@@ -164,77 +163,69 @@ impl Generator for Clang {
     }
 
     fn rewrite(&self, test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
-        let mut placed = match test.has_checks_at_end() {
-            true => test.with_outline(self.outline(test))?,
-            false => test.with_outline(locate(test, outputs, scope)?)?,
+        let update = if test.has_checks_at_end() {
+            write(test, self.outline(test), outputs, scope)?
+        } else {
+            let located = locate(test, outputs, scope)?;
+            let in_place = test.outline_with_old_blocks(located.in_source.into_iter());
+            // clang prints an inline or static function after its first caller.
+            let in_order = || {
+                write(
+                    test,
+                    test.outline_in_order(&located.in_outputs),
+                    outputs,
+                    scope,
+                )
+            };
+            write(test, in_place, outputs, scope).or_else(|error| in_order().map_err(|_| error))?
         };
-        // This script names variables after today's values.
-        placed.reset_variable_names();
-        update::by_function(&placed, outputs, scope)
-    }
-}
-
-/// The name in the source of a function that is neither a template nor a member of anything.
-fn plain_name(symbol: &str) -> Option<&str> {
-    let Some(mangled) = symbol.strip_prefix("_Z") else {
-        return Some(symbol);
-    };
-    // An `L` marks a static function, and an `I` after the name starts template arguments.
-    let (length, rest) = token(mangled.strip_prefix('L').unwrap_or(mangled), is_digit)?;
-    let (name, parameters) = rest.split_at_checked(length.parse().ok()?)?;
-    (!parameters.starts_with('I') && !parameters.contains('.')).then_some(name)
-}
-
-/// A function of the source.
-struct Definition {
-    /// The index of the line with its name.
-    index: usize,
-    /// That name.
-    name: String,
-    symbol: String,
-}
-
-/// The functions of the source under their names in the IR.
-fn locate(test: &Test, outputs: &[Output], scope: Scope) -> Result<Outline, Error> {
-    let rules = Rules::new(test)?;
-    let plain: FxHashMap<&str, usize> = test
-        .sites()
-        .map(|site| (&*site.name, site.lines.start))
-        .collect();
-    let (mut definitions, mut settled) = (Vec::new(), FxHashSet::<String>::default());
-    for run in &test.runs {
-        let Some(output) = Output::of(run, outputs) else {
-            continue;
-        };
-        let compiled = Compiled::read(test, run, &rules, output)?;
-        let symbols = Vec::from_iter(compiled.functions.iter().map(|function| &*function.name));
-        if symbols.iter().all(|&symbol| settled.contains(symbol)) {
-            continue;
+        let moves_code =
+            update.text != test.source.bytes() && (test.is_new || !test.has_checks_at_end());
+        if moves_code
+            && outputs
+                .iter()
+                .any(|output| may_name_lines(test, output.bytes))
+        {
+            let text = with_new_line_numbers(test, &update.text, outputs, scope)?;
+            return Ok(Update { text, ..update });
         }
-        // The checks of globals go above the first function, even if that is not printed.
-        let needs_all = test.settings().check_globals() == CheckGlobals::All;
-        definitions.extend(match find_plain(&symbols, &plain).filter(|_| !needs_all) {
-            Some(found) => found,
-            None => ast::definitions(test, run, &symbols, scope.tools(run)?)?,
-        });
-        settled.extend(symbols.into_iter().map(str::to_owned));
+        Ok(update)
     }
-    let is_wanted =
-        |own: &Definition| !test.settings_at(own.index).disable && rules.checks_function(&own.name);
-    let located = definitions.into_iter().filter(is_wanted);
-    Ok(test.outline_with_old_blocks(located.map(|own| (own.index, own.symbol))))
 }
 
-/// The definitions of all of `symbols`, if each is the only one with the name of a plain function.
-fn find_plain(symbols: &[&str], plain: &FxHashMap<&str, usize>) -> Option<Vec<Definition>> {
-    let mut taken = FxHashSet::default();
-    let find = |&symbol: &&str| {
-        let name = plain_name(symbol).filter(|&name| taken.insert(name.to_owned()))?;
-        Some(Definition {
-            index: *plain.get(name)?,
-            name: name.to_owned(),
-            symbol: symbol.to_owned(),
-        })
-    };
-    symbols.iter().map(find).collect()
+fn write(test: &Test, outline: Outline, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
+    let mut placed = test.with_outline(outline)?;
+    // This script names variables after today's values.
+    placed.reset_variable_names();
+    update::by_function(&placed, outputs, scope)
+}
+
+/// Whether `output` may hold line numbers of the source, as debug information and sanitizers' data do.
+fn may_name_lines(test: &Test, output: &[u8]) -> bool {
+    let name = test.path.file_name().unwrap_or_default().as_encoded_bytes();
+    // The module's first two lines always name the file.
+    memmem::find_iter(output, name).nth(2).is_some()
+        || ["line: ", "!srcloc", "__omp_offloading"]
+            .iter()
+            .any(|mark| memmem::find(output, mark.as_bytes()).is_some())
+        || test.source.lines_containing("_LINE").next().is_some()
+}
+
+/// Updates `text`, the new text of `test`, from what clang prints now that its code has moved.
+fn with_new_line_numbers(
+    test: &Test,
+    text: &[u8],
+    outputs: &[Output],
+    scope: Scope,
+) -> Result<Vec<u8>, Error> {
+    let printed = update::rerun(test, outputs, text, scope)?;
+    let fresh = Vec::from_iter(
+        printed
+            .iter()
+            .map(|(line, bytes)| Output { line: *line, bytes }),
+    );
+    let fresh = RunLineMap::new(test.source.bytes(), text)?.outputs(&fresh);
+    let moved = Test::read(&test.path, text, Reading::default())?;
+    let outline = moved.outline_with_old_blocks(std::iter::empty());
+    Ok(write(&moved, outline, &fresh, scope)?.text)
 }

@@ -9,9 +9,8 @@ mod parts;
 use std::path::Path;
 
 use rlit_filecheck::syntax::Kind;
-use rustc_hash::FxHashMap;
 
-use self::parts::{Parts, symbol};
+use self::parts::{Parts, Unit, symbol};
 use super::{Dialect, Generator};
 use crate::test::existing::{Existing, OldBlock, Role};
 use crate::test::note::OPTIONS_KEY;
@@ -166,46 +165,16 @@ impl Generator for Mlir {
     }
 
     fn rewrite(&self, test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
-        update::by_function(&test.with_outline(locate(test, outputs))?, outputs, scope)
+        let parts = Parts::of(test);
+        let locate = |run| {
+            let output = lossy(Output::of(run, outputs)?);
+            let units = parts.units(&output).into_iter();
+            let place = |Unit { part, symbol, .. }| {
+                (parts.place(test, part, symbol), parts.name(part, symbol))
+            };
+            Some(units.map(place).collect())
+        };
+        let outline = test.outline_in_order(&Vec::from_iter(test.runs.iter().map(locate)));
+        update::by_function(&test.with_outline(outline)?, outputs, scope)
     }
-}
-
-/// Puts each printed unit above the operation with its symbol, or else after the unit before it.
-/// FileCheck needs them in the order of the output, which comes first.
-fn locate(test: &Test, outputs: &[Output]) -> Outline {
-    let parts = Parts::of(test);
-    let mut places = FxHashMap::default();
-    let names_of = |run| {
-        let Some(output) = Output::of(run, outputs) else {
-            return test
-                .checked_in_order(run)
-                .into_iter()
-                .map(str::to_owned)
-                .collect();
-        };
-        let output = lossy(output);
-        let units = parts.units(&output).into_iter();
-        let name = |unit: parts::Unit| {
-            let name = parts.name(unit.part, unit.symbol);
-            places
-                .entry(name.clone())
-                .or_insert(parts.place(test, unit.part, unit.symbol));
-            name
-        };
-        Vec::from_iter(units.map(name))
-    };
-    let lists: Vec<Vec<String>> = test.runs.iter().map(names_of).collect();
-    let order = update::merged_order(lists.iter().map(|names| names.iter().map(String::as_str)));
-    let mut last = 0;
-    let located = order.into_iter().map(|name| {
-        last = last.max(
-            places
-                .get(name)
-                .copied()
-                .or_else(|| test.place_of_old_blocks(name))
-                .unwrap_or(0),
-        );
-        (last, name.to_owned())
-    });
-    test.outline_with_old_blocks(located)
 }

@@ -1,6 +1,6 @@
 //! The parts into which `// -----` lines cut a test and its output, and the units in them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Test;
 use crate::text::{comment, is_blank, regex, span};
@@ -152,7 +152,8 @@ fn split<'o>(part: usize, lines: &[&'o str]) -> Vec<Unit<'o>> {
         aliases: aliases.clone(),
     };
     let (mut units, mut is_in_module) = (vec![new(None)], false);
-    let mut seen = rustc_hash::FxHashSet::default();
+    // A label would match the first operation with its symbol, even a nested one.
+    let mut seen = FxHashSet::default();
     for &line in lines
         .iter()
         .filter(|line| !line.is_empty() && **line != MARKER)
@@ -165,8 +166,8 @@ fn split<'o>(part: usize, lines: &[&'o str]) -> Vec<Unit<'o>> {
             if ["}", "}) : () -> ()"].contains(&line) {
                 continue;
             }
-        } else if indent(line) == 2 * usize::from(is_in_module)
-            && let Some(name) = symbol(line).filter(|&name| seen.insert(name))
+        } else if let Some(name) = symbol(line).filter(|&name| seen.insert(name))
+            && indent(line) == 2 * usize::from(is_in_module)
         {
             units.push(new(Some(name)));
         }
