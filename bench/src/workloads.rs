@@ -23,11 +23,15 @@ pub const TECHNIQUES: [&str; 4] = [
 ];
 
 /// The scripts whose formats update-checks has.
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 8] = [
     "update_llc_test_checks.py",
     "update_test_checks.py",
     "update_mir_test_checks.py",
     "update_analyze_test_checks.py",
+    "update_cc_test_checks.py",
+    "update_mc_test_checks.py",
+    "update_mca_test_checks.py",
+    "update_givaluetracking_test_checks.py",
 ];
 
 pub struct Workloads<'a> {

@@ -9,9 +9,9 @@ mod docs;
 #[expect(dead_code, reason = "the runner's tests use the rest")]
 mod fixture;
 mod gate;
-mod page;
 mod git;
 mod losses;
+mod page;
 mod property;
 mod reports;
 mod review;

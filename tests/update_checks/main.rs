@@ -5,6 +5,7 @@ mod faults;
 #[allow(dead_code, reason = "the runner's tests use the rest")]
 #[path = "../rlit/fixture.rs"]
 mod fixture;
+mod formats;
 mod llvm;
 mod usage;
 

@@ -1,6 +1,7 @@
 //! Measures how closely rlit's programs agree with LLVM's, on the tests of a checkout.
 
 mod lit_tests;
+mod mlir;
 mod sample;
 mod update;
 mod verdicts;
@@ -35,6 +36,8 @@ enum Part {
     Verdicts(verdicts::Options),
     /// The bytes that update-checks and LLVM's scripts write, with the compilers on PATH
     Update(update::Options),
+    /// Whether update-checks writes checks that pass for MLIR tests, with lit and the tools on PATH
+    Mlir(mlir::Options),
     /// lit's own tests, with rlit as the program under test
     LitTests,
 }
@@ -95,6 +98,7 @@ fn main() -> Result<ExitCode> {
     let all_agree = match options.part {
         Part::Verdicts(options) => verdicts::compare(&options, &places)?,
         Part::Update(options) => update::compare(&options, &places)?,
+        Part::Mlir(options) => mlir::regenerate(&options, &places)?,
         Part::LitTests => lit_tests::run(&places)?,
     };
     Ok(ExitCode::from(u8::from(!all_agree)))

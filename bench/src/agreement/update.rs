@@ -112,7 +112,7 @@ fn find(options: &Options, checkout: &Path) -> Result<Vec<Case>> {
 
 /// Makes a folder of links to the files of `folder`, but for its configs: a copy of a test there
 /// finds its inputs, and is in no suite.
-fn mirror(folder: &Path, places: &Places) -> Result<()> {
+pub fn mirror(folder: &Path, places: &Places) -> Result<()> {
     let copy = places.scratch.join(folder);
     fs::create_dir_all(&copy)?;
     for entry in places.checkout.join(folder).read_dir()? {
@@ -125,14 +125,14 @@ fn mirror(folder: &Path, places: &Places) -> Result<()> {
 }
 
 /// `text` without the check lines of the prefixes that its RUN lines use.
-fn without_checks(text: &[u8]) -> Result<Vec<u8>> {
+pub fn without_checks(text: &[u8]) -> Result<Vec<u8>> {
     let lists = Regex::new(r#"-check-prefix(?:es)?[= ]+["']?([\w,-]+)"#)?;
     let lists = lists
         .captures_iter(text)
         .map(|found| found[1].replace(",", "|"));
     let prefixes = bstr::join("|", lists.chain([b"CHECK".to_vec()]));
     let check = Regex::new(&format!(
-        r"(?m-u)^[ \t]*(?:;|#|//)[ \t]*(?:{})(?:-NEXT|-LABEL|-SAME|-EMPTY|-DAG|-NOT)?:.*\n",
+        r"(?m-u)^[ \t]*(?:;|#|//)[ \t]*(?:{})(?:-NEXT|-LABEL|-SAME|-EMPTY|-DAG|-NOT|-COUNT-\d+)?(?:\{{LITERAL\}})?:.*\n",
         prefixes.to_str_lossy()
     ))?;
     Ok(check.replace_all(text, b"").into_owned())
