@@ -116,7 +116,9 @@ fn without_build_details(mut line: String, rules: &Rules) -> String {
         ]
         .map(|file| file.replace_all(&line, "${1}{{.*}}${2}{{.*}}").into_owned());
         let is_there = |node: &&str| narrow.ends_with(node);
-        line = if rules.checked_files.iter().any(is_there) {
+        // Where the directory is empty, LLVM 22 would keep the path on this machine.
+        let keeps_path = wide == line && line.contains('/');
+        line = if keeps_path || rules.checked_files.iter().any(is_there) {
             narrow
         } else {
             wide

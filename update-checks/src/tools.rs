@@ -81,7 +81,7 @@ impl Tools for SuiteTools<'_> {
                 "this RUN line pipes nothing into FileCheck in its suite",
             )
         })?;
-        self.vary(&mut commands, &run.tool, variation, folder.path())?;
+        self.vary(&mut commands, run, variation, folder.path())?;
         if !commands[0].redirects.iter().any(redirects_errors) {
             commands[0].redirects.push(redirect(Some(2), &errors));
         }
@@ -115,7 +115,7 @@ impl SuiteTools<'_> {
     fn vary(
         &self,
         commands: &mut Vec<Command>,
-        tool: &str,
+        run: &Run,
         variation: Variation,
         folder: &Path,
     ) -> Result<(), Error> {
@@ -135,17 +135,28 @@ impl SuiteTools<'_> {
         let source = self.rerun.test.source_path();
         let copy = folder.join(source.file_name().unwrap_or_default());
         fs::write(&copy, text)?;
-        // The copy includes the headers that stand beside the test.
-        if let Some(headers) = source.parent().filter(|_| tool.starts_with("clang")) {
-            commands[0].words.extend([word("-iquote"), word(headers)]);
-        }
-        for command in commands {
+        let names_source = |word: &&mut Word| word.bytes() == source.as_os_str().as_bytes();
+        for (place, command) in commands.iter_mut().enumerate() {
             let targets = command.redirects.iter_mut().map(|own| &mut own.target);
-            let words = command.words.iter_mut().chain(targets);
-            let names_source = |word: &&mut Word| word.bytes() == source.as_os_str().as_bytes();
-            words
+            targets
                 .filter(names_source)
                 .for_each(|own| *own = word(&copy));
+            if place == 0 && run.tool.starts_with("clang") {
+                // The file keeps its path, which is in the output and says where its headers are.
+                let paths = [source.as_os_str(), copy.as_os_str()].join(";".as_ref());
+                for option in [word("-remap-file"), word(paths)] {
+                    command
+                        .words
+                        .extend((!run.is_switched_on("cc1")).then(|| word("-Xclang")));
+                    command.words.push(option);
+                }
+            } else {
+                command
+                    .words
+                    .iter_mut()
+                    .filter(names_source)
+                    .for_each(|own| *own = word(&copy));
+            }
         }
         Ok(())
     }
