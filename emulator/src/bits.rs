@@ -38,11 +38,6 @@ pub fn wrap(value: &BigInt, bits: u32) -> BigUint {
     (value & BigInt::from(ones(bits))).into_parts().1
 }
 
-/// Digit `n` of `value` in base `2^32`.
-pub fn word(value: &BigUint, n: usize) -> u32 {
-    value.iter_u32_digits().nth(n).unwrap_or(0)
-}
-
 pub fn low_u64(value: &BigUint) -> u64 {
     value.iter_u64_digits().next().unwrap_or(0)
 }

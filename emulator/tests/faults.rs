@@ -281,3 +281,80 @@ fn in_a_division_through_floating_point() {
         ],
     );
 }
+
+#[test]
+fn in_atomic_operations() {
+    assert_caught(
+        "-mcpu=gfx900",
+        "define i32 @f(ptr addrspace(1) %p, ptr addrspace(3) %q, i32 %x) {
+           %old = atomicrmw max ptr addrspace(1) %p, i32 %x monotonic
+           %pair = cmpxchg ptr addrspace(3) %q, i32 0, i32 %old monotonic monotonic
+           %seen = extractvalue { i32, i1 } %pair, 0
+           ret i32 %seen
+         }",
+        "s_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)
+         global_atomic_smax v1, v[0:1], v3, off glc
+         v_mov_b32_e32 v4, 0
+         s_waitcnt vmcnt(0)
+         ds_cmpst_rtn_b32 v0, v2, v4, v1
+         s_waitcnt lgkmcnt(0)
+         s_setpc_b64 s[30:31]",
+        &[
+            ("smax", "umax", "the i32 at %p should be"),
+            ("v4, v1", "v1, v4", "the i32 at %q should be"),
+            ("ds_cmpst_", "ds_cmpstore_", "the i32 at %q should be"),
+        ],
+    );
+}
+
+#[test]
+fn with_an_indexed_register() {
+    assert_caught(
+        "-mcpu=gfx900",
+        "define amdgpu_cs float @f(<4 x float> %vector, i32 inreg %index) {
+           %element = extractelement <4 x float> %vector, i32 %index
+           ret float %element
+         }",
+        "s_set_gpr_idx_on s0, gpr_idx(SRC0)
+         v_mov_b32_e32 v4, v0
+         s_set_gpr_idx_off
+         v_mov_b32_e32 v0, v4",
+        &[
+            ("SRC0", "DST", "the result should be"),
+            ("s_set_gpr_idx_off", "", "the result should be"),
+        ],
+    );
+}
+
+#[test]
+fn either_packing_of_halves_is_right_on_gfx7_alone() {
+    let source = "define i16 @f(<2 x i16> %x) {
+                    %high = extractelement <2 x i16> %x, i32 1
+                    ret i16 %high
+                  }";
+    let of = |flags, line| {
+        let code = format!("s_waitcnt vmcnt(0) lgkmcnt(0)\n{line}\ns_setpc_b64 s[30:31]");
+        verdict(flags, source, &code)
+    };
+    let (packed, unpacked) = ("v_lshrrev_b32_e32 v0, 16, v0", "v_mov_b32_e32 v0, v1");
+    assert_eq!(of("-mcpu=gfx700", packed), "agrees");
+    assert_eq!(of("-mcpu=gfx700", unpacked), "agrees");
+    assert!(of("-mcpu=gfx700", "v_nop").starts_with("wrong"));
+    assert!(of("-mcpu=gfx803", unpacked).starts_with("wrong"));
+}
+
+#[test]
+fn a_pixel_shader_may_lose_an_input_whose_use_folds_away() {
+    let source = "define amdgpu_ps float @f(i32 %folded, i32 %x) {
+                    %zero = and i32 %folded, 0
+                    %same = or i32 %zero, %x
+                    %result = bitcast i32 %same to float
+                    ret float %result
+                  }";
+    assert_eq!(
+        verdict("-mcpu=gfx900", source, "v_mov_b32_e32 v0, v1"),
+        "agrees"
+    );
+    assert_eq!(verdict("-mcpu=gfx900", source, "v_nop"), "agrees");
+    assert!(verdict("-mcpu=gfx900", source, "v_not_b32_e32 v0, v1").starts_with("wrong"));
+}

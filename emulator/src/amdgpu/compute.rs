@@ -212,9 +212,11 @@ impl Decoder<'_, '_> {
                 Some(Input::whole(Register::EXEC.range(number.words()), number))
             }
             Source::Lane => Some(Input::Lane),
-            Source::TruthTable => Some(Input::Constant(operation.number("bitop3").unwrap_or(0))),
+            Source::TruthTable => Some(Input::Constant(
+                operation.number("bitop3").unwrap_or(0).into(),
+            )),
             Source::Signs => {
-                let sign = |index| i64::from(operation.flag("neg_lo", index) == Some(true));
+                let sign = |index| i128::from(operation.flag("neg_lo", index) == Some(true));
                 Some(Input::Constant(sign(0) | sign(1) << 1))
             }
         };

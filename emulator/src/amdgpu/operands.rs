@@ -46,9 +46,7 @@ impl Field {
 
 #[derive(Clone, Copy)]
 pub enum Input {
-    Constant(i64),
-    /// A constant that does not fit the other form.
-    Unsigned(u64),
+    Constant(i128),
     Registers(Registers, Extraction),
     /// The lane's bit of a lane mask.
     LaneBit(Registers),
@@ -91,8 +89,7 @@ impl Input {
             Value::Absent | Value::Symbol("SCRATCH_RSRC_DWORD0" | "SCRATCH_RSRC_DWORD1") => 0,
             Value::Symbol(_) => return None,
         };
-        let value = extraction.apply(bits);
-        Some(i64::try_from(value).map_or(Input::Unsigned(value as u64), Input::Constant))
+        Some(Input::Constant(extraction.apply(bits)))
     }
 
     /// Reads whole registers as the type `number`.
@@ -110,8 +107,7 @@ impl Input {
     #[inline]
     pub fn read(&self, wave: &Wave, lane: u32) -> Result<i128, Stop> {
         Ok(match *self {
-            Input::Constant(value) => value.into(),
-            Input::Unsigned(value) => value.into(),
+            Input::Constant(value) => value,
             Input::Registers(registers, extraction) if registers.count == 1 => {
                 let Field { start, width } = extraction.field;
                 let width = width.min(extraction.number.bits());

@@ -26,6 +26,8 @@ pub struct Target {
     pub architected_sgprs: bool,
     /// Whether the triple is spelled as only the versions after LLVM 22 take it.
     pub is_after_llvm_22: bool,
+    /// Whether an option may leave a kernel's arguments to the instruction selector.
+    pub lowers_arguments_late: bool,
 }
 
 /// The processors that also go by a product's name.
@@ -72,6 +74,8 @@ impl Target {
             flat_scratch: architected_scratch
                 || generation >= 9 && has("enable-flat-scratch") == Some(true),
             architected_scratch,
+            lowers_arguments_late: (subtarget.options.iter())
+                .any(|it| it.starts_with("-amdgpu-ir-lower-kernel-arguments")),
             is_after_llvm_22: subtarget.triple.starts_with("amdgpu"),
             architected_sgprs: has("architected-sgprs").unwrap_or(generation >= 12),
         })

@@ -91,9 +91,10 @@ impl Dispatch {
             if parameter.inreg {
                 return Err(Skip::new("preloaded kernel arguments", ""));
             }
-            // LLVM has no one layout for these in memory.
+            // The selector pads such elements, while in all other memory they are packed.
             let bits = parameter.ty.lane_bits();
-            if parameter.ty.is_vector() && bits > 1 && !bits.is_multiple_of(8) {
+            let is_odd = parameter.ty.is_vector() && bits > 1 && !bits.is_multiple_of(8);
+            if is_odd && target.lowers_arguments_late {
                 return Err(Skip::new("kernel argument", parameter.ty.to_string()));
             }
             size = size.next_multiple_of(parameter.ty.alignment().into());
