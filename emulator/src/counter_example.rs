@@ -31,6 +31,22 @@ pub enum Mismatch {
     Fault(String),
 }
 
+impl Mismatch {
+    /// Of numbers too long to compare by eye, this keeps the lowest 32-bit word that differs.
+    fn of_values(mut what: String, mut expected: BigUint, mut actual: BigUint) -> Mismatch {
+        if expected.bits().max(actual.bits()) > 128 {
+            let word = (&expected ^ &actual).trailing_zeros().unwrap_or(0) as u32 / 32;
+            what = format!("word {word} of {what}");
+            [expected, actual] = [expected, actual].map(|all| field(&all, 32 * word, 32));
+        }
+        Mismatch::Value {
+            what,
+            expected,
+            actual,
+        }
+    }
+}
+
 impl fmt::Display for CounterExample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.inputs.is_empty() {
@@ -81,14 +97,14 @@ fn wrong_result(trial: &Trial, outcome: &Outcome) -> Option<Mismatch> {
                 }
             };
             let lane = part("element", lane, expected.len());
-            return Some(Mismatch::Value {
-                what: format!(
+            return Some(Mismatch::of_values(
+                format!(
                     "{lane}{}the result",
                     part("member", member, trial.results.len())
                 ),
-                expected: wanted.clone(),
-                actual: actual.clone(),
-            });
+                wanted.clone(),
+                actual.clone(),
+            ));
         }
     }
     None
@@ -121,14 +137,14 @@ fn wrong_memory(function: &Function, trial: &Trial, actual: &Memory) -> Option<M
         let bytes = (0..ty.store_size()).map(|n| known_bits(memory, start.wrapping_add(n.into())));
         BigUint::from_bytes_le(&bytes.collect::<Vec<u8>>())
     };
-    Some(Mismatch::Value {
-        what: format!(
+    Some(Mismatch::of_values(
+        format!(
             "the {ty} at {}{remark}",
             address_name(function, &trial.chosen, start)
         ),
-        expected: value(&written.memory),
-        actual: value(actual),
-    })
+        value(&written.memory),
+        value(actual),
+    ))
 }
 
 /// An address as an offset from the nearest pointer among `inputs`.

@@ -82,6 +82,19 @@ fn memory_is_named_by_the_pointers_into_it() {
 }
 
 #[test]
+fn a_long_value_is_cut_down_to_its_wrong_word() {
+    let source = "define amdgpu_ps i160 @f(i160 inreg %a) {
+        %bit = shl i160 1, 128
+        %r = or i160 %a, %bit
+        ret i160 %r
+    }";
+    assert_eq!(
+        verdict(source, "s_or_b32 s4, s4, 3"),
+        "with all inputs 0, word 4 of the result should be 1 but is 3"
+    );
+}
+
+#[test]
 fn a_function_that_promises_nothing_never_agrees() {
     for (body, reason) in [
         ("%r = shl i32 %a, 32", "no defined result"),

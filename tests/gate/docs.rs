@@ -87,3 +87,8 @@ fn lint() {
 fn review() {
     check_page("docs/review.md", &Suite::empty());
 }
+
+#[test]
+fn emulation() {
+    check_page("docs/emulation.md", &Suite::empty());
+}

@@ -61,7 +61,7 @@ fn neither_updater_writes_wrong_code() {
     let before = suite.read("a.t");
     update(&suite, "a.t")
         .exits(1)
-        .complains("a.t:5: error: wrong code for sum on gfx900 (line 2), and on gfx1010 (line 3)")
+        .complains("a.t:5: error: wrong code for sum on gfx900 (line 2), and on gfx1010")
         .complains("the result should be 0x100000000 but is 0")
         .complains("the code in the old checks agrees with the IR")
         .prints("Emulated 2 of 2 changed functions: 0 agree, 2 wrong")

@@ -131,6 +131,10 @@ pub fn place(path: &str, text: &[u8], mut flaws: Vec<Flaw>) -> Vec<Finding> {
 }
 
 impl Finding {
+    pub fn message_in_one_line(&self) -> String {
+        self.message.replace('\n', "; ")
+    }
+
     pub fn place(&self) -> String {
         format!("{}:{}", self.path, self.line)
     }

@@ -198,7 +198,7 @@ fn findings((heading, findings): (&str, Vec<&Finding>)) -> Markup {
 fn finding(finding: &Finding) -> Markup {
     let Finding { source, span, .. } = finding;
     html! {
-        h3 { span.path { (finding.place()) } " " (finding.message) " " small { (finding.rule.name()) } }
+        h3 { span.path { (finding.place()) } " " (finding.message_in_one_line()) " " small { (finding.rule.name()) } }
         dl {
             dt { "line" } dd { (source[..span.start]) mark { (source[span.clone()]) } (source[span.end..]) }
             dt { "fix" } dd { (finding.fix) }

@@ -94,7 +94,7 @@ fn write_findings(
     let items = findings.iter().map(|finding| {
         let (place, message) = (
             code(&finding.place()),
-            span(&clip(&finding.message, 3 * WIDTH)),
+            span(&clip(&finding.message_in_one_line(), 3 * WIDTH)),
         );
         format!("{place}: {message} ({})", finding.rule.name())
     });

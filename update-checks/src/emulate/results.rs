@@ -85,15 +85,16 @@ impl WrongFunction<'_> {
 /// A heading, and then a line for each fact.
 impl Display for WrongFunction<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let place = |it: &Emulated| format!("{} (line {})", it.target, it.run_line);
-        write!(
-            f,
-            "wrong code for {} on {}",
-            self.first.function,
-            place(self.first)
-        )?;
-        if !self.others.is_empty() {
-            let others: Vec<String> = self.others.iter().copied().map(place).collect();
+        let Emulated {
+            function,
+            target,
+            run_line,
+            ..
+        } = self.first;
+        write!(f, "wrong code for {function} on {target} (line {run_line})")?;
+        let mut others: Vec<&str> = self.others.iter().map(|it| it.target.as_str()).collect();
+        others.dedup();
+        if !others.is_empty() {
             write!(f, ", and on {}", listed(&others))?;
         }
         write!(f, "\n{}", self.example)?;
