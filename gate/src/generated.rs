@@ -12,7 +12,7 @@ use rlit_lit::script::{RunLine, Script};
 use rlit_lit::select::Plan;
 use rlit_lit::test::Test;
 use rlit_update_checks::{
-    self as updater, Actual, Error, Expected, Output, Reading, Run, Scope, is_generated,
+    self as updater, Actual, Error, Expected, Output, Reading, Run, Scope, Update, is_generated,
 };
 
 use crate::Options;
@@ -177,17 +177,22 @@ impl<'a> Generated<'a> {
         gaps.collect()
     }
 
-    /// Rewrites the file from this run's output. With `fill`, functions that had no checks get
-    /// them even if that takes new prefixes. Returns the updater's notes.
-    pub fn update(&self, fill: bool, rerun: Rerun) -> Result<Vec<String>, Error> {
+    /// The test's new text, from this run's output. If there are `functions`, the checks of others
+    /// stay. With `fill`, functions that had no checks get them even if that takes new prefixes.
+    pub fn regenerate(
+        &self,
+        functions: &[String],
+        fill: bool,
+        rerun: Rerun,
+    ) -> Result<Update, Error> {
         let outputs = self.outputs();
         let scope = Scope {
+            functions,
             fill,
             tools: Some(&updater::SuiteTools {
                 rerun,
                 results: self.lines,
             }),
-            ..Scope::default()
         };
         let update = self.checks.regenerate(&outputs, scope)?;
         if update.text == self.text {
@@ -199,8 +204,7 @@ impl<'a> Generated<'a> {
         }
         self.checks
             .require_stable(&update.text, &outputs, scope, self.lines, rerun)?;
-        updater::save(&self.test.source_path(), self.text, &update.text)?;
-        Ok(update.notes)
+        Ok(update)
     }
 }
 

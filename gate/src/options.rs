@@ -12,6 +12,8 @@ pub struct Options {
 #[derive(Clone, Debug, Default)]
 pub struct Modes {
     pub prefixes: Vec<String>,
+    pub functions: Vec<String>,
+    pub diff: bool,
     pub watch: bool,
     pub lint: bool,
     pub exact: bool,
@@ -48,6 +50,11 @@ impl Options {
     /// Whether every RUN line of a generated test must run, and its output be kept.
     pub fn needs_all_output(&self) -> bool {
         self.inspects_passes() || self.updates()
+    }
+
+    /// Whether an update may leave a test failing, because it writes only a part or nothing.
+    pub fn updates_in_part(&self) -> bool {
+        self.modes.diff || !self.modes.functions.is_empty()
     }
 
     pub fn updates(&self) -> bool {

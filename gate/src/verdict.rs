@@ -29,6 +29,7 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>, opt
                 let has_changed = std::fs::read(path).is_ok_and(|now| now != text);
                 report.notes.extend((!has_changed).then_some(note));
             }
+            Observation::Patch(patch) => report.patches.push(patch),
             Observation::Foreign(script) => scripts.push(script),
             Observation::Emulated(verdicts) => emulated.push(verdicts),
         }
@@ -40,6 +41,7 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>, opt
             .push(format!("{tests} from {script}: checked by FileCheck only"));
     }
     sort(&mut report.stale);
+    report.patches.sort();
     report.untouched.sort();
     report
         .stale

@@ -241,6 +241,9 @@ impl<'a> Driver<'a> {
         self.print_findings(report, self.options.shows_digest());
         self.print(digest::of_untouched(report));
         self.print_coverage(report);
+        for patch in &report.patches {
+            self.session.console.print(|out| out.write_all(patch));
+        }
         let mut lines = report.notes.clone();
         // lit's own warnings cover the other ways in which a plain run can be incomplete.
         if modes.gate || !modes.prefixes.is_empty() {

@@ -348,6 +348,10 @@ fn modes() -> Vec<Arg> {
         option("prefix", "PREFIX", TEXT, |r, prefix| r.modes.prefixes.push(prefix))
             .value_delimiter(',').conflicts_with("linting")
             .help("Run only the RUN lines that use this FileCheck prefix; may be repeated"),
+        option("function", "NAME", TEXT, |r, name| r.modes.functions.push(name)).requires("update-tests")
+            .help("With --update-tests: regenerate only this function's checks; may be repeated"),
+        flag("diff", |r| r.modes.diff = true).requires("update-tests")
+            .help("With --update-tests: print the update as a unified diff, and write nothing"),
         flag("watch", |r| r.modes.watch = true).conflicts_with("lint")
             .help("Stay, and run a test again when it or a tool that it uses changes"),
         flag("lint", |r| r.modes.lint = true).conflicts_with_all(["update-tests", "report-dir"])

@@ -54,6 +54,9 @@ pub struct Report {
     pub rerun: Option<String>,
     /// The command that regenerates the stale tests.
     pub update: Option<String>,
+    /// What `--update-tests --diff` would write, as a unified diff for each test.
+    #[serde(skip)]
+    pub patches: Vec<Vec<u8>>,
     /// Whether it comes from the checks alone, with no test run.
     #[serde(skip)]
     pub is_review: bool,

@@ -3,25 +3,15 @@
 use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
-use std::time::Duration;
 
-use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use similar::{Algorithm, ChangeTag, TextDiff};
 
 use super::files::Found;
 use super::job::{Remarks, Verdict};
 use super::options::Options;
-use crate::Error;
 use crate::emulate::{Counts, Emulation, WrongFunction};
 use crate::text::{counted, listed};
-
-/// After this long a diff is finished roughly, though still rightly.
-const DIFF_TIME: Duration = Duration::from_secs(2);
-const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
-const CYAN: Style = AnsiColor::Cyan.on_default();
-const BOLD: Style = Style::new().bold();
+use crate::{Error, unified_diff};
 
 /// Errors in writing are ignored, except in a diff: the files and the exit status matter more than the messages.
 pub(super) struct Report<'a> {
@@ -117,7 +107,7 @@ impl<'a> Report<'a> {
                 self.changed += 1;
                 _ = writeln!(text, "{}: {path}", self.word_for_changed());
                 if self.options.diff {
-                    self.write_diff(&mut text, &file.path, &old, &new);
+                    text.extend(unified_diff(&file.path, &old, &new, self.has_color));
                 }
             }
             Verdict::WrongCode => self.left_for_wrong_code += 1,
@@ -177,38 +167,6 @@ impl<'a> Report<'a> {
             "updated"
         } else {
             "stale"
-        }
-    }
-
-    /// A unified diff, which `patch -p0` can apply when it has no colours.
-    fn write_diff(&self, text: &mut Vec<u8>, path: &Path, old: &[u8], new: &[u8]) {
-        let mut line = |style: Style, parts: &[&[u8]]| {
-            let style = if self.has_color { style } else { Style::new() };
-            _ = write!(text, "{style}");
-            text.extend(parts.concat());
-            _ = writeln!(text, "{style:#}");
-        };
-        for mark in [b"--- ", b"+++ "] {
-            line(BOLD, &[mark, path.as_os_str().as_encoded_bytes(), b"\t"]);
-        }
-        let diff = TextDiff::configure()
-            .algorithm(Algorithm::Patience)
-            .timeout(DIFF_TIME)
-            .diff_lines(old, new);
-        for hunk in diff.unified_diff().iter_hunks() {
-            line(CYAN, &[hunk.header().to_string().as_bytes()]);
-            for change in hunk.iter_changes() {
-                let (style, sign) = match change.tag() {
-                    ChangeTag::Delete => (RED, b"-"),
-                    ChangeTag::Insert => (GREEN, b"+"),
-                    ChangeTag::Equal => (Style::new(), b" "),
-                };
-                let content = change.value().strip_suffix(b"\n");
-                line(style, &[sign, content.unwrap_or(change.value())]);
-                if content.is_none() {
-                    line(Style::new(), &[br"\ No newline at end of file"]);
-                }
-            }
         }
     }
 

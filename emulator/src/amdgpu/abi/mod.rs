@@ -70,10 +70,8 @@ impl<'a> Abi<'a> {
         let is_callee_saved = match register.file() {
             File::Scalar if number < 4 => !target.flat_scratch,
             File::Scalar if is_gfx => !(34..64).contains(&number),
-            File::Scalar => matches!(number, 30..40 | 48..56 | 64..72 | 80..88 | 96..),
-            File::Vector => (40..256).contains(&number) && number % 16 >= 8,
-            File::Accumulator => number >= 32 && target.processor >= 0x90a,
-            File::Special => register == Register::EXEC || register == Register::EXEC.plus(1),
+            File::Accumulator if target.processor < 0x90a => false,
+            _ => register.is_callee_saved(),
         };
         let mut results = self.results.iter().flat_map(Placement::registers);
         self.exit == Exit::Return && is_callee_saved && !results.any(|it| it == register)

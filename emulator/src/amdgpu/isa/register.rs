@@ -126,6 +126,17 @@ impl Register {
         self.0 - first.0
     }
 
+    /// Whether the default calling convention has a function leave the register as it found it.
+    pub fn is_callee_saved(self) -> bool {
+        let number = self.number();
+        match self.file() {
+            File::Scalar => matches!(number, 30..40 | 48..56 | 64..72 | 80..88 | 96..),
+            File::Vector => (40..256).contains(&number) && number % 16 >= 8,
+            File::Accumulator => number >= 32,
+            File::Special => self == Self::EXEC || self == Self::EXEC.plus(1),
+        }
+    }
+
     /// Whether each lane has its own copy.
     pub fn is_per_lane(self) -> bool {
         self >= Self::vector(0)

@@ -106,6 +106,8 @@ impl<'a> Operation<'a> {
                     Value::Symbol(_) if !expects_operand || !modifier().value.is_empty() => {
                         operation.modifiers.push(modifier());
                     }
+                    // An image instruction's modifier, and no accumulator.
+                    _ if word == "a16" && !expects_operand => operation.modifiers.push(modifier()),
                     _ => operation.operands.push(operand),
                 }
             }

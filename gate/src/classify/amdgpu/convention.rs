@@ -2,26 +2,13 @@
 //!
 //! Too many only make a renaming look like other operands. Too few would hide a real change.
 
-use rlit_emulator::amdgpu::{File, Register, Registers};
-
-use super::resources::processor;
+use rlit_emulator::amdgpu::{Register, Registers, processor_number};
 
 /// All that can hold arguments, the stack pointer and the frame pointer.
 pub const ARGUMENTS: [Registers; 2] =
     [Register::vector(0).range(32), Register::scalar(0).range(34)];
 /// The most registers that hold a result, in any convention.
 const MOST_RESULTS: u16 = 136;
-
-/// Whether a function must leave `register` as it found it.
-pub fn is_callee_saved(register: Register) -> bool {
-    let number = register.number();
-    match register.file() {
-        File::Scalar => number >= 30 && (number < 40 || number % 16 < 8 || number > 103),
-        File::Vector => number >= 40 && number % 16 >= 8,
-        File::Accumulator => number >= 32,
-        File::Special => false,
-    }
-}
 
 /// How many registers the integers and the floating-point numbers of a function's result take at most.
 #[derive(Clone, Copy)]
@@ -30,7 +17,7 @@ pub struct Results([u16; 2]);
 impl Results {
     /// `definition` is the first line of the function's IR, and `target` the processor.
     pub fn new(definition: &str, target: &str) -> Self {
-        let packs = processor(target) >= Some(0x800);
+        let packs = processor_number(target) >= Some(0x800);
         Self(words(definition, packs).unwrap_or([MOST_RESULTS; 2]))
     }
 

@@ -8,7 +8,9 @@ mod unused;
 
 use std::ops::Range;
 
-use rlit_emulator::amdgpu::{Instruction, Kind, Line, Register, RegisterUse, Registers, Value};
+use rlit_emulator::amdgpu::{
+    File, Instruction, Kind, Line, Register, RegisterUse, Registers, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
@@ -289,7 +291,7 @@ impl<'a> Reader<'a> {
         }
         let all_written = written().flat_map(Registers::iter);
         self.saved
-            .extend(all_written.filter(|&it| convention::is_callee_saved(it)));
+            .extend(all_written.filter(|it| it.is_callee_saved() && it.file() != File::Special));
         if written().any(|it| it.first == Register::EXEC) {
             self.change_mask(name);
         }

@@ -1,6 +1,7 @@
 //! What an AMDGPU function costs, worked out from its body.
 
-use rlit_emulator::amdgpu::{File, Kind, Line, Register};
+use rlit_emulator::amdgpu::{File, Kind, Line, Register, processor_number};
+use rlit_tool::triple::is_amdgpu;
 use serde::Serialize;
 
 /// A function's use of registers and of waits on one processor.
@@ -29,6 +30,8 @@ pub struct Usage {
     uses_flat_scratch: bool,
     /// Whether it names all 64 bits of `exec` or `vcc`.
     is_wave64: bool,
+    /// Whether it returns to a caller.
+    is_callable: bool,
     spills: usize,
     waits: usize,
 }
@@ -67,6 +70,7 @@ impl Usage {
                     widest = widest.max(usize::from(registers.count));
                 }
             }
+            usage.is_callable |= line == "s_setpc_b64 s[30:31]";
             usage.uses_vcc |= line.contains("_vcc") || line.starts_with("v_div_fmas");
             let is_spill = line.ends_with("Folded Spill")
                 || line.starts_with("v_accvgpr_write") && line.ends_with("Reload Reuse")
@@ -80,7 +84,8 @@ impl Usage {
     /// `command` is llc's, which may change the features of the processor `target`.
     pub fn on(&self, target: &str, command: &[String]) -> Resources {
         let has = |feature: &str| command.iter().any(|word| word.contains(feature));
-        let cpu = processor(target);
+        // A triple names the target only where there is no `-mcpu`.
+        let cpu = processor_number(target).or(is_amdgpu(target).then_some(0x600));
         let is_unified = cpu.is_some_and(has_unified_file);
         let vgprs = match self.accumulators {
             1.. if is_unified => self.vectors.next_multiple_of(4) + self.accumulators,
@@ -94,7 +99,11 @@ impl Usage {
             cpu if has_xnack(cpu) => 4,
             _ => 2 * usize::from(self.uses_vcc),
         };
-        let sgprs = self.scalars + reserved;
+        let sgprs = match cpu {
+            // A hardware bug makes kernels and shaders claim a fixed number.
+            Some(0x802 | 0x805) if !self.is_callable => 96,
+            _ => self.scalars + reserved,
+        };
         let is_wave64 = self.is_wave64 || has("+wavefrontsize64");
         Resources {
             vgprs,
@@ -107,24 +116,11 @@ impl Usage {
     }
 }
 
-/// A processor's `gfx` number, which is in hexadecimal.
-pub fn processor(name: &str) -> Option<u32> {
-    Some(match name {
-        "tahiti" | "pitcairn" | "verde" | "oland" | "hainan" => 0x600,
-        // A triple names the target only where there is no `-mcpu`.
-        _ if name.starts_with("amdgcn") => 0x600,
-        "kaveri" | "hawaii" | "kabini" | "mullins" | "bonaire" => 0x700,
-        "carrizo" | "stoney" => 0x801,
-        "iceland" | "tonga" | "fiji" | "polaris10" | "polaris11" => 0x803,
-        _ => u32::from_str_radix(name.strip_prefix("gfx")?, 16).ok()?,
-    })
-}
-
-fn has_unified_file(cpu: u32) -> bool {
+fn has_unified_file(cpu: u16) -> bool {
     matches!(cpu, 0x90a | 0x942..0x1000)
 }
 
-fn waves_by_vgprs(cpu: u32, is_wave64: bool, vgprs: usize) -> usize {
+fn waves_by_vgprs(cpu: u16, is_wave64: bool, vgprs: usize) -> usize {
     // The most waves, the size of the file, and the step in which it is handed out, for wave32.
     let (most, file, step) = match cpu {
         _ if has_unified_file(cpu) => (8, 512, 8),
@@ -137,7 +133,7 @@ fn waves_by_vgprs(cpu: u32, is_wave64: bool, vgprs: usize) -> usize {
     (file / (vgprs.max(1) * width).next_multiple_of(step)).clamp(1, most)
 }
 
-fn waves_by_sgprs(cpu: u32, sgprs: usize) -> usize {
+fn waves_by_sgprs(cpu: u16, sgprs: usize) -> usize {
     // The most registers at which 10 waves fit, then 9, and so on.
     let limits: &[usize] = match cpu {
         ..0x800 => &[48, 56, 64, 72, 80],
