@@ -201,7 +201,7 @@ fn write_ranking(f: &mut Formatter<'_>, grids: &[Grid], most: usize) -> fmt::Res
     let is_news = |entry: &Entry| {
         [1, 2, 3, OCCUPANCY]
             .iter()
-            .any(|&it| loss(it, entry.first.change.measures()[it]) != 0)
+            .any(|&it| loss(it, entry.measures[it]) != 0)
     };
     if !entries
         .iter()
@@ -224,7 +224,7 @@ fn write_ranking(f: &mut Formatter<'_>, grids: &[Grid], most: usize) -> fmt::Res
     let mut columns = vec![column("", &|entry| (DIM, some_of(&entry.targets, 1)))];
     columns.extend(measures.iter().map(|&index| {
         column(MEASURES[index], &|entry| {
-            let measure = entry.first.change.measures()[index];
+            let measure = entry.measures[index];
             (style_of(loss(index, measure)), overview::show(measure))
         })
     }));

@@ -143,7 +143,7 @@ fn ranked(section: usize, grids: &[Grid]) -> Markup {
                         th { button.link.wrong[change.wrong] data-change=(id) { (change.function) } }
                         td.faint { (some_of(&entry.targets, 2)) }
                         @for &index in &measures {
-                            @let (measure, loss) = (change.measures()[index], loss(index, change.measures()[index]));
+                            @let (measure, loss) = (entry.measures[index], loss(index, entry.measures[index]));
                             td.worse[loss > 0].better[loss < 0] { (overview::show(measure).replace("->", "→")) }
                         }
                         td.faint { (grid.path) }

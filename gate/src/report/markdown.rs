@@ -154,7 +154,7 @@ fn write_functions(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
             "| {function} | {path} | {targets} | {before} | {after} | {mark}{unit} |"
         )?;
         for &index in &measures {
-            let measure = change.measures()[index];
+            let measure = entry.measures[index];
             let bold = if index == OCCUPANCY && loss(index, measure) > 0 {
                 "**"
             } else {

@@ -132,21 +132,27 @@ impl Display for Effect {
     }
 }
 
-/// One function, under the RUN lines on which it has the same measures.
+/// One function, under the RUN lines on which the same happened to its measures.
 pub struct Entry<'a> {
     pub first: Located<'a>,
     pub targets: Vec<String>,
+    /// Its instructions, and the other measures that moved.
+    pub measures: [Measure; 6],
 }
 
 /// The first `most` entries by rank. A third of them are kept for improvements, if there are any.
 pub fn ranking(grids: &[Grid], most: usize) -> Vec<Entry<'_>> {
     let mut entries = gather(Located::all(grids), |Located { grid, change }| {
+        let mut measures = change.measures();
+        for measure in &mut measures[1..] {
+            measure.take_if(|[before, after]| before == after);
+        }
         (
             &grid.path,
             &change.function,
             change.kind,
             change.wrong,
-            change.measures(),
+            measures,
         )
     });
     entries.sort_by_cached_key(|((path, ..), members)| {
@@ -157,7 +163,8 @@ pub fn ranking(grids: &[Grid], most: usize) -> Vec<Entry<'_>> {
     let (better, same) = (start(Outcome::Better), start(Outcome::Same));
     let worse = better.min(most - (same - better).min(most / 3));
     let chosen = entries[..worse].iter().chain(&entries[better..]).take(most);
-    let entries = chosen.map(|(_, members)| Entry {
+    let entries = chosen.map(|((.., measures), members)| Entry {
+        measures: *measures,
         first: members[0],
         targets: members.iter().map(|member| member.target()).collect(),
     });
@@ -166,18 +173,14 @@ pub fn ranking(grids: &[Grid], most: usize) -> Vec<Entry<'_>> {
 
 /// The indexes of the measures that any of `entries` has.
 pub fn known_measures(entries: &[Entry]) -> Vec<usize> {
-    let is_known = |index: &usize| {
-        entries
-            .iter()
-            .any(|it| it.first.change.measures()[*index].is_some())
-    };
+    let is_known = |index: &usize| entries.iter().any(|it| it.measures[*index].is_some());
     (0..MEASURES.len()).filter(is_known).collect()
 }
 
-/// `12 -> 13`, or `12` for a measure that stayed.
+/// `12 -> 13`, `12`, or a dot.
 pub fn show(measure: Measure) -> String {
     match measure {
-        None => String::new(),
+        None => ".".into(),
         Some([before, after]) if before == after => after.to_string(),
         Some([before, after]) => format!("{before} -> {after}"),
     }

@@ -155,12 +155,12 @@ fn regressions_come_first_then_improvements_and_what_costs_nothing_last() {
         ],
     )]);
     let expected = "\
-| Function | Test | Subtargets | Before | After | Change | VGPRs | SGPRs | spills | waits | occupancy |
-|---|---|---|--:|--:|--:|--:|--:|--:|--:|--:|
-| `crowded` | `a.ll` | `gfx9` | 2 | 1 | -1 | 24 -> 25 | 4 | 0 | 1 -> 0 | **10 -> 9** |
-| `longer` | `a.ll` | `gfx9` | 1 | 2 | +1 | 0 | 4 | 0 | 0 -> 1 | 10 |
-| `shorter` | `a.ll` | `gfx9` | 2 | 1 | -1 | 0 | 4 | 0 | 1 -> 0 | 10 |
-| `level` | `a.ll` | `gfx9` | 1 | 1 | 0 | 1 | 4 | 0 | 0 | 10 |
+| Function | Test | Subtargets | Before | After | Change | VGPRs | waits | occupancy |
+|---|---|---|--:|--:|--:|--:|--:|--:|
+| `crowded` | `a.ll` | `gfx9` | 2 | 1 | -1 | 24 -> 25 | 1 -> 0 | **10 -> 9** |
+| `longer` | `a.ll` | `gfx9` | 1 | 2 | +1 | . | 0 -> 1 | . |
+| `shorter` | `a.ll` | `gfx9` | 2 | 1 | -1 | . | 1 -> 0 | . |
+| `level` | `a.ll` | `gfx9` | 1 | 1 | 0 | . | . | . |
 ";
     let summary = Markdown(&report).to_string();
     assert!(summary.contains(expected), "{summary}");
