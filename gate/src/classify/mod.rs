@@ -200,8 +200,7 @@ fn with_new_names(lines: &[String], old: &Flow, new: &Flow, matching: &Matching)
             renamed.push_str(literal);
             let Some(name) = names.next() else { break };
             let (sigil, bare) = name.split_at(usize::from(name.starts_with('%')));
-            let is_value =
-                !sigil.is_empty() || line[name.len()..].starts_with(':') && line.starts_with(name);
+            let is_value = !sigil.is_empty() || named::is_label(line, name);
             match renames.get(bare).filter(|_| is_value) {
                 Some(now) => renamed.extend([sigil, now]),
                 None if is_value && taken.contains(bare) => renamed.extend([name, "'"]),

@@ -122,6 +122,12 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// Whether `line` is the label `name`.
+pub fn is_label(line: &str, name: &str) -> bool {
+    line.strip_prefix(name)
+        .is_some_and(|rest| rest.starts_with(':'))
+}
+
 /// What a label and its uses have in common, also in older checks, where `5:` is used as `%tmp5` and
 /// `if.then:` as `%if_then`.
 fn identity(name: &str) -> String {
@@ -158,7 +164,7 @@ pub fn read(lines: &[String], language: Language) -> Flow<'_> {
             };
             if name.starts_with('%') {
                 definitions.entry(name).or_default().push(source);
-            } else if parts.text[name.len()..].starts_with(':') {
+            } else if is_label(parts.text, name) {
                 labels.entry(identity(name)).or_default().push(source);
             }
         }

@@ -289,3 +289,43 @@ fn resources_follow_from_the_body_and_the_processor() {
     );
     assert_eq!(on("unheard-of")[0].4, None);
 }
+
+#[test]
+fn any_text_gets_a_diff_that_has_each_line_once() {
+    const WORDS: &str = "v_mov_b32 v_mad_u64_u32 s_bfe_i64 v_dual_mov_b32 s_cbranch_scc1 s_waitcnt s_setpc_b64 \
+        ds_write_b8 v0, v1.h, v[2:3], s[30:31] exec, 0x10 offset:4 :: ; ; def implicit-def: $vgpr0 .LBB0_1 .LBB0_1: \
+        %a %b, = = define @f( load G_MUL é: é , : {{.*}} |";
+    let words = Vec::from_iter(WORDS.split_whitespace());
+    let mut rng = fastrand::Rng::with_seed(1);
+    for round in 0..4000 {
+        let mut line = || {
+            Vec::from_iter((0..rng.usize(..5)).map(|_| words[rng.usize(..words.len())])).join(" ")
+        };
+        let [kept, old, new] = [line(), line(), line()];
+        let language = [
+            Language::Assembly,
+            Language::Ir,
+            Language::Mir,
+            Language::Text,
+        ][round % 4];
+        let versions = [
+            format!("{kept}|s_nop 0|{old}"),
+            format!("{new}|{kept}|s_nop 0"),
+        ];
+        let Difference { diff, .. } = compare(language, "", &versions[0], &versions[1]);
+        assert!(
+            diff.rows
+                .iter()
+                .flat_map(|row| row.old)
+                .eq(0..diff.before.len()),
+            "{versions:?}"
+        );
+        assert!(
+            diff.rows
+                .iter()
+                .flat_map(|row| row.new)
+                .eq(0..diff.after.len()),
+            "{versions:?}"
+        );
+    }
+}

@@ -140,12 +140,8 @@ impl<'a> Reader<'a> {
                 let (spans, registers): (Vec<_>, Vec<_>) = named.unzip();
                 let mut units = [self.units(registers), Units::new()];
                 units.rotate_left(usize::from(first == "def"));
-                self.remark(
-                    text,
-                    &text[..span_of(text, first).end.min(text.len())],
-                    units,
-                    spans,
-                );
+                let name = &text[..text.len().min("; ".len() + first.len())];
+                self.remark(text, name, units, spans);
             }
         }
         Some(())

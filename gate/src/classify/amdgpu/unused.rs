@@ -28,7 +28,7 @@ pub fn forget_high_words(flow: &mut Flow, width: usize) {
             && (node.opcode.ends_with("64_u32") || node.opcode.ends_with("64_i32"));
         if is_mad && used[index] <= width && last().starts_with("v[") {
             // After the addend come the two words of `exec`, and the boundary.
-            let end = node.inputs.len() - 3;
+            let end = node.inputs.len().saturating_sub(3);
             node.inputs[end.saturating_sub(width)..end].fill(Input::new());
         } else if matches!(node.opcode, "s_bfe_i64" | "s_bfe_u64")
             && let Some(Ok(field)) = last()
