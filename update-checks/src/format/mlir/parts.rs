@@ -152,8 +152,7 @@ fn split<'o>(part: usize, lines: &[&'o str]) -> Vec<Unit<'o>> {
         aliases: aliases.clone(),
     };
     let (mut units, mut is_in_module) = (vec![new(None)], false);
-    // A label would match the first operation with its symbol, even a nested one.
-    let mut seen = FxHashSet::default();
+    let (mut heads, mut symbols) = (FxHashSet::default(), FxHashSet::default());
     for &line in lines
         .iter()
         .filter(|line| !line.is_empty() && **line != MARKER)
@@ -166,8 +165,11 @@ fn split<'o>(part: usize, lines: &[&'o str]) -> Vec<Unit<'o>> {
             if ["}", "}) : () -> ()"].contains(&line) {
                 continue;
             }
-        } else if let Some(name) = symbol(line).filter(|&name| seen.insert(name))
+        } else if let Some(name) = symbol(line)
+            // A label would match the first operation that starts alike, even a nested one.
+            && heads.insert((line.split_ascii_whitespace().next(), name))
             && indent(line) == 2 * usize::from(is_in_module)
+            && symbols.insert(name)
         {
             units.push(new(Some(name)));
         }
