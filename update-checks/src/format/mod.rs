@@ -156,9 +156,9 @@ pub trait Generator: Sync {
         ir_file::outline(test)
     }
 
-    /// Whether the units are functions, each of which every RUN line should check.
+    /// Whether the outline has the functions under the names by which every RUN line should check them.
     fn has_functions(&self) -> bool {
-        true
+        !self.names_units_by_output()
     }
 
     /// Whether the output has other names for the units than the outline. Then a block of checks
