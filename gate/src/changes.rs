@@ -87,6 +87,7 @@ impl<'a> Comparer<'a> {
             function: printable(checks.function),
             column: checks.column,
             definition: checks.definition,
+            start: checks.line + folded,
             line: checks.line + folded + unchanged.min(diff.before.len().saturating_sub(1)),
             kind,
             wrong: false,

@@ -84,6 +84,9 @@ pub struct Change {
     /// The line of the test that defines the function, or 0.
     #[serde(skip)]
     pub definition: usize,
+    /// The line of the test that holds the first row of the diff.
+    #[serde(skip)]
+    pub start: usize,
     /// The line of the test at which the difference starts.
     pub line: usize,
     pub kind: Kind,
@@ -395,9 +398,12 @@ impl<'a> Located<'a> {
         }
     }
 
-    /// `mul.ll:120`.
-    pub fn place(self) -> String {
-        format!("{}:{}", self.grid.path, self.change.line)
+    /// The line of the test that holds `row` of the diff. After a run the test has the old lines, and
+    /// otherwise the new.
+    pub fn line_of(self, row: usize) -> usize {
+        let rows = self.change.difference.diff.rows[..=row].iter().rev();
+        let mut lines = rows.filter_map(|row| if self.grid.has_run { row.old } else { row.new });
+        self.change.start + lines.next().unwrap_or(0)
     }
 
     /// `v_mul_i32 on gfx900 (GFX9)`.

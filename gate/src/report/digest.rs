@@ -266,7 +266,7 @@ fn write_groups(
             "{}, as in {} ({})",
             heading(group),
             example.name(),
-            example.place()
+            group.place()
         )?;
     }
     Ok(choice.rest.len())
@@ -299,7 +299,7 @@ fn write_example(f: &mut Formatter<'_>, groups: &[&Group], lines: &[Line]) -> fm
     writeln!(
         f,
         "  {}: {}, {}",
-        example.place(),
+        groups[0].place(),
         example.name(),
         example.change.describe()
     )?;

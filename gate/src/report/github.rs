@@ -108,7 +108,7 @@ fn changes(report: &Report) -> Vec<Note<'_>> {
         let title = group.title(&backticks);
         Note {
             path: &example.grid.path,
-            line: Some(example.change.line),
+            line: Some(group.line()),
             title: format!("{}: {title}", count(group.members.len(), "change")),
             message: lines.join("\n"),
         }

@@ -181,13 +181,30 @@ impl<'a> Group<'a> {
         simplest.expect("a group has members")
     }
 
+    /// The rows of the example's diff that hold the edit.
+    fn rows(&self) -> Option<&'a [usize]> {
+        let mut edits = self.example().change.difference.edits.iter();
+        let (_, rows) = edits.find(|(edit, _)| Likeness::Edit(edit) == self.likeness)?;
+        Some(rows)
+    }
+
+    /// The line of the example's test at which the edit is.
+    pub fn line(&self) -> usize {
+        let example = self.example();
+        let first = self.rows().and_then(<[usize]>::first);
+        first.map_or(example.change.line, |&row| example.line_of(row))
+    }
+
+    /// `mul.ll:120`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.example().grid.path, self.line())
+    }
+
     /// The part of the example's diff that shows what the group has in common.
     pub fn excerpt(&self, most_lines: usize) -> Vec<Line> {
         let change = self.example().change;
-        let mut edits = change.difference.edits.iter();
-        let rows = edits.find(|(edit, _)| Likeness::Edit(edit) == self.likeness);
         match change.kind {
-            Kind::Changed => excerpt(&change.difference.diff, rows.map(|it| &*it.1), most_lines),
+            Kind::Changed => excerpt(&change.difference.diff, self.rows(), most_lines),
             Kind::New | Kind::Gone => Vec::new(),
         }
     }

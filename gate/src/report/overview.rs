@@ -140,7 +140,8 @@ pub struct Entry<'a> {
     pub measures: [Measure; 6],
 }
 
-/// The first `most` entries by rank. A third of them are kept for improvements, if there are any.
+/// The first `most` entries by rank. Wrong code gets at most a third of them, and a third are kept
+/// for improvements.
 pub fn ranking(grids: &[Grid], most: usize) -> Vec<Entry<'_>> {
     let mut entries = gather(Located::all(grids), |Located { grid, change }| {
         let mut measures = change.measures();
@@ -160,9 +161,13 @@ pub fn ranking(grids: &[Grid], most: usize) -> Vec<Entry<'_>> {
     });
     let start =
         |outcome| entries.partition_point(|(_, members)| members[0].change.outcome() < outcome);
-    let (better, same) = (start(Outcome::Better), start(Outcome::Same));
-    let worse = better.min(most - (same - better).min(most / 3));
-    let chosen = entries[..worse].iter().chain(&entries[better..]).take(most);
+    let [worse, better, same] = [Outcome::Worse, Outcome::Better, Outcome::Same].map(start);
+    let wrong = entries[..worse].iter().take(most / 3);
+    let room = most - wrong.len() - (same - better).min(most / 3);
+    let chosen = wrong
+        .chain(entries[worse..better].iter().take(room))
+        .chain(&entries[better..])
+        .take(most);
     let entries = chosen.map(|((.., measures), members)| Entry {
         measures: *measures,
         first: members[0],

@@ -21,6 +21,7 @@ pub fn change(function: &str, column: usize, before: &str, after: &str) -> Chang
         function: function.into(),
         column,
         definition: 0,
+        start: 10,
         line: 10,
         kind: Kind::Changed,
         wrong: false,
@@ -165,6 +166,22 @@ fn regressions_come_first_then_improvements_and_what_costs_nothing_last() {
     let summary = Markdown(&report).to_string();
     assert!(summary.contains(expected), "{summary}");
     assert!(digest(&report).contains("occupancy: DROPS in 1"));
+}
+
+#[test]
+fn an_edit_is_placed_at_its_own_line_and_not_at_the_first_renaming() {
+    let [before, after] = [
+        "v_not_b32 v1, v0/v_not_b32 v2, v1/v_xor_b32 v0, 5, v2",
+        "v_not_b32 v3, v0/v_not_b32 v2, v3/v_xor_b32 v0, 6, v2",
+    ];
+    let digest = digest(&report(vec![grid(
+        "a.ll",
+        vec![change("f", 0, before, after)],
+    )]));
+    assert!(
+        digest.contains("1 change: `5` became `6`\n  a.ll:12: f on"),
+        "{digest}"
+    );
 }
 
 #[test]
