@@ -12,7 +12,7 @@ pub struct Console<'a> {
     pub(crate) err: &'a mut dyn Write,
     pub(crate) program: &'a str,
     pub(crate) level: Level,
-    /// How many there have been, shown or not.
+    /// How many warnings there have been, shown or not.
     pub(crate) warnings: usize,
 }
 
@@ -40,7 +40,7 @@ impl Console<'_> {
         }
     }
 
-    /// A warning that even `-q` shows.
+    /// Prints a warning, even under `-q`.
     pub fn always_warn(&mut self, message: &str) {
         self.warnings += 1;
         self.say(&format!("{}: warning: {message}", self.program));
@@ -48,7 +48,7 @@ impl Console<'_> {
 
     pub fn error(&mut self, error: &Error) {
         match error {
-            // It has a place and the word "fatal" already.
+            // The message already has a location and the word "fatal".
             Error::Python(message) => self.say(&format!("{}: {message}", self.program)),
             error => self.say(&format!("{}: error: {error}", self.program)),
         }

@@ -1,4 +1,4 @@
-//! What ends a run early, and the lesser things that it only mentions.
+//! Errors that end a run, and diagnostics that don't.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether this says that a Python config does not load, which leaves its tests readable.
+    /// Whether the error is that a Python config does not load. Its tests can still be read.
     pub fn is_unloaded_config(&self) -> bool {
         matches!(
             self,

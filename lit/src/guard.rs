@@ -26,7 +26,7 @@ done <&1
 [ $# = 0 ] || PATH=/bin:/usr/bin:$PATH rm -rf -- "$@"
 "#;
 
-/// One for the process, started when first needed. A system that can't start it does without.
+/// The process's one guard, started when first needed. `None` if it could not be started.
 static GUARD: OnceLock<Option<Mutex<Guard>>> = OnceLock::new();
 
 struct Guard {
@@ -79,7 +79,7 @@ fn change(change: impl FnOnce(&mut Guard)) {
     }
 }
 
-/// Has the group that `leader` leads killed if this process dies.
+/// Registers the process group of `leader`, to be killed if this process dies.
 pub(crate) fn watch(leader: Pid) {
     change(|guard| guard.groups.push(leader));
 }
@@ -99,7 +99,7 @@ pub(crate) fn clean_up_and(die: impl FnOnce()) {
     die();
 }
 
-/// While this lives, the death of the process removes a file or folder.
+/// A guard that has a file or folder removed if the process dies before the guard is dropped.
 #[derive(Debug)]
 pub struct Unfinished(PathBuf);
 

@@ -18,10 +18,10 @@ use crate::Error;
 use crate::config::Suite;
 use crate::test::Test;
 
-/// Seconds, negative after a failure. lit reads and writes the same file.
+/// The file of test times in seconds, negative after a failure. lit reads and writes it too.
 const TIMES: &str = ".lit_test_times.txt";
 
-/// Line numbers between commas, for the few tests that have slow lines.
+/// The file of slow RUN lines, as comma-separated line numbers. Few tests have any.
 const SLOW_LINES: &str = "Output/.slow_lines.txt";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,7 +49,7 @@ impl History {
         }
     }
 
-    /// By the test's path in the suite.
+    /// Each test's last run, by its path in the suite.
     pub fn last_runs(&self) -> HashMap<&OsStr, LastRun> {
         let run = |time: f64| LastRun {
             seconds: time.abs(),
@@ -67,7 +67,7 @@ impl History {
     }
 }
 
-/// Records each run with its suite. Returns what could not be saved.
+/// Saves each run in its suite's history. Returns the errors for those that could not be saved.
 pub fn record_all<'a>(runs: impl Iterator<Item = (&'a Test, LastRun)>) -> Vec<Error> {
     let mut suites = HashMap::new();
     for (test, run) in runs {
@@ -79,7 +79,7 @@ pub fn record_all<'a>(runs: impl Iterator<Item = (&'a Test, LastRun)>) -> Vec<Er
     results.filter_map(Result::err).collect()
 }
 
-/// Merges `runs` into the suite's files. A reader sees each either whole and old or whole and new.
+/// Merges `runs` into the suite's files, replacing each file atomically.
 fn record(suite: &Suite, runs: &[(&OsStr, LastRun)]) -> Result<(), Error> {
     let root = &suite.exec_root;
     let folder =

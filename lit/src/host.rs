@@ -1,4 +1,4 @@
-//! What the runner takes from the process around it, read once and then passed down.
+//! The runner's view of its process: folder, environment and terminal, read once and passed down.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -16,7 +16,7 @@ pub struct Host {
     pub program: String,
     /// The running program's file.
     pub executable: PathBuf,
-    /// Absolute.
+    /// The current folder, as an absolute path.
     pub cwd: PathBuf,
     pub environment: Environment,
     /// Programs that run inside this process, by command name. FileCheck needs no entry.
@@ -25,8 +25,8 @@ pub struct Host {
     pub terminal: bool,
     /// Whether standard output takes colours.
     pub color: bool,
-    /// Config files to be read as if they had another text, or were absent, by their real paths.
-    /// The gate loads a suite as an earlier revision had it in this way.
+    /// Overrides of config files, by real path: another text, or `None` to treat the file as
+    /// absent. The gate uses them to load a suite as it was at an earlier revision.
     pub replaced_configs: BTreeMap<PathBuf, Option<String>>,
 }
 
@@ -60,7 +60,7 @@ impl Host {
         (!value.is_empty()).then_some(value)
     }
 
-    /// What stands in for the config file at `path`, if anything does.
+    /// The entry of `replaced_configs` for the config file at `path`, if it has one.
     pub(crate) fn replaced_config(&self, path: &Path) -> Option<Option<&str>> {
         if self.replaced_configs.is_empty() {
             return None;
@@ -75,7 +75,7 @@ impl Host {
         self.absolute(folder.unwrap_or("/tmp".as_ref()).as_ref())
     }
 
-    /// The way from the current folder to an absolute path.
+    /// Makes an absolute path relative to the current folder.
     pub fn relative(&self, path: &Path) -> PathBuf {
         let shared = path
             .iter()
@@ -86,7 +86,7 @@ impl Host {
         up.chain(path.iter().skip(shared)).collect()
     }
 
-    /// `path` from the root, with no `.` or `..`. Symbolic links are not looked at.
+    /// Makes `path` absolute, with no `.` or `..`. Symbolic links are not resolved.
     pub fn absolute(&self, path: &Path) -> PathBuf {
         let mut absolute = PathBuf::new();
         for component in self.cwd.join(path).components() {

@@ -1,9 +1,9 @@
 //! Finds and runs lit tests.
 //!
-//! The modules are the stages of a run: [`config`] and [`discovery`], [`select`], [`run`]
-//! and [`report`]. Within one test, [`script`] reads the RUN lines, [`analysis`] says what they do,
-//! [`shell`] runs one of them, and
-//! [`exec`] gives the verdict. [`Session`] ties the stages together.
+//! The modules are the stages of a run: [`config`] and [`discovery`], [`select`], [`run`] and
+//! [`report`]. Within one test, [`script`] reads the RUN lines, [`analysis`] says what they do,
+//! [`shell`] runs one of them, and [`exec`] gives the verdict. [`Session`] ties the stages
+//! together.
 
 pub mod affected;
 pub mod analysis;

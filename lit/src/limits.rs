@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 
 use rustix::process::{Pid, Resource, Rlimit, geteuid, getrlimit, setrlimit};
 
-/// What a worker needs for a usual pipeline: pipes, process handles and its share of warm tools.
+/// The open files that a worker needs for a usual pipeline: pipes, process handles and its share of
+/// warm tools.
 const FILES_PER_WORKER: u64 = 18;
 const OTHER_FILES: u64 = 48;
 
@@ -66,7 +67,7 @@ pub fn restore_for(process: Pid) {
         && let Ok(its_own) = set(found)
         && its_own != raised
     {
-        // It was quicker, and has chosen a limit itself.
+        // The process has already set a limit of its own, so put that back.
         let _ = set(its_own);
     }
 }

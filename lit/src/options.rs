@@ -39,13 +39,13 @@ pub struct Options {
 /// How much to print.
 #[derive(Clone, Debug)]
 pub struct Verbosity {
-    /// The tests that get a result line. Never narrower than `logs`.
+    /// The tests that get a result line. These include all that `logs` selects.
     pub results: Shown,
     /// The tests whose log follows that line.
     pub logs: Shown,
     pub diagnostics: Level,
     pub terse_summary: bool,
-    /// Unless given, there is a bar on a terminal and none elsewhere.
+    /// Whether to show a progress bar. By default there is one on a terminal and none elsewhere.
     pub progress_bar: Option<bool>,
     /// Codes whose tests the summary lists although they are no failures.
     pub listed: Vec<ResultCode>,
@@ -53,7 +53,7 @@ pub struct Verbosity {
     pub quiet: bool,
 }
 
-/// A class of results, each wider than the one before.
+/// Which results to show. Each variant includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Shown {
     Off,
@@ -113,7 +113,8 @@ pub struct Selection {
     /// Counts from 1.
     pub run_shard: Option<u32>,
     pub shard_status_file: Option<PathBuf>,
-    /// Like the other lists: names of tests, or their paths in the suite, between semicolons.
+    /// Names of tests, or their paths in the suite, separated by semicolons. The other lists here
+    /// have the same form.
     pub xfail: Option<String>,
     pub xfail_not: Option<String>,
     pub exclude_xfail: bool,

@@ -1,4 +1,4 @@
-//! What came of a test.
+//! A test's verdict and log.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -35,7 +35,7 @@ pub struct CustomCode {
 }
 
 impl From<CustomCode> for ResultCode {
-    /// One of the standard codes if it has that name.
+    /// Converts to the standard code of that name, if there is one.
     fn from(code: CustomCode) -> Self {
         use ResultCode::*;
         let successes = [
@@ -99,7 +99,7 @@ pub struct TestResult {
     pub max_attempts: u32,
     /// The `REQUIRES:` expressions that made the test unsupported.
     pub missing_features: Vec<String>,
-    /// Things the user should hear of whatever the verdict, such as a leaked process.
+    /// Warnings to show whatever the verdict, such as for a leaked process.
     pub warnings: Vec<String>,
     pub details: Option<Box<Details>>,
 }
@@ -123,7 +123,7 @@ pub struct Metric {
     pub data: serde_json::Value,
 }
 
-/// A result within a result.
+/// A micro-result or a GoogleTest case within a test's result.
 #[derive(Clone, Debug)]
 pub struct Part {
     pub name: String,

@@ -13,7 +13,8 @@ use crate::history::{History, LastRun};
 use crate::options::{Order, Selection};
 use crate::test::{Marks, Test};
 
-/// The guess for a test with no recorded time: a compiler's start, and its pace through a file.
+/// A test with no recorded time is estimated at a fixed start-up time plus a time for each KiB of
+/// its file.
 const SECONDS_PER_TEST: f64 = 0.01;
 const SECONDS_PER_KIB: f64 = 0.002;
 
@@ -21,7 +22,7 @@ const SECONDS_PER_KIB: f64 = 0.002;
 #[derive(Debug)]
 pub struct Job {
     pub test: Test,
-    /// A guess, if the test has never run.
+    /// The test's last run, or an estimate if it has never run.
     pub(crate) last_run: LastRun,
 }
 
@@ -145,7 +146,7 @@ fn guess(test: &Test) -> LastRun {
     }
 }
 
-/// `jobs` are in order of name, which also settles ties.
+/// Sorts `jobs`, which arrive in order of name. Ties keep that order.
 fn order(jobs: &mut [Job], order: Order) {
     match order {
         Order::Lexical => {}

@@ -52,8 +52,10 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Finds and selects tests. Returns nothing if the options ask only for something to be
-    /// printed, or rightly leave no test to run.
+    /// Finds the tests and selects those to run.
+    ///
+    /// Returns `None` after printing a listing such as `--show-tests`, or if no test is left and
+    /// that is not an error.
     pub fn plan(&mut self) -> Result<Option<Plan>, Error> {
         let options = self.options;
         if let Some(path) = &options.selection.shard_status_file {
@@ -66,7 +68,7 @@ impl<'a> Session<'a> {
         self.select(tests)
     }
 
-    /// Finds at least one test.
+    /// Finds the tests, and prints the search's diagnostics. Finding none is an error.
     pub fn discover(&mut self) -> Result<Vec<Test>, Error> {
         let found = discovery::discover(self.options, self.host)?;
         self.roots = found.roots;
@@ -80,7 +82,8 @@ impl<'a> Session<'a> {
         Ok(found.tests)
     }
 
-    /// Returns nothing if no test is left and that is no error.
+    /// Selects and orders the tests to run. Returns `None` if none is left and that is not an
+    /// error.
     pub fn select(&mut self, tests: Vec<Test>) -> Result<Option<Plan>, Error> {
         let selection = &self.options.selection;
         let plan = select::select(tests, selection)?;
@@ -232,7 +235,7 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Keeps the default exec root of a TOML suite, which lies among its sources, out of git's sight.
+/// Writes a `.gitignore` into a TOML suite's default exec root, which lies among its sources.
 fn hide_output(suite: &Suite) {
     let ignore = suite.exec_root.join(".gitignore");
     if suite.exec_root == suite.source_root.join(OUTPUT_DIR) && !ignore.exists() {

@@ -25,7 +25,7 @@ pub struct Test {
     pub(crate) listed: Option<Box<ListedTest>>,
 }
 
-/// What the command line says about a test, over what the test says about itself.
+/// Overrides from the command line for a test's `XFAIL:` and `UNSUPPORTED:` lines.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Marks {
     /// Expected to fail, as with `XFAIL: *`.

@@ -11,7 +11,8 @@ use crate::Invocation;
 const MOST_LINKS: usize = 40;
 
 impl Invocation<'_> {
-    /// Opens a file to read. A regular file ends where it ends now, so that `cat a >> a` ends too.
+    /// Opens a file to read. A regular file is read only up to its current length, so that
+    /// `cat a >> a` ends.
     pub fn open(&mut self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
         match self.descriptor_named(path) {
             None => Ok(Box::new(current_contents(File::open(self.cwd.join(path))?))),
@@ -64,7 +65,7 @@ pub fn descriptor_named(path: &Path) -> Option<u32> {
     })
 }
 
-/// Reads `file` only as far as it now goes.
+/// Returns a reader that stops at the file's current length.
 pub fn current_contents(file: File) -> impl Read {
     // Devices, pipes and the files in `/proc` give their length as 0.
     let metadata = file.metadata().ok();

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 
-/// A program's whole behaviour. Returns the exit status.
+/// A program's `main`, as a function that returns the exit status.
 pub type Tool = fn(Invocation<'_>) -> u8;
 
 /// The surroundings of one run of a [`Tool`].

@@ -1,4 +1,5 @@
-//! LLVM's programs take long options with one dash (`-check-prefixes=A,B`); clap wants two.
+//! Parses LLVM-style options. LLVM's programs take long options with one dash
+//! (`-check-prefixes=A,B`); clap wants two.
 
 use std::ffi::OsString;
 

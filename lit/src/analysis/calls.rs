@@ -117,7 +117,8 @@ impl<'a> ToolCall<'a> {
         }
     }
 
-    /// Whether it may call FileCheck out of sight, as a script that is given the `test` may.
+    /// Whether the command may call FileCheck indirectly, as a wrapper or a script that is given
+    /// the `test` may.
     pub fn may_hide_checks(&self, test: &Path) -> bool {
         let name = self.tool.to_ascii_lowercase();
         let is_interpreter =

@@ -28,8 +28,8 @@ const WRITERS: [&str; 24] = [
 /// The starts of the actions of `-cc1` that choose a file name if they are given no `-o`.
 const ACTIONS_WITH_OUTPUT: [&str; 4] = ["-S", "-emit", "-extract", "-rewrite"];
 
-/// The arguments that are left to judge as those of any filter. `None` if clang may write a file
-/// that they don't name.
+/// Returns the arguments that remain to be analysed like those of a filter such as `opt`. `None` if
+/// clang may write a file that they don't name.
 pub(super) fn as_filter(arguments: &[Word]) -> Option<Vec<Word>> {
     let starts =
         |word: &Word, list: &[&str]| list.iter().any(|s| word.bytes().starts_with(s.as_bytes()));
@@ -65,7 +65,8 @@ pub(super) fn as_filter(arguments: &[Word]) -> Option<Vec<Word>> {
     Some(kept)
 }
 
-/// `%clang_cc1` starts with the folder of clang's own headers, in which no test writes.
+/// Drops the `-internal-isystem` of clang's own headers, with which `%clang_cc1` starts. No test
+/// writes in that folder.
 fn without_own_headers(arguments: &[Word]) -> &[Word] {
     match arguments {
         [_, option, folder, rest @ ..]

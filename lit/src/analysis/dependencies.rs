@@ -1,4 +1,4 @@
-//! Which lines must run so that some chosen ones find what they would in a whole run.
+//! Finds the earlier RUN lines that some chosen lines depend on, so that they can run alone.
 
 use super::RunLine;
 
@@ -23,7 +23,7 @@ pub fn with_dependencies(lines: &[RunLine], is_wanted: impl Fn(&RunLine) -> bool
     needed.map(|(line, _)| line).collect()
 }
 
-/// Whether `earlier` is seen to leave something for `later`.
+/// Whether the analysis shows that `earlier` sets up a file or shell state for `later`.
 fn prepares(earlier: &RunLine, later: &RunLine) -> bool {
     let (first, second) = (&earlier.effects, &later.effects);
     // Every line reads the test itself, which says nothing about who writes it.

@@ -1,4 +1,4 @@
-//! A suite's settings, resolved: what is left once `lit.toml` or a Python config has been read.
+//! A suite's settings, as read from `lit.toml` or a Python config.
 //!
 //! Nothing after this stage knows which kind of file a setting came from.
 
@@ -42,7 +42,7 @@ pub struct Config {
     pub excludes: BTreeSet<String>,
     /// Tests are run only when named, never found by a search.
     pub standalone_tests: bool,
-    /// Why no test here can run.
+    /// If set, no test here can run, and this is the reason.
     pub unsupported: Option<String>,
     pub features: Arc<BTreeSet<String>>,
     /// If not empty, only tests that require one of these run.
@@ -53,7 +53,8 @@ pub struct Config {
     pub recursive_expansion_limit: Option<u32>,
     /// The whole environment of a test's commands.
     pub environment: Arc<Environment>,
-    /// The program that a command name means: a name, in-process or on PATH, or an absolute path.
+    /// Maps a command name to its program: an absolute path, or a name that is looked up among the
+    /// in-process tools and on PATH.
     pub tools: BTreeMap<String, PathBuf>,
     /// A pipeline fails when any of its commands does.
     pub pipefail: bool,
@@ -66,7 +67,7 @@ pub struct Config {
     pub timeout: Option<Duration>,
     /// Whether independent RUN lines run at once, and the tools known to write no file.
     pub side_by_side: ToolSet,
-    /// Whether tools are kept warm, and the ones for which that is safe.
+    /// Whether tools are forked from a warm process, and the further ones for which that is safe.
     pub warm: ToolSet,
     /// Start the suite's FileCheck, `count` and `split-file`, even if they are LLVM's.
     pub external_filecheck: bool,
@@ -163,7 +164,7 @@ pub(crate) fn tool_names<'de, D: Deserializer<'de>>(
     }
 }
 
-/// Tests of which only so many may run at once.
+/// A parallelism group: at most `limit` of its tests run at once.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Group {

@@ -155,7 +155,7 @@ impl File {
         }
     }
 
-    /// Says what each tool name means, and gives features that tell which are present.
+    /// Maps each tool name to its program, and adds a feature for each tool that is present.
     fn apply_tools(&self, config: &mut Config, options: &Options, host: &Host) {
         let Keys {
             tools,
@@ -223,7 +223,7 @@ impl File {
     }
 }
 
-/// The settings above a suite's root file, which are also those of a file in no suite.
+/// The default settings, to which a suite's root file is applied. A file in no suite has them too.
 pub fn defaults(options: &Options, host: &Host) -> Config {
     let mut variables = environment::initial(host);
     let names = options.execution.pass_env.iter().map(String::as_str);
@@ -267,7 +267,7 @@ fn extend(set: &mut ToolSet, enabled: Option<bool>, tools: BTreeSet<String>) {
     set.extra.extend(tools);
 }
 
-/// A program with a slash in it is a path from `base`; any other is a name to look up.
+/// Resolves `program` against `base` if it has a slash. Otherwise it stays a name to look up.
 fn locate(program: &str, base: &Path) -> PathBuf {
     if program.contains('/') {
         base.join(program)

@@ -40,7 +40,8 @@ pub fn is_site_config(config: &Path) -> bool {
     config.to_string_lossy().contains(".site.cfg")
 }
 
-/// The `llvm-lit` of the build that holds `site_config`. Its `lit` package matches the configs.
+/// Finds the `llvm-lit` of the build that holds `site_config`. That script's `lit` package matches
+/// the configs.
 pub fn launcher_above(site_config: &Path) -> Option<PathBuf> {
     let launchers = site_config.ancestors().map(|folder| folder.join(LAUNCHER));
     let maps_to_it = |launcher: &PathBuf| {

@@ -21,7 +21,7 @@ pub enum Language {
     Python,
 }
 
-/// What follows `lit.` in the name of a suite's root config. The first that exists counts.
+/// The endings, after `lit.`, of the name of a suite's root config. The first that exists is used.
 const ROOT_FILES: &[(&str, Language)] = &[
     ("site.cfg.py", Language::Python),
     ("site.cfg", Language::Python),
@@ -56,9 +56,9 @@ pub struct LoadedSuite {
 pub struct Scope {
     pub suite: SuiteId,
     pub config: Config,
-    /// The helper's number for a Python config.
+    /// For a Python config, its id in the helper process.
     pub python: Option<usize>,
-    /// Only Python can tell which tests are here.
+    /// The config's test format lists the tests here, so they can't be found by suffix.
     pub lists_tests: bool,
 }
 
@@ -102,8 +102,8 @@ impl<'a> Loader<'a> {
         self.diagnostics.push(Diagnostic::warning(message));
     }
 
-    /// The nearest suite at or above an absolute path, and the path within it. The path need not
-    /// exist, since a build tree has none of the tests that it stands for.
+    /// Finds the nearest suite at or above an absolute path, and the path within it. The path need
+    /// not exist: one in a build tree stands for a test in the sources.
     pub fn enclosing_suite(&mut self, path: &Path) -> Result<Option<(SuiteId, PathBuf)>, Error> {
         if let Some(known) = self.enclosing_by_folder.get(path) {
             return Ok(known.clone());
@@ -162,7 +162,7 @@ impl<'a> Loader<'a> {
         Ok(scope)
     }
 
-    /// Sends a request that concerns a Python config, which means that the helper is running.
+    /// Sends a request to the Python helper. Panics unless a Python config has been loaded.
     pub fn ask<T: serde::de::DeserializeOwned>(&self, request: &Request<'_>) -> Result<T, Error> {
         let helper = self.helper.as_ref().expect("a Python config was loaded");
         helper.ask(request)
@@ -201,7 +201,7 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// Loads a Python config as it is.
+    /// Loads a Python config directly, without looking for its build.
     pub(super) fn load_python_suite(
         &mut self,
         id: SuiteId,

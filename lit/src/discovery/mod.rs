@@ -23,14 +23,14 @@ pub struct Discovery {
     pub python_warnings: usize,
 }
 
-/// A file or folder that was searched: one that a path stands for, or a suite nested in that.
+/// A file or folder that was searched: one that the command line names, or a suite nested in it.
 #[derive(Clone, Debug)]
 pub struct Root {
     pub path_in_suite: PathBuf,
     pub source_root: PathBuf,
     /// The folder of the suite's root config, which may be in a build tree.
     pub config_folder: PathBuf,
-    /// Whether its suite takes files for tests, by their suffixes. One of unit tests doesn't.
+    /// Whether its suite finds tests by file suffix. A suite of unit tests doesn't.
     pub has_files: bool,
 }
 
@@ -63,8 +63,8 @@ pub fn discover(options: &Options, host: &Host) -> Result<Discovery, Error> {
     })
 }
 
-/// Each of `files`, which need not exist, as a test of the suite that encloses it, and whether a
-/// search of that suite would find it.
+/// Makes each of `files` a test of its enclosing suite, and says whether a search of that suite
+/// would find it. The files need not exist. A file in no suite gives `None`.
 pub fn classify(
     files: &[PathBuf],
     options: &Options,
@@ -81,8 +81,8 @@ pub fn classify(
     Ok(verdicts.into_iter().map(test).collect())
 }
 
-/// Each of `files` as a test of the suite that encloses it, whatever that suite's suffixes and
-/// excludes say: `None` for a file in no suite, an error if its suite's config does not load.
+/// Makes each of `files` a test of its enclosing suite, whatever that suite's suffixes and excludes
+/// say. Gives `None` for a file in no suite, and an error if its suite's config does not load.
 pub fn enclosing(
     files: &[PathBuf],
     options: &Options,
@@ -100,7 +100,7 @@ pub fn enclosing(
     located.into_iter().map(test).collect()
 }
 
-/// A file in no suite as a test, with the settings of an empty `lit.toml` beside it.
+/// Makes a test of a file that is in no suite, as if an empty `lit.toml` were beside it.
 pub fn standalone(file: &Path, options: &Options, host: &Host) -> Test {
     let mut config = toml::defaults(options, host);
     resolve::apply_options(&mut config, options);

@@ -84,7 +84,8 @@ fn finish_python(loader: &mut Loader<'_>) -> Result<Option<Loaded>, Error> {
     Ok(Some(loaded))
 }
 
-/// Refuses a `-D` that nothing reads: after a slip in `-Dllc=...` the wrong compiler would pass.
+/// Refuses a `-D` that nothing reads. A typo in `-Dllc=...` would otherwise test the wrong
+/// compiler.
 pub fn check_params(loader: &Loader<'_>) -> Result<(), Error> {
     if loader.helper.is_some() || loader.suites.is_empty() {
         return Ok(());
@@ -101,7 +102,8 @@ pub fn check_params(loader: &Loader<'_>) -> Result<(), Error> {
         })
 }
 
-/// Under `--exec-root`, each suite gets a folder there that mirrors the path of its own.
+/// The suite's exec root. Under `--exec-root`, that is its usual path, repeated below the given
+/// folder.
 fn relocated(suite: &LoadedSuite, exec_root: Option<&Path>) -> PathBuf {
     let own = &suite.exec_root;
     match exec_root {
@@ -110,7 +112,7 @@ fn relocated(suite: &LoadedSuite, exec_root: Option<&Path>) -> PathBuf {
     }
 }
 
-/// The options that override a config.
+/// Applies the command-line options that override a config.
 pub fn apply_options(config: &mut Config, options: &Options) {
     let execution = &options.execution;
     config.timeout = execution.timeout.map_or(config.timeout, time_limit);
@@ -119,7 +121,7 @@ pub fn apply_options(config: &mut Config, options: &Options) {
     config.side_by_side.enabled &= !execution.no_side_by_side;
 }
 
-/// Applies to each config what holds for the whole run.
+/// Applies the run's options and temporary folder to each config.
 struct Finisher<'a> {
     options: &'a Options,
     temp_dir: Option<Arc<TempFolder>>,
@@ -146,7 +148,7 @@ impl<'a> Finisher<'a> {
 
     fn finish(&mut self, mut config: Config) -> Config {
         apply_options(&mut config, self.options);
-        // A group limits the use of something, which lines side by side would multiply.
+        // A group limits the use of a resource, which concurrent lines would multiply.
         config.side_by_side.enabled &= config.parallelism_group.is_none();
         if let Some(temp_dir) = &self.temp_dir {
             let entry = self.environments.entry(config.environment);

@@ -79,7 +79,7 @@ impl<'a> Search<'a> {
         Ok(exists)
     }
 
-    /// Says which files count as tests at `path`.
+    /// A hint for a warning that names the suffixes of tests at `path`.
     fn suffix_hint(&mut self, suite: SuiteId, path: &Path) -> Option<String> {
         let id = self.loader.scope_at(suite, path).ok()?;
         let scope = Some(self.loader.scope(id)).filter(|scope| !scope.lists_tests)?;
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
         ))
     }
 
-    /// Lets a folder that is in no suite stand for the suites in it.
+    /// The suites whose roots are directly inside `folder`, which is itself in no suite.
     fn suites_just_below(&mut self, folder: &Path) -> Result<Vec<(SuiteId, PathBuf)>, Error> {
         let mut suites = Vec::new();
         for entry in folder.read_dir().into_iter().flatten().flatten() {
@@ -99,7 +99,7 @@ impl<'a> Search<'a> {
         Ok(suites)
     }
 
-    /// Returns whether the path exists among the suite's sources.
+    /// Adds the tests at `path` in `suite`. Returns whether the path exists among its sources.
     fn add_path(&mut self, suite: SuiteId, path: &Path) -> Result<bool, Error> {
         let loaded = self.loader.suite(suite);
         let scope = self.loader.scope(loaded.scope);
@@ -118,7 +118,8 @@ impl<'a> Search<'a> {
         Ok(true)
     }
 
-    /// Adds a file that is in a suite, whatever its name. Returns whether a walk would add it.
+    /// Adds a file as a test, whatever its name. Returns whether a walk would add it, or `None` if
+    /// it is in no suite.
     pub fn add_any_file(&mut self, file: &Path) -> Result<Option<bool>, Error> {
         let Some((suite, path)) = self
             .loader

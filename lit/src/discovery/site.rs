@@ -64,7 +64,7 @@ impl Loader<'_> {
         }
     }
 
-    /// The build of `config` that is found, unless the user named one. Several are an error.
+    /// Searches for the build of `config`, unless the user named one. Finding several is an error.
     fn only_build(&self, config: &Path) -> Result<Option<Build>, Error> {
         if self.options.build.is_some() {
             return Ok(None);

@@ -17,7 +17,8 @@ impl Test {
     }
 }
 
-/// Whether `test` is expected to fail; or, if it is not to run, its result.
+/// Decides whether `test` applies here. Returns whether it is expected to fail or, as the error,
+/// its result if it is not to run.
 pub fn check(test: &Test, script: &Script) -> Result<bool, Box<TestResult>> {
     let (config, marks) = (&test.config, test.marks);
     let listed = |keyword, holds| expressions(script, keyword, &config.features, holds);

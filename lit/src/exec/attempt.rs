@@ -70,7 +70,8 @@ impl<'a> Attempt<'a> {
         })
     }
 
-    /// The verdict, and the last attempt's trace of each line.
+    /// Runs the test until it stops failing or has no retries left. Returns the result, and each
+    /// line's trace from the last attempt.
     pub fn run_with_retries(&self, retries: u32) -> (TestResult, Vec<Option<Trace>>) {
         let max_attempts = retries.saturating_add(1);
         let (mut attempts, mut earlier, mut warnings) = (0, String::new(), Vec::new());
@@ -153,7 +154,7 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// Lines that run on after a failure may be stopped too, which changes nothing.
+    /// Why the failed line was stopped, if it was. Stopping a later line doesn't count.
     fn stopped_by(&self, failed: &Trace) -> Option<Reason> {
         self.stop.reason().filter(|_| failed.was_stopped())
     }

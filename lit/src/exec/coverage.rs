@@ -8,7 +8,7 @@ use crate::analysis::{RunLine, Surroundings};
 use crate::shell::literal;
 use crate::test::Test;
 
-/// `line`, the test's `index`th, after a command that names the file.
+/// Prefixes `line`, the test's `index`th, with an `export` of its own `LLVM_PROFILE_FILE`.
 pub fn with_own_profile(test: &Test, index: usize, line: &RunLine) -> RunLine {
     let path = &test.path_in_suite;
     // Scripts that gather the files know them by the names that their release of lit gives.

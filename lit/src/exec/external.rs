@@ -66,7 +66,8 @@ fn script(test: &Test, lines: &[RunLine]) -> Vec<u8> {
     script
 }
 
-/// The line, after a command that names it on standard error and stays out of the `set -x` trace.
+/// Returns the line as bash code, after a command that announces it on standard error and stays out
+/// of the `set -x` trace.
 fn step(line: &RunLine) -> Vec<u8> {
     let command = with_files_read(&for_posix_shell(&line.protected));
     let announcement = match command.as_slice() {
@@ -107,7 +108,8 @@ fn for_posix_shell(protected: &str) -> Vec<u8> {
     text
 }
 
-/// Turns `%{readfile:PATH}` into `$(cat PATH)`, whose failure the shell would not notice by itself.
+/// Turns `%{readfile:PATH}` into `$(cat PATH)`, and adds a check that the file exists, since the
+/// shell ignores a failure of that `cat`.
 fn with_files_read(mut rest: &[u8]) -> Vec<u8> {
     let (mut command, mut checks) = (Vec::new(), Vec::new());
     while let Some((before, path, after)) = shell::split_readfile(rest) {

@@ -49,12 +49,13 @@ pub fn syntax_error(line: &RunLine, error: &SyntaxError) -> String {
     whole(1, None, &text, "")
 }
 
-/// lit reports these as Python exceptions, by a name that tests of test suites match.
+/// The log for a line that can't be expanded. It imitates lit's Python exception, whose name some
+/// suites' own tests match.
 pub fn expansion_error(error: &script::Error) -> String {
     format!("Exception during script execution:\nValueError: {error}\n")
 }
 
-/// The lines up to the first that failed, each with what its commands did.
+/// Formats the lines up to the first that failed, each with what its commands did.
 pub fn trace(lines: &[RunLine], traces: &[Option<Trace>], style: Style) -> String {
     let mut log = String::new();
     for (line, trace) in lines.iter().zip(traces.iter().flatten()) {
@@ -73,8 +74,8 @@ pub fn trace(lines: &[RunLine], traces: &[Option<Trace>], style: Style) -> Strin
     log
 }
 
-/// What follows lit's log: the suite's programs that rlit stood in for and, if the test failed, the
-/// commands that ran warm.
+/// Formats the notes that follow lit's log: which of the suite's programs rlit replaced with its
+/// own and, if the test failed, which commands ran warm.
 pub fn notes(lines: &[RunLine], traces: &[Option<Trace>]) -> String {
     let (mut replaced, mut warm, mut has_failed) = (BTreeSet::new(), Vec::new(), false);
     for (line, trace) in lines.iter().zip(traces.iter().flatten()) {
@@ -149,7 +150,8 @@ fn command(log: &mut String, result: &CommandResult, style: Style) {
 
 const RESET_COLOR: &str = "\x1b[0m";
 
-/// Draws a box around `output`. The box's edge takes no colour from the text, nor breaks one.
+/// Draws a box around `output`. Colours in the text continue across lines, and don't affect the
+/// box.
 fn frame(log: &mut String, title: &str, output: &Capture, style: Style) {
     let limit = style.output_limit;
     if output.is_blank() {

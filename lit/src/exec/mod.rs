@@ -35,10 +35,10 @@ use crate::warm;
 /// The least difference between the times of two lines that is worth recording.
 const NOTICEABLE: Duration = Duration::from_millis(50);
 
-/// What holds for every test of a run.
+/// Settings that apply to every test of a run.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// Tools to call in place of starting a program of that name. FileCheck is there anyway.
+    /// Tools to call in place of starting a program of that name. FileCheck needs no entry.
     pub in_process: BTreeMap<String, Tool>,
     /// A test that applies passes without running.
     pub no_execute: bool,
@@ -62,7 +62,7 @@ impl Default for Settings {
     }
 }
 
-/// What a caller wants of one test, beyond what lit does.
+/// Options for running one test, beyond what lit offers.
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
     /// Fill in [`Trace::checks`].
@@ -71,11 +71,11 @@ pub struct Options<'a> {
     pub skip_checks: bool,
     /// After a line fails, still run the independent ones. Verdict and log are not affected.
     pub keep_going: bool,
-    /// With `keep_going` and `keep_checks`: run the other lines too, as long as nothing but
-    /// FileCheck fails. It writes no file, so they find what they would have found.
+    /// With `keep_going` and `keep_checks`: run the dependent lines too, as long as only FileCheck
+    /// fails. FileCheck writes no file, so its failure doesn't change their inputs.
     pub past_failed_checks: bool,
-    /// Give each process other addresses than it has without this: none is forked from a warm tool,
-    /// and glibc lays the heap out differently. Output that then changes depends on addresses.
+    /// Run each process with a different address layout, to expose output that depends on
+    /// addresses. No process is forked from a warm tool, and glibc lays the heap out differently.
     pub other_layout: bool,
     /// What [`Outcome::slow_lines`] gave when the test last ran.
     pub slow_lines: &'a [usize],
@@ -98,7 +98,8 @@ pub struct Outcome {
     pub filtered_lines: usize,
     /// What `--affected` chose. A line that it skipped has no trace.
     pub selection: Option<Selection>,
-    /// A caller sets this if it has something to report of a pass, so that it is not skipped later.
+    /// Keeps `--affected` from skipping the test next time. A caller sets it if it has something to
+    /// report even though the test passed.
     pub must_run_again: bool,
 }
 
@@ -253,7 +254,7 @@ impl Executor {
         }
     }
 
-    /// What the command `name` means in `test`.
+    /// Finds the program that the command `name` runs in `test`.
     pub fn resolve(&self, test: &Test, name: impl AsRef<OsStr>) -> Option<Program> {
         self.programs(&test.config).resolve(
             name.as_ref(),

@@ -1,4 +1,4 @@
-//! A test's `Output` folder, and keeping two runs of one test from sharing `%t`.
+//! Creates a test's `Output` folder, and keeps two runs of one test from sharing `%t`.
 //!
 //! The second run waits for the first. Giving it another folder would change `%t`, which tests
 //! print and match.
@@ -15,14 +15,14 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 /// How much of the file system a test's lines can touch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Needs {
-    /// They only have to start somewhere.
+    /// They only need a working directory.
     WorkingDir,
     OutputDir,
     /// They use the test's own scratch files.
     Lock,
 }
 
-/// The right to a test's scratch files.
+/// Holds the lock on a test's scratch files, if it needs one.
 pub struct Scratch {
     _lock: Option<File>,
 }

@@ -15,13 +15,15 @@ use super::Options;
 use crate::analysis::RunLine;
 use crate::shell::{CommandList, Reason, Shell, Stop, Trace};
 
-/// lit never runs the lines after a failure, so they must not hang the test. Together they get
-/// this long, and for each of them a multiple of the time that the test has taken so far.
+/// The time limit for the extra lines, those after a failure, which lit never runs and which must
+/// not hang the test. Together they get this long, plus, for each line of the batch,
+/// `EXTRA_TIME_FACTOR` times what the test has taken so far.
 const MIN_EXTRA_TIME: Duration = Duration::from_secs(10);
 const EXTRA_TIME_FACTOR: u32 = 3;
 
 thread_local! {
-    /// This thread is in the middle of a test, whose clock runs: it must take no other's lines.
+    /// Whether this thread is in the middle of a test. If so it must not help with another test's
+    /// lines, since its own test's time-out is running.
     static IS_BUSY: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -43,7 +45,8 @@ impl Step<'_> {
     }
 }
 
-/// Each line's trace, as far as lines ran. None before the first failure is missing.
+/// Runs `steps`, and returns the trace of each line that ran. Every line before the first failure
+/// has one.
 pub fn run(mut shell: Shell, steps: &[Step], options: &Options) -> Vec<Option<Trace>> {
     let keep_going = options.keep_going;
     let is_excused =
@@ -75,14 +78,14 @@ pub fn run(mut shell: Shell, steps: &[Step], options: &Options) -> Vec<Option<Tr
     traces
 }
 
-/// Independent lines, which leave the shell as it is.
+/// A group of independent lines that may run at once. None of them changes the shell.
 struct Batch<'a> {
     shell: &'a Shell<'a>,
     lines: Vec<Line<'a>>,
     /// When the test started.
     start: Instant,
     keep_going: bool,
-    /// The first line that a run in order would not reach.
+    /// The index of the first extra line: one after a failure, which lit would not reach.
     first_extra: AtomicUsize,
 }
 
@@ -93,7 +96,7 @@ struct Line<'a> {
     trace: OnceLock<Trace>,
 }
 
-/// Is told that the lines from this index on are extra.
+/// A callback that marks the lines from the given index on as extra.
 type MarkExtra<'a> = &'a (dyn Fn(usize) + Sync);
 
 impl<'a> Batch<'a> {

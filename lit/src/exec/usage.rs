@@ -78,7 +78,7 @@ impl Usage {
         }
     }
 
-    /// Those that took longest come first.
+    /// Every tool that ran, sorted by total time, the longest first.
     pub fn tools(&self) -> Vec<ToolUse> {
         let tools = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut tools = Vec::from_iter(tools.values().cloned());

@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 
 use super::Request;
 
-/// Errors are messages for the user: Python's own, or what went wrong on the way.
+/// rlit's end of the socket to Python. Errors are messages for the user, from Python or about the
+/// connection.
 #[derive(Debug)]
 pub struct Channel(BufReader<UnixStream>);
 

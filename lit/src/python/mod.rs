@@ -25,7 +25,7 @@ use crate::{Error, guard};
 use channel::Channel;
 use worker::Workers;
 
-/// Where a [`Config`](crate::config::Config) lives on in Python.
+/// A handle on the Python object that a [`Config`](crate::config::Config) was read from.
 #[derive(Clone, Debug)]
 pub struct PythonConfig {
     helper: Arc<Helper>,
@@ -79,8 +79,8 @@ impl Helper {
             .map_err(Error::Python)
     }
 
-    /// Has the helper killed if rlit dies during `exchange`, since a config may take any time. An
-    /// idle helper ends by itself, and runs the configs' exit handlers.
+    /// Runs `exchange` with the helper, which is killed if rlit dies meanwhile, since a config may
+    /// take any time. An idle helper ends by itself, and runs the configs' exit handlers.
     fn talk<T>(&self, exchange: impl FnOnce(&mut Channel) -> T) -> T {
         let (group, mut state) = (Pid::from_child(&self.process), self.state());
         guard::watch(group);

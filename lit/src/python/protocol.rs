@@ -62,7 +62,7 @@ pub struct SuiteReply {
     pub directory: Directory,
 }
 
-/// What the search for tests needs of a config.
+/// The settings of a config that the search for tests needs.
 #[derive(Deserialize)]
 pub struct Directory {
     pub id: usize,
@@ -155,7 +155,8 @@ impl From<Vec<(String, String, bool)>> for Substitutions {
 }
 
 impl Loaded {
-    /// Adds all but the settings for the search, which `config` has already.
+    /// Fills in `config` with the final settings of `directory`. It already has those that the
+    /// search needed.
     pub fn complete(&self, config: Config, helper: &Arc<Helper>, directory: usize) -> Config {
         let settings = &self.configs[directory];
         let tools = |enabled, extra: &BTreeSet<String>| ToolSet {

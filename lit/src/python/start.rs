@@ -169,7 +169,8 @@ fn lit_config_arguments(options: &Options, host: &Host) -> serde_json::Value {
     })
 }
 
-/// A Python script that becomes `rlit`, for CMake, which can start lit only through Python.
+/// Returns a Python script that executes `rlit`. CMake needs one, as it can start lit only through
+/// Python.
 pub fn cmake_launcher(rlit: &Path) -> String {
     // A JSON string is also a Python string.
     let quoted = json!(rlit.to_string_lossy()).to_string();

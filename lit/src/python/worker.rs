@@ -50,7 +50,7 @@ pub struct Workers {
 #[derive(Debug)]
 struct Worker {
     channel: Channel,
-    /// It leads a process group, which has all that its tests start.
+    /// The worker leads a process group, which holds every process that its tests start.
     pid: Pid,
 }
 

@@ -7,7 +7,7 @@ use super::Record;
 
 const BAR_WIDTH: usize = 40;
 
-/// The bins are the widest round ones of which there are more than this many.
+/// The histogram uses the widest round bin width that gives more than this many bins.
 const MIN_BINS: f64 = 10.0;
 
 pub fn write(records: &[Record], slowest: usize, out: &mut dyn Write) -> io::Result<()> {
@@ -41,7 +41,7 @@ pub fn write(records: &[Record], slowest: usize, out: &mut dyn Write) -> io::Res
     writeln!(out, "{rule}")
 }
 
-/// `times` are in falling order.
+/// Prints the histogram of `times`, which are sorted from the longest down.
 fn write_bins(times: &[f64], rule: &str, out: &mut dyn Write) -> io::Result<()> {
     let (longest, total) = (times[0], times.len());
     let step = bin_width(longest);

@@ -27,7 +27,7 @@ struct Entry<'a> {
     is_micro: bool,
 }
 
-/// Each test that was not left out, after its micro-results.
+/// For each test that was neither excluded nor skipped, its micro-results and then its own entry.
 fn entries<'a>(report: &'a Report<'a>) -> impl Iterator<Item = Vec<Entry<'a>>> {
     let records = report.records.iter();
     let ran =
@@ -87,7 +87,7 @@ pub fn write_results(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()>
 pub fn write_resultdb(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     const ARTIFACT: &str = "artifact-content-in-request";
     let tests = entries(report).flat_map(|mut entries| {
-        // Here the test comes before its micro-results, and lends them its time.
+        // Here the test comes before its micro-results. One without a time takes the test's.
         entries.rotate_right(1);
         let whole = entries[0].elapsed;
         entries.into_iter().map(move |entry| {

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::script::Script;
 use crate::test::Test;
 
-/// `tests` are in the order of [`Test::cmp_by_suite`].
+/// Lists each suite with its settings. `tests` must be sorted by [`Test::cmp_by_suite`].
 pub fn suites(tests: &[Test], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "-- Test Suites --")?;
     for tests in tests.chunk_by(Test::is_in_suite_of) {

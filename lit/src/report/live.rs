@@ -14,7 +14,7 @@ use crate::run::Event;
 use crate::select::Plan;
 use crate::test::Test;
 
-/// Text is shown once this much has gathered, even with more events waiting.
+/// Pending text is printed once it exceeds this many bytes, even if more events are waiting.
 const MAX_PENDING_TEXT: usize = 64 << 10;
 
 pub struct Live<'a> {

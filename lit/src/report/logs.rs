@@ -7,14 +7,14 @@ use std::os::unix::fs::FileExt;
 
 use crate::{Error, Host};
 
-/// The default keeps nothing, for a run that writes no report.
+/// The stored logs of a run. The default value stores nothing, for a run that writes no report.
 #[derive(Default)]
 pub struct Logs {
     file: Option<File>,
     len: u64,
 }
 
-/// Where one log is.
+/// The position of one log in the temporary file.
 #[derive(Clone, Copy, Debug)]
 pub struct LogSpan {
     offset: u64,
@@ -31,7 +31,7 @@ impl Logs {
         })
     }
 
-    /// Returns nothing if the log could not be kept. The verdict matters more, so the run goes on.
+    /// Stores a log. Returns `None` if that fails, which does not stop the run.
     pub fn keep(&mut self, log: &str) -> Option<LogSpan> {
         let (offset, len) = (self.len, log.len());
         self.file

@@ -74,7 +74,7 @@ impl Progress {
         }
     }
 
-    /// Makes room for a line of text.
+    /// Ends the ruler's current line, so that other text can follow.
     pub fn end_line(&mut self, text: &mut String) {
         if let Self::Ruler { drawn } = self {
             text.extend(drawn.take().map(|_| '\n'));
@@ -109,7 +109,8 @@ impl Progress {
     }
 }
 
-/// The longest tests run first, so a count of tests would say little about the time left.
+/// A job's share of the bar: its expected time in microseconds. The longest tests run first, so a
+/// count of tests would say little about the time left.
 fn weight(job: &Job) -> u64 {
     (job.last_run.seconds * 1e6) as u64
 }

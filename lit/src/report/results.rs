@@ -42,7 +42,7 @@ pub struct Verdict {
     pub(super) missing_features: Box<[String]>,
     pub(super) details: Option<Box<Details>>,
     pub(super) log: Option<LogSpan>,
-    /// What the next run should know of it, if it ran.
+    /// Its entry for the history, if it ran.
     last_run: Option<LastRun>,
 }
 
@@ -84,7 +84,7 @@ impl Results {
         self.records.iter().any(|r| r.verdict.code.is_failure())
     }
 
-    /// What the next run should know of the tests that ran.
+    /// The history entries of the tests that ran.
     pub(crate) fn last_runs(&self) -> impl Iterator<Item = (&Test, LastRun)> {
         let records = self.records.iter();
         records.filter_map(|record| Some((&record.test, record.verdict.last_run.clone()?)))

@@ -46,8 +46,9 @@ pub fn write_table(tools: &[ToolUse], out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-/// Says which change to a config would save a quarter of `total`, the time of all tests, if one
-/// would. To know, it starts each tool in question once more, as far as `main`.
+/// Suggests a change to a config, if one would save a quarter of `total`, the time of all tests.
+///
+/// To find out, it starts each candidate tool once more and times it as far as `main`.
 pub fn hint(tools: &[ToolUse], total: Duration) -> Option<String> {
     let wanted = total.mul_f64(LEAST_SHARE).max(LEAST_SAVING);
     let mut candidates = Vec::from_iter(tools.iter().filter(|tool| {
@@ -83,13 +84,14 @@ pub fn hint(tools: &[ToolUse], total: Duration) -> Option<String> {
 fn longest_start(tool: &ToolUse) -> Duration {
     match tool.launch {
         Launch::Spawned(Cold::NotListed) => tool.quickest,
-        // Of these, only the shell itself is timed.
+        // A command of the external shell has no recorded time, so there is no bound.
         Launch::Spawned(Cold::ExternalShell) if tool.time.is_zero() => Duration::MAX,
         _ => Duration::ZERO,
     }
 }
 
-/// `None` if the tool can't be kept warm, or starts quickly, or would run in process.
+/// Measures how long the tool takes to reach `main`. `None` if it can't be kept warm, starts
+/// quickly, or would run in process.
 fn start_time(tool: &ToolUse) -> Option<Duration> {
     let environment = &tool.config.environment;
     let programs = Programs {
@@ -105,7 +107,7 @@ fn start_time(tool: &ToolUse) -> Option<Duration> {
     (time >= SHORTEST_START).then_some(time)
 }
 
-/// What a config must say for `tools` to be warm.
+/// Describes the changes to a config that would keep `tools` warm.
 fn changes(tools: &[&ToolUse]) -> Vec<String> {
     let (shell, list) = match tools[0].config.python {
         Some(_) => (

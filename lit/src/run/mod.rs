@@ -31,13 +31,14 @@ use watchdog::Watchdog;
 /// Events are consumed in batches this far apart, so that no test pays for waking a thread.
 const BATCH_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Workers wait when this many events do, which bounds the memory that logs take.
+/// Workers block once this many events are queued, which bounds the memory that logs take.
 const MAX_PENDING_EVENTS: usize = 512;
 
 /// In-process compilers recurse as deeply as they would on a process's main thread.
 const STACK_SIZE: usize = 16 << 20;
 
-/// Threads beyond one a test can only take RUN lines, and few tests have more than this.
+/// Caps the pool for a run of few tests. A spare thread can only take a RUN line, and few tests
+/// have more lines than this.
 const MAX_THREADS_PER_TEST: usize = 32;
 
 /// What is done with each test, such as running it or updating its checks.

@@ -1,5 +1,7 @@
-//! Handles the signals that ask a run to end. While tests run, one is noted, so that the run can stop
-//! and write its reports. At any other time it ends the process.
+//! Handles the signals that ask a run to end.
+//!
+//! While tests run, a signal is only noted, so that the run can stop and write its reports. At any
+//! other time it ends the process.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -14,7 +16,8 @@ use crate::{Host, guard};
 /// How long after the first signal another one is fatal, whatever is left to do.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Installed once for a process. `Signals::default()` installs nothing and never reports a signal.
+/// The process's signal handlers, to be installed once. `Signals::default()` installs nothing and
+/// never reports a signal.
 #[derive(Debug, Default)]
 pub struct Signals {
     received: Arc<AtomicUsize>,

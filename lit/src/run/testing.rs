@@ -10,7 +10,7 @@ use crate::select::Job;
 use crate::shell::{Reason, Stop};
 use crate::test::Test;
 
-/// Lets a caller take part in a run. All are called on worker threads.
+/// Callbacks through which a caller takes part in a run. All are called on worker threads.
 pub trait Hooks: Sync {
     /// How to run a test's RUN lines.
     fn options(&self, test: &Test) -> exec::Options<'_>;
@@ -24,7 +24,7 @@ pub trait Hooks: Sync {
     fn leave_to_suite(&self, test: &Test) -> bool;
 }
 
-/// What the reporters learn of a test.
+/// The output of running one test, as the reporters get it.
 #[derive(Debug)]
 pub struct Tested {
     pub result: TestResult,

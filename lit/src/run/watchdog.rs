@@ -1,4 +1,4 @@
-//! Keeps the clocks: time-outs, slow tests and `--max-time`. It is also what ends a run early.
+//! Enforces time-outs and `--max-time`, reports slow tests, and ends a run early when asked.
 
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -13,7 +13,8 @@ const TICK: Duration = Duration::from_millis(20);
 
 const DEFAULT_SLOW_AFTER: Duration = Duration::from_secs(30);
 
-/// Python formats enforce the time-out themselves, with a better log, if they get the time to.
+/// Extra time for a test that Python runs. Its format enforces the time-out itself, with a better
+/// log.
 const PYTHON_GRACE: Duration = Duration::from_secs(2);
 
 pub struct Watchdog<'a> {
@@ -79,7 +80,7 @@ impl<'a> Watchdog<'a> {
         }
     }
 
-    /// A signal counts even if something else stopped the run first.
+    /// Why the run was stopped, if it was. A signal takes precedence over an earlier reason.
     pub fn stopped(&self) -> Option<Stopped> {
         let signal = self.signals.received().map(Stopped::Signal);
         signal.or(self.stopped.get().copied())

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{MAX_NESTING, python};
 
-/// Whether `expression` holds when exactly `features`, and `true`, do.
+/// Evaluates `expression`. The names in `features`, and `true`, are true; all others are false.
 pub fn evaluate(expression: &str, features: &BTreeSet<String>) -> Result<bool, String> {
     evaluate_with(expression, &|name| is_available(name, features))
 }
@@ -82,7 +82,8 @@ fn regex_length(text: &str) -> Option<usize> {
     Some(text.len() - after.len())
 }
 
-/// Evaluates every operand, needed or not, so that a fault is found whatever the features.
+/// A parser that evaluates as it goes. It never short-circuits, so an error is found whatever the
+/// features are.
 struct Parser<'a> {
     rest: &'a str,
     token: Option<&'a str>,

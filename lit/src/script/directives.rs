@@ -81,7 +81,7 @@ pub struct Script {
 }
 
 impl Script {
-    /// A file with no RUN line is no error here.
+    /// Parses the directives of a test file. A file with no RUN line is not an error here.
     pub fn parse(source: &[u8]) -> Result<Self, Error> {
         let mut script = Self::default();
         for (keyword, line, span) in keyword_lines(source) {
@@ -121,7 +121,8 @@ impl Script {
             true => with_line_numbers(text, line),
             false => Cow::Borrowed(text),
         };
-        // A step goes on in the very next step; a list goes on in the next list of its kind.
+        // RUN, DEFINE and REDEFINE continue only in the next directive of those three kinds. A
+        // feature list continues in the next one with its keyword.
         let is_related =
             |d: &Directive| d.keyword == keyword || (d.keyword.is_step() && keyword.is_step());
         let previous = self.directives.iter_mut().rev().find(|d| is_related(d));

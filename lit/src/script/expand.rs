@@ -13,11 +13,12 @@ use crate::shell::literal;
 /// The longest that substitutions may make a line, in bytes.
 const MAX_LINE_LENGTH: usize = 16 << 20;
 
-/// A protected `)`. lit substitutes with a label and a space before the command, so the pattern
-/// ` clang ` matches the first word, and `^clang` does not.
+/// A protected `)`, which stands for the end of lit's line label. lit substitutes with a label and
+/// a space before the command, so the pattern ` clang ` matches the first word, and `^clang` does
+/// not.
 const LABEL_END: &str = "\u{10FF29}";
 
-/// What substitutions draw on.
+/// The values and settings that substitution needs.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     /// `%s`.
@@ -197,7 +198,7 @@ fn replace(line: &mut String, name: &str, value: &str) -> Result<(), String> {
     update(line, line.replace(name, value))
 }
 
-/// Makes `changed` the line. Each `%%` in it becomes a `%` that later rules pass over.
+/// Replaces `line` with `changed`. Each `%%` in it becomes a `%` that later rules ignore.
 fn update(line: &mut String, changed: String) -> Result<(), String> {
     check_length(changed.len())?;
     *line = if changed.contains("%%") {

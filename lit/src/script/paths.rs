@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use super::Context;
 use crate::shell::{literal, real_path};
 
-/// The release of lit that dropped `%T`. It alone reports the use of one.
+/// The release of lit that dropped `%T`. Only that release reports an error for it; later ones
+/// leave it as it is.
 const FIRST_WITHOUT_TEMP_DIR: u32 = 22;
 
-/// What a substitution is about.
+/// The path or text that a built-in substitution gives.
 #[derive(Clone, Copy)]
 enum Subject {
     Source,
@@ -37,7 +38,8 @@ enum Form {
 use Form::{Name, Plain, Real, Relative, SedReplacement, Stem};
 use Subject::{Source, SourceDir, Temp, TempBase, TempDir, Text};
 
-/// The spellings with a `/` ask for forward slashes, which Unix paths have anyway.
+/// The built-in substitutions. Those with a `/` ask for forward slashes, which Unix paths have
+/// anyway.
 #[rustfmt::skip]
 const BUILT_IN: &[(&[&str], Subject, Form)] = &[
     (&["%s", "%/s"], Source, Plain),

@@ -43,7 +43,7 @@ pub fn is_portable(pattern: &str) -> bool {
     true
 }
 
-/// Respells what means one thing to Python and another to `fancy_regex`.
+/// Rewrites the syntax that Python and `fancy_regex` read differently into `fancy_regex`'s.
 pub fn translate(pattern: &str) -> String {
     let mut result = String::with_capacity(pattern.len());
     let mut chars = pattern.chars().peekable();

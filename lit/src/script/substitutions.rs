@@ -20,7 +20,7 @@ use crate::shell::literal;
 #[derive(Debug)]
 pub struct Substitutions {
     pub(super) rules: Vec<Rule>,
-    /// Decides which built-in ones there are.
+    /// The release of lit, which decides which built-in substitutions exist.
     pub(super) lit_release: u32,
 }
 
@@ -47,7 +47,8 @@ impl Substitutions {
 #[derive(Debug, Default)]
 pub struct SubstitutionCache(Mutex<BTreeMap<(usize, u32), Cached>>);
 
-/// The list is known by its address, and is kept so that no other can get that address.
+/// A list and its prepared form. The cache's key is the list's address, so the list is kept alive
+/// to stop another from reusing it.
 type Cached = (Arc<[Substitution]>, Arc<Substitutions>);
 
 impl SubstitutionCache {
@@ -120,7 +121,7 @@ impl Rule {
         replaced.map(Cow::Owned).map_err(explain)
     }
 
-    /// `None` if Python might give another result.
+    /// Replaces the matches without calling Python. `None` if Python might give another result.
     fn replace_here<'l>(&self, line: &'l str, replacement: &str) -> Option<Cow<'l, str>> {
         if let Some(plain) = &self.plain {
             return Some(Cow::Owned(line.replace(plain, replacement)));
@@ -165,14 +166,14 @@ fn required_text(pattern: &str) -> (String, bool) {
     )
 }
 
-/// Keeps in one word the path in a value such as `| /my build/bin/llc -O2`.
+/// Protects the paths in a value such as `| /my build/bin/llc -O2`, so that each stays one word.
 ///
 /// Only the file system can tell such a path from a program and its arguments: it is the longest
-/// run of words, from one that starts with `/`, that names something.
+/// run of words, from one that starts with `/`, that names an existing file or folder.
 fn protect_path(value: &str) -> String {
     let mut result = String::new();
     let mut rest = value;
-    // A value with quotes was written for a shell, by someone who saw to this.
+    // A value with double quotes is taken to be quoted for the shell already.
     let starts_path = |text: &str| text.starts_with('/') && !value.contains('"');
     while !rest.is_empty() {
         let mut ends = rest.rmatch_indices(' ').map(|(index, _)| index);

@@ -5,13 +5,13 @@ use std::io::{self, Read, Seek, Write};
 
 use tempfile::SpooledTempFile;
 
-/// Output for a log. Of a flood, it keeps the start and the end.
+/// A command's output, kept for the log. If it is too long, only its start and end are kept.
 #[derive(Clone, Debug, Default)]
 pub struct Capture {
     bytes: Vec<u8>,
     /// How many bytes to keep at each end.
     keep: usize,
-    /// How many are missing, after the first `keep`.
+    /// How many bytes were dropped after the first `keep`.
     cut: u64,
 }
 
@@ -69,8 +69,8 @@ const SPOOL_IN_MEMORY: usize = 8 << 20;
 /// Keeps a runaway command from filling the disk.
 const MAX_SPOOL: u64 = 4 << 30;
 
-/// All of what one command wrote, for the next to read. It takes the place of a pipe next to an
-/// in-process tool.
+/// A buffer that holds one command's whole output for the next to read. It replaces the pipe before
+/// or after an in-process tool.
 pub struct Spool {
     file: SpooledTempFile,
     length: u64,

@@ -1,4 +1,5 @@
-//! The input of a call of FileCheck: keeping it for the caller, and keeping a huge one out of rlit.
+//! Finds the input of a FileCheck call, to copy it for the caller or to see that it is too large to
+//! hold in memory.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -1,4 +1,4 @@
-//! Environment variables, as a few changes to the config's, which every test shares.
+//! A shell's environment variables, stored as changes to the config's, which every test shares.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};

@@ -17,7 +17,8 @@ use super::Command;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 
-/// The words of a running pipeline, any of which may name a file. None is looked at until needed.
+/// The words of a running pipeline, any of which may name a FIFO. They are examined only if the
+/// test is stopped.
 #[derive(Debug)]
 pub struct Mentioned {
     cwd: PathBuf,

@@ -56,7 +56,8 @@ pub fn expand(word: &Word, cwd: &Path) -> Vec<OsString> {
         .unwrap_or_else(|| vec![word.text.clone()])
 }
 
-/// Walks the pattern a component at a time, so that the fixed ones can hold any bytes.
+/// Finds the files that match `pattern`. It goes a component at a time, so that those without a
+/// wildcard can hold any bytes.
 fn matching(pattern: &str, cwd: &Path) -> Vec<OsString> {
     let mut paths = vec![if pattern.starts_with('/') {
         "/".into()
@@ -99,7 +100,7 @@ fn glob_syntax(component: &str) -> String {
     literal::display(&pattern).into_owned()
 }
 
-/// An error about a file in the words of lit's builtins, which tests match.
+/// Formats a file error as lit's builtins do, since tests match the text.
 pub fn describe(error: &io::Error, name: impl AsRef<OsStr>) -> String {
     let name = python::repr(&name.as_ref().to_string_lossy());
     let text = error.to_string();

@@ -9,7 +9,8 @@ use std::sync::{Mutex, PoisonError};
 
 use bstr::ByteSlice;
 
-/// Messages that a program has all of, in every release. rlit's own FileCheck has them too.
+/// Strings that identify a program, which contains all of them in every release. rlit's own
+/// FileCheck has them too.
 pub type Messages = &'static [&'static str];
 
 pub const FILECHECK: Messages = &["FileCheck error: '", "FileCheck command line: "];

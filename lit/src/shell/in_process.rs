@@ -77,7 +77,8 @@ pub fn run(
     Ok(())
 }
 
-/// Standard output and standard error may lead to the same one of these.
+/// The pipe and the log, shared because standard output and standard error may lead to the same
+/// one.
 struct Sinks<'a> {
     pipe: &'a mut dyn Write,
     log: &'a mut dyn Write,

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::config::Config;
 
-/// What stays the same through one attempt at a test.
+/// The settings that stay fixed during one attempt at a test.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub config: &'a Config,
@@ -29,7 +29,7 @@ pub struct Context<'a> {
     pub skip_checks: bool,
 }
 
-/// Everything that one line can change for the next.
+/// The shell's state: everything that one line can change for the next.
 #[derive(Clone)]
 pub struct Shell<'a> {
     pub context: Context<'a>,
@@ -53,8 +53,8 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// Runs `list`, which is `text` parsed. As in lit, each `%{readfile:}` is read once before the
-    /// line starts, for the log, and again by its command.
+    /// Runs `list`, the parsed form of `text`. As in lit, each `%{readfile:}` is read twice: before
+    /// the line starts, for the log, and again by its command.
     pub fn run_line(&mut self, text: &str, list: &CommandList) -> Trace {
         if files::split_readfile(text.as_bytes()).is_none() {
             return self.run(list);

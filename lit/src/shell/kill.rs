@@ -11,7 +11,8 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_p
 
 use super::environment::TEST_NAME_VARIABLE;
 
-/// Kills `leader`, which nobody has waited for yet, its descendants, and the groups they lead.
+/// Kills `leader`, its descendants, and the groups that they lead. `leader` must not have been
+/// reaped yet.
 pub fn family(leader: Pid) {
     // Descendants can be found only while their parents live, so list them all first.
     let mut family = vec![leader];
@@ -29,7 +30,7 @@ pub fn family(leader: Pid) {
 
 /// Kills what is left of a group whose leader has been waited for.
 pub fn leftovers(group: Pid) {
-    // If a process has the number again, the group is gone and the number is someone else's.
+    // If a process with this id exists, the id has been reused and the group is gone.
     if test_kill_process(group).is_err() {
         let _ = kill_process_group(group, Signal::KILL);
     }
@@ -70,7 +71,7 @@ fn children(parent: Pid) -> Vec<Pid> {
     numbers.split_whitespace().filter_map(parse_pid).collect()
 }
 
-/// None if the folder can't be read, as when its process has just ended.
+/// The paths in `folder`. There are none if it can't be read, as when its process has just ended.
 fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten();
     entries.flatten().map(|entry| entry.path())

@@ -14,14 +14,15 @@ const STAND_IN_LEAD_BYTE: u8 = 0xF4;
 /// A `%` that starts no substitution.
 pub const PERCENT: &str = "\u{10FF25}";
 
-/// `bytes` as text that stays one word, exactly as it is.
+/// Encodes `bytes` so that substitution and the shell leave them as one unchanged word.
 pub fn protect(bytes: &[u8]) -> Cow<'_, str> {
     encode(bytes, |c| {
         c.is_whitespace() || "|&;<>'\"\\*?[]%$`(){}#".contains(c)
     })
 }
 
-/// `bytes` as text that keeps its meaning, and loses nothing if it isn't UTF-8.
+/// Encodes a test's text without losing bytes that aren't UTF-8. Special characters keep their
+/// meaning.
 pub fn from_source(bytes: &[u8]) -> Cow<'_, str> {
     encode(bytes, |_| false)
 }
@@ -62,7 +63,7 @@ pub fn restore(text: &str) -> Cow<'_, [u8]> {
     Cow::Owned(bytes)
 }
 
-/// `text` as a person should see it.
+/// Decodes `text` for display. Bytes that aren't UTF-8 become replacement characters.
 pub fn display(text: &str) -> Cow<'_, str> {
     match restore(text) {
         Cow::Borrowed(_) => Cow::Borrowed(text),

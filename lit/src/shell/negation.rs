@@ -1,4 +1,4 @@
-//! What `not`, `not --crash` and `!` make of an exit status.
+//! The effect of `not`, `not --crash` and `!` on an exit status.
 
 use rustix::process::Signal;
 

@@ -19,18 +19,18 @@ pub struct Pipe {
     /// The command that writes to it.
     pub writer: usize,
     pub sink: Sink,
-    /// The running command that reads it. Otherwise we do.
+    /// The running command that reads the pipe. If there is none, rlit reads it.
     consumer: Option<usize>,
     state: State,
 }
 
-/// Where what we read goes.
+/// Where the bytes that rlit reads from a pipe go.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sink {
     Stdout,
     Stderr,
     Spool,
-    /// The writer's log, for what the next command leaves.
+    /// The writer's log, which gets whatever the next command leaves unread.
     Unread,
 }
 
@@ -61,13 +61,14 @@ impl Pipe {
         Ok((pipe, writing_end))
     }
 
-    /// Lets `command` do the reading for as long as it runs.
+    /// Returns a reading end for `command`. rlit doesn't read the pipe until that command ends.
     pub fn lend(&mut self, command: usize) -> io::Result<OwnedFd> {
         self.consumer = Some(command);
         Ok(self.reader.try_clone()?.into())
     }
 
-    /// `command`, the leader of `group`, has ended. Its output has until `deadline` to close.
+    /// Records that `command`, the leader of `group`, has ended. If it is the writer, the pipe has
+    /// until `deadline` to close.
     pub fn command_ended(&mut self, command: usize, group: Pid, deadline: Instant) {
         self.consumer.take_if(|consumer| *consumer == command);
         if self.writer == command && self.state == State::Open {
@@ -85,7 +86,7 @@ impl Pipe {
         }
     }
 
-    /// Takes note of `event`, and leaves in `buffer` whatever there was for us to read.
+    /// Handles a poll event, and reads any bytes that are meant for rlit into `buffer`.
     pub fn receive(&mut self, event: PollFlags, buffer: &mut Vec<u8>) -> io::Result<()> {
         buffer.clear();
         if event.contains(PollFlags::IN) {

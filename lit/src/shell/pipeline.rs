@@ -29,7 +29,7 @@ pub struct Links<'a> {
     pub input: Option<Spool>,
     /// `None` at the end of the pipeline.
     pub output: Option<&'a mut Spool>,
-    /// For the whole pipeline.
+    /// The results of all the pipeline's commands, not only the group's.
     pub results: &'a mut [CommandResult],
 }
 

@@ -157,9 +157,9 @@ impl Launcher<'_> {
     }
 }
 
-/// Waits a while for two troubles to pass. A script that a test has just written may still be open
-/// for writing in a process that another thread is starting; and other tests may have used up the
-/// limit on processes.
+/// Spawns `command`, retrying for a while after two temporary errors. A script that a test has just
+/// written may still be open for writing in a process that another thread is starting; and other
+/// tests may have used up the limit on processes.
 fn spawn_patiently(command: &mut Command, stop: &Stop) -> io::Result<process::Child> {
     use io::ErrorKind::{ExecutableFileBusy, WouldBlock};
     for pause in (0..10).map(|attempt| Duration::from_millis(2 << attempt)) {

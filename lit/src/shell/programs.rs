@@ -36,9 +36,11 @@ struct StandIn {
 
 #[derive(PartialEq)]
 enum Replaces {
-    /// Whatever the bare name would find. The same program by its path is left alone.
+    /// Replaces the command when it is called by its bare name, but not when it is called by a
+    /// path.
     BareName,
-    /// LLVM's program, known by these messages, wherever it is; unless the test is about it.
+    /// Replaces LLVM's program at any path, recognised by these messages, unless the command [wants
+    /// the external one](Lookup::wants_external).
     Genuine(Messages),
 }
 
@@ -98,8 +100,8 @@ pub struct Lookup<'a> {
     pub env: &'a Environment<'a>,
     pub search_path: Option<&'a OsStr>,
     pub cwd: &'a Path,
-    /// The test looks at more than whether the command succeeds, or sets it limits; or its config
-    /// wants the suite's FileCheck, `count` and `split-file`.
+    /// Start the suite's FileCheck, `count` or `split-file`, and not rlit's. This is set if the
+    /// config asks for it, if the test uses more than the command's success, or if it sets limits.
     pub wants_external: bool,
 }
 

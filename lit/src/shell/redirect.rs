@@ -19,7 +19,7 @@ pub enum Output<F = File> {
 }
 
 pub struct Streams {
-    /// `None` is the command before, or nothing.
+    /// The file for standard input. With `None`, input comes from the previous command, if any.
     pub stdin: Option<(File, PathBuf)>,
     pub stdout: Output,
     pub stderr: Output,
@@ -28,7 +28,8 @@ pub struct Streams {
 }
 
 impl Streams {
-    /// As in lit, a file that a later redirection replaces is never opened.
+    /// Opens the files of `redirects`. As in lit, a file that a later redirection replaces is never
+    /// opened.
     pub fn open(redirects: &[Redirect], cwd: &Path) -> Result<Self, Abort> {
         let (mut stdin, mut stdout, mut stderr) = (None, None, Output::Log);
         for redirect in redirects {

@@ -1,4 +1,4 @@
-//! What running a command line leaves behind.
+//! The results of running a command line.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -9,10 +9,10 @@ use rlit_filecheck::FailedCall;
 use super::Capture;
 use crate::warm::{Cold, Footprint};
 
-/// One run of one line.
+/// The record of one run of one line.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    /// The line's exit status. Minus the signal's number, if one ended it.
+    /// The line's exit status, or minus the number of the signal that ended it.
     pub status: i32,
     /// The line could not be run as written, which makes its test unresolved, not failed.
     pub unresolved: bool,
@@ -20,7 +20,7 @@ pub struct Trace {
     pub text: Option<String>,
     pub elapsed: Duration,
     pub commands: Vec<CommandResult>,
-    /// Empty unless they were asked for.
+    /// The line's calls of FileCheck. Empty unless the options ask to keep or skip checks.
     pub checks: Vec<Check>,
     /// The commands that ended while something they had started still held their output open.
     pub leaks: Vec<String>,
@@ -60,7 +60,7 @@ pub struct CommandResult {
     pub elapsed: Duration,
     /// With `not` applied.
     pub status: i32,
-    /// What went neither to a file nor to a command that read it.
+    /// The output that went neither to a file nor to a command that read it.
     pub stdout: Capture,
     pub stderr: Capture,
     /// If the command failed, the names and contents of the files that its pipeline wrote to.
@@ -104,7 +104,7 @@ pub struct Check {
     pub upstream_ok: bool,
 }
 
-/// Ends a line at once, whatever operator follows.
+/// An error that ends a line at once, whatever operator follows.
 #[derive(Debug)]
 pub enum Abort {
     /// The test fails, with exit status 127.

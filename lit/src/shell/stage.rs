@@ -96,8 +96,10 @@ impl Shell<'_> {
         })))
     }
 
-    /// Splits off the wrappers. LLVM's `not` by its path, as MLIR's config writes it, counts as one
-    /// if it is all that stands before another path, so that the tool can be forked.
+    /// Splits off the wrappers: `env`, `not` and `!`.
+    ///
+    /// MLIR's config writes LLVM's `not` as an absolute path. That counts as a wrapper if it is the
+    /// only one and the tool is an absolute path too, so that the tool can be forked.
     fn call<'w>(&self, words: &'w [Word]) -> Call<'w> {
         let is_path = |word: &Word| word.bytes().starts_with(b"/");
         if let [first, ..] = words
@@ -206,7 +208,7 @@ fn not_found(name: &OsStr, alias: Option<&Path>) -> Abort {
     Abort::Failed(message)
 }
 
-/// The feature of a POSIX shell that a command's first word reaches for.
+/// Names the POSIX shell feature that a command's first word suggests, which this shell lacks.
 fn foreign_syntax(word: &str) -> Option<&'static str> {
     Some(match word {
         "for" | "while" | "until" => "loops",

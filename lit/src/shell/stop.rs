@@ -62,8 +62,8 @@ impl Stop {
         self.flag.load(Ordering::Relaxed)
     }
 
-    /// How long the test has waited for another run to finish with its scratch files, or spent on a
-    /// failed attempt that another followed. This does not count towards its time-out.
+    /// The time that does not count towards the test's time-out, such as waiting for another run to
+    /// finish with its scratch files, or a failed attempt that was retried.
     pub fn waited(&self) -> Duration {
         self.state().waited
     }
@@ -97,7 +97,8 @@ impl Stop {
         self.state().groups.retain(|&group| group != leader);
     }
 
-    /// As [`Self::forget`]. What is left of the group may serve later lines, until the test ends.
+    /// Like [`Self::forget`], but lets the rest of the group run on for later lines, until the test
+    /// ends.
     pub(super) fn leader_ended(&self, leader: Pid) {
         self.forget(leader);
         if test_kill_process_group(leader).is_ok() {

@@ -29,7 +29,8 @@ const TICK: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 5_000_000,
 };
-/// After this much output that its reader has left, a writer such as `yes` gets its `SIGPIPE`.
+/// How many unread bytes a writer such as `yes` may write after its reader has ended, before it
+/// gets `SIGPIPE`.
 const MAX_UNREAD: u64 = 1 << 30;
 const PIPE_CAPACITY: usize = 64 << 10;
 

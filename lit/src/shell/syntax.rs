@@ -53,7 +53,7 @@ pub struct Redirect {
     pub target: Word,
 }
 
-/// A command, seen through the `env`, `not` and `!` in front of it.
+/// A command, split into its wrappers (`env`, `not` and `!`) and the program that they run.
 #[derive(Clone, Debug)]
 pub struct Call<'a> {
     /// Outermost first.
@@ -94,7 +94,7 @@ impl Command {
         }
     }
 
-    /// Also sees through `/path/to/not`, whatever program that is.
+    /// Splits off the wrappers. `/path/to/not` counts as `not`, whatever program it is.
     pub fn call(&self) -> Call<'_> {
         Call::new(&self.words, |word| word.file_name() == "not")
     }
@@ -176,7 +176,7 @@ impl Word {
     }
 }
 
-/// `word` as a POSIX shell reads it back: in single quotes, unless it needs none.
+/// Quotes `word` for a POSIX shell, in single quotes unless it needs none.
 pub fn quote(word: &str) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&byte);

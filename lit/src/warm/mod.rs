@@ -54,7 +54,8 @@ use rustix::process::Pid;
 use crate::config::{Environment, ToolSet};
 use crate::shell::{Stop, without_version};
 
-/// The tests of LLVM, clang, MLIR and lld give the same verdicts whether these are warm or cold.
+/// The tools that are warm by default. The tests of LLVM, clang, MLIR and lld give the same
+/// verdicts whether these are warm or cold.
 #[rustfmt::skip]
 const VERIFIED_TOOLS: &[&str] = &[
     "llc", "opt", "llvm-ar", "llvm-as", "llvm-bcanalyzer", "llvm-cxxfilt", "llvm-dis",
@@ -148,7 +149,8 @@ pub struct Request<'a> {
 /// A run that has started.
 pub struct Fork {
     pub pid: Pid,
-    /// A byte for each probe, if there are any, which the run sets as it enters the function.
+    /// The probes' flags, if there are probes: one byte for each, which the run sets when it enters
+    /// the function.
     pub flags: Option<File>,
 }
 
@@ -156,7 +158,7 @@ pub struct Fork {
 #[derive(Debug)]
 #[cfg_attr(not(warm_tools), expect(dead_code))]
 pub struct Probes {
-    /// Differs between any two plans.
+    /// Identifies the plan.
     pub id: u64,
     /// See [`plan`].
     pub plan: Vec<u8>,

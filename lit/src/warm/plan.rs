@@ -19,12 +19,13 @@ const PATCH_SIZE: usize = 8 + JUMP_SIZE;
 
 /// The probes of the program or of one library.
 pub struct File<'a> {
-    /// As the loader has it, so empty for the program.
+    /// The file's path as the loader gives it. Empty for the program itself.
     pub path: &'a [u8],
-    /// A multiple of [`PAGE`].
+    /// The size of the flags, a multiple of [`PAGE`].
     pub flag_bytes: usize,
     pub thunks: &'a [u8],
-    /// The positions of 32-bit distances to the file, as they would be if it started at the area.
+    /// The positions in the area of 32-bit distances to the file. They are computed as if the file
+    /// started at the area, and the server adds the real offset.
     pub distances: &'a [[u8; 4]],
     pub patches: &'a [[u8; PATCH_SIZE]],
 }
@@ -34,7 +35,7 @@ pub struct Patch {
     /// Its address in the file.
     pub function: u32,
     pub thunk: u32,
-    /// What the jump replaces. If anything else is there, the plan is for another link.
+    /// The bytes that the jump replaces. If others are there, the plan is for another build.
     pub original: [u8; JUMP_SIZE],
 }
 

@@ -17,11 +17,11 @@ use crate::shell::TEST_NAME_VARIABLE;
 
 const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/warm_server.so"));
 
-/// A process makes its forks one at a time, and a short run is about twelve forks long. So each
-/// team of this many threads has processes of its own.
+/// How many threads form a team, which has warm processes of its own. A process makes its forks one
+/// at a time, and a short run lasts about as long as twelve forks.
 const TEAM_SIZE: usize = 8;
 
-/// Past this many in a team, the process that was used longest ago ends.
+/// The most warm processes in a team. Past this, the least recently used one ends.
 const MOST_PROCESSES: usize = 16;
 
 const CHANGED: &str = "it or a library of it has changed since the run began";
@@ -35,7 +35,8 @@ pub struct Pool {
     slots: Mutex<BTreeMap<usize, Vec<Arc<Slot>>>>,
 }
 
-/// Everything that can reach a tool before `main`, apart from its files.
+/// The key of a warm process: everything, apart from its files, that can affect a tool before
+/// `main`.
 #[derive(Debug)]
 struct Identity {
     program: PathBuf,
@@ -99,7 +100,8 @@ impl Pool {
         slot
     }
 
-    /// Only files from before the run are kept warm: a test may make a copy and then overwrite it.
+    /// Starts a warm process, unless its files have changed since the run began. A test may copy a
+    /// tool and then overwrite the copy.
     fn start(&self, request: &Request, binding: Binding) -> Result<(WarmProcess, Sources), Cold> {
         vetting::check_limits()?;
         vetting::check_file(request.program)?;

@@ -158,7 +158,8 @@ impl WarmProcess {
         net::sendmsg(&self.socket, &message, &mut rights, flags)
     }
 
-    /// Waits for a message on `socket`, and returns its length. After 0, none can be sent any more.
+    /// Waits for a message on `socket`, and returns its length. 0 means that the socket is closed,
+    /// so no message can arrive later.
     fn receive(
         &self,
         socket: &OwnedFd,
@@ -166,7 +167,8 @@ impl WarmProcess {
         gives_up: impl Fn() -> bool,
     ) -> Result<usize, Errno> {
         while poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&TICK)) != Ok(1) {
-            // As under a debugger. Until it ends, it holds the pipes of the requests in its queue.
+            // A stopped process, as under a debugger, would hold on to the pipes of its queued
+            // requests.
             let is_stopped = self.is_stopped();
             if is_stopped {
                 self.kill();
@@ -188,7 +190,7 @@ impl WarmProcess {
         fs::read(format!("/proc/{}/status", self.child.id())).unwrap_or_default()
     }
 
-    /// Its forks have groups of their own, and go on.
+    /// Kills the warm process. Its forks have groups of their own, and go on.
     fn kill(&self) {
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
     }

@@ -20,7 +20,8 @@ impl Moment {
     }
 }
 
-/// Differs after any change to a file, even one that keeps its size and modification time.
+/// A file's identity and change time. It differs after any change, even one that keeps the size and
+/// modification time.
 #[derive(Debug, PartialEq)]
 struct Stamp {
     device: u64,

@@ -15,8 +15,9 @@ use rustix::process::{Resource, getrlimit};
 
 use super::Cold;
 
-/// A fork would have more or less of these left than a spawned process, which has paid for its own
-/// start and holds no server. The limit on files would also apply to the server's own file.
+/// The resource limits that rule out warm tools. A fork would have more or less of each left than a
+/// spawned process, which has paid for its own start and holds no server. The limit on file size
+/// would also apply to the server's own file.
 const UNEQUAL_LIMITS: [(Resource, &str); 4] = [
     (Resource::As, "address space"),
     (Resource::Data, "data size"),
@@ -33,8 +34,8 @@ pub fn check_limits() -> Result<(), Cold> {
     }
 }
 
-/// Fails on loader settings, which would clash with ours, and on a coverage runtime's, which names
-/// its file before `main`.
+/// Fails if a variable rules out a warm process: a loader setting, which would clash with ours, or
+/// `LLVM_PROFILE_FILE`, which the coverage runtime reads before `main`.
 pub fn check_environment(variables: &[(&OsStr, &OsStr)]) -> Result<(), Cold> {
     let needs_spawn = |name: &&OsStr| {
         (name.as_bytes().starts_with(b"LD_") && *name != "LD_LIBRARY_PATH")

@@ -1,5 +1,5 @@
 //! `echo`, of which lit has two: its own for a command that stands alone, and the system's in a
-//! pipeline. They differ in their escapes, so we stand in for the second only when there are none.
+//! pipeline. rlit replaces the system's only when `-n` is the only option.
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -11,7 +11,7 @@ use crate::shell::redirect::{Output, Streams};
 use crate::shell::results::Abort;
 use crate::shell::{Capture, Redirect, Shell, Word, files};
 
-/// Whether every system's `echo` prints the same for `args`.
+/// Whether `args` have no option other than `-n`.
 pub fn is_plain(args: &[OsString]) -> bool {
     let (_, operands) = split_options(&args[1..], &["-n"]);
     let first = operands.first().map(|word| word.as_bytes());
@@ -79,7 +79,8 @@ fn line(operands: &[OsString], ends_line: bool) -> Vec<u8> {
     text
 }
 
-/// Python's escapes. As in lit, each byte is a Latin-1 character, and the result is UTF-8.
+/// Decodes Python's backslash escapes. As in lit, each byte is a Latin-1 character, and the result
+/// is UTF-8.
 fn unescape(mut rest: &[u8]) -> String {
     let mut text = String::new();
     while let Some(&byte) = rest.split_off_first() {
@@ -93,7 +94,8 @@ fn unescape(mut rest: &[u8]) -> String {
     text
 }
 
-/// The character that `text`, which follows a backslash, stands for; and how much of it says so.
+/// Decodes the escape at the start of `text`, which follows a backslash. Returns the character and
+/// the number of bytes used.
 fn escape(text: &[u8]) -> Option<(char, usize)> {
     const LETTERS: &[u8] = br#"\'"abfnrtv"#;
     const MEANINGS: &[u8] = b"\\'\"\x07\x08\x0c\n\r\t\x0b";

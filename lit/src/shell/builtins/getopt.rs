@@ -11,7 +11,8 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    /// `short` lists letters, with `:` after those that take a value. `long` maps names to letters.
+    /// Parses `words`. `short` lists the option letters, with `:` after those that take a value.
+    /// `long` maps long names to letters.
     pub fn parse(words: &'a [OsString], short: &str, long: &[(&str, u8)]) -> Result<Self, String> {
         let mut parsed = Self::default();
         let mut words = words.iter().map(OsString::as_os_str);

@@ -22,7 +22,7 @@ pub struct Side<'a> {
     pub lines: Vec<Cow<'a, [u8]>>,
 }
 
-/// Empty if the lines are the same.
+/// Formats the diff of two files. The result is empty if their lines are the same.
 pub fn format([old, new]: &[Side; 2], style: Style, context: usize) -> Vec<u8> {
     if old.lines == new.lines {
         return Vec::new();

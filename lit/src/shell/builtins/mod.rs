@@ -62,7 +62,7 @@ pub fn changes_shell(command: &Command) -> bool {
 }
 
 impl Builtin {
-    /// `words` are those after the name.
+    /// Runs the builtin. `words` are its arguments, without its name.
     pub fn run(
         &self,
         shell: &mut Shell,

@@ -80,7 +80,7 @@ fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     fs::write(path, contents)
 }
 
-/// An error starts with its line number, if it has one.
+/// Splits `source` into its parts. An error starts with its line number, if it has one.
 fn parts(source: &[u8]) -> Result<Vec<Part<'_>>, String> {
     let mut parts: Vec<Part> = Vec::new();
     let mut names = HashSet::new();

@@ -13,7 +13,8 @@ fn only_argument<'w>(name: &str, words: &'w [Word]) -> Result<&'w Word, String> 
     }
 }
 
-/// Succeeds even if there is no such folder: the next program then fails to start.
+/// Changes the shell's folder. It succeeds even if there is no such folder: the next program then
+/// fails to start.
 pub fn cd(shell: &mut Shell, words: &[Word]) -> Result<(), String> {
     let folder = Path::new(&only_argument("cd", words)?.text);
     shell.cwd = match folder.is_absolute() {

@@ -13,7 +13,8 @@ use crate::glibc;
 const FIELDS: [c_int; 5] = [100, 0, 2, 0, 0];
 const LAZY: usize = 3;
 
-/// Returns false if this glibc is laid out differently. rlit then does without the variable.
+/// Turns lazy binding back on. Returns false if this glibc is laid out differently; rlit then
+/// starts the tool without `LD_BIND_NOW`.
 pub fn restore_laziness() -> bool {
     // SAFETY: the names are NUL-terminated, and the settings are several times this large. The
     // write goes through the kernel because their page is read-only.

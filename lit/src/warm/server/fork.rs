@@ -9,7 +9,7 @@ use core::ptr::null_mut;
 use crate::socket::{self, Run};
 use crate::{glibc, probes};
 
-/// Where glibc keeps what it knows of the one thread.
+/// The addresses of glibc's data for the process's only thread.
 pub struct Thread {
     id: *mut c_int,
     robust_list: *mut u8,
@@ -17,7 +17,7 @@ pub struct Thread {
 }
 
 impl Thread {
-    /// `None` if the kernel won't say.
+    /// Asks the kernel for them. `None` if it can't tell.
     pub fn current() -> Option<Self> {
         let mut thread = Self {
             id: null_mut(),
@@ -39,7 +39,7 @@ impl Thread {
         is_known.then_some(thread)
     }
 
-    /// Returns true in the fork, which is then ready to call `main`.
+    /// Forks for `run`. Returns true in the fork, which is then ready to call `main`.
     pub fn fork(&self, run: &Run) -> bool {
         let flags = glibc::CLONE_PARENT | glibc::CLONE_CHILD_SETTID | glibc::CLONE_CHILD_CLEARTID;
         let unused: c_long = 0;

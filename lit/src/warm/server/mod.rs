@@ -99,7 +99,7 @@ core::arch::global_asm!(
     ".popsection",
 );
 
-/// A sanitizer's runtime keeps state of its own that is set up for one process.
+/// Whether the tool has a sanitizer, whose runtime state is set up for one process only.
 fn has_sanitizer() -> bool {
     unsafe extern "C" {
         safe static RLIT_SANITIZER: usize;

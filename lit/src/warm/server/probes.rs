@@ -13,11 +13,12 @@ use crate::{Strings, socket};
 
 const MOST_FILES: usize = 1024;
 
-/// An area is sought at so many places, this far apart. A jump reaches 2 GiB.
+/// How many addresses are tried for an area, and how far apart they are. A jump reaches 2 GiB.
 const ATTEMPTS: usize = 1024;
 const STEP: usize = 1 << 20;
 
-/// A program at a fixed address has little room below it. This far above, its heap is seldom met.
+/// Where to look next, as an offset from the file's start, if there is no room below it, as for a
+/// program at a fixed address. The heap seldom reaches this far.
 const FAR_ABOVE: usize = 0x7f00_0000;
 
 /// The start and length of each file's flags.
