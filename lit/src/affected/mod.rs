@@ -19,6 +19,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 
 pub use reasons::Summary;
@@ -162,12 +163,15 @@ impl Folder {
     }
 }
 
-/// The folder for temporary files has another name in each run, and starts out empty.
+/// Hashes the variables and limits that commands start with, but for the folder for temporary
+/// files. That has another name in each run, and starts out empty.
 fn hash_environment(config: &Config) -> u64 {
     let temp_dir = config.temp_dir.as_ref().map(|dir| dir.path().as_os_str());
     let variables = config.environment.iter();
     let lasting = variables.filter(|(_, value)| Some(value.as_os_str()) != temp_dir);
-    hash(Vec::from_iter(lasting))
+    use Resource::{As, Cpu, Data, Fsize, Stack};
+    let limits = [As, Cpu, Data, Fsize, Stack].map(|resource| getrlimit(resource).current);
+    hash((Vec::from_iter(lasting), limits))
 }
 
 /// A hash that is the same in every run of one build of rlit.

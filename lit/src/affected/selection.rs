@@ -119,15 +119,20 @@ impl Affected {
         for line in unit.lines.iter().map(|&index| &subject.lines[index]) {
             sum = hash((sum, &line.protected));
             for call in line.tool_calls() {
-                let program = folder.program(call.call.name(), test, subject.executor);
-                let file = match &program {
-                    Some(Program::File(file)) => Some(file),
-                    Some(Program::InProcess { replaces, .. }) => replaces.as_ref(),
-                    None => None,
-                };
-                sum = hash((sum, file, matches!(program, Some(Program::File(_)))));
-                // The file that a stand-in replaces still runs for some commands.
-                tools.extend(file.map(|f| self.tool(f, test, folder)).transpose()?);
+                let (file, is_replaced) =
+                    match folder.program(call.call.name(), test, subject.executor) {
+                        Some(Program::File(file)) => (file, false),
+                        Some(Program::InProcess {
+                            replaces: Some(file),
+                            ..
+                        }) => (file, true),
+                        _ => continue,
+                    };
+                let tool = self.tool(&file, test, folder)?;
+                // A stand-in follows the release of the file that it replaces, which some commands
+                // still run.
+                sum = hash((sum, file, is_replaced.then(|| tool.stamp())));
+                tools.push(tool);
             }
         }
         Ok(sum)

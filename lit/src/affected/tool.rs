@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
+use rustix::fs::Access;
 use serde::{Deserialize, Serialize};
 
 use super::hash;
@@ -69,6 +70,7 @@ impl Tool {
         let unfollowed = |why: String| Reason::Unfollowed(path.into(), why);
         let not_elf = |_| unfollowed("it is a script, or not a 64-bit ELF file".into());
         let elf = Elf::open(path).map_err(not_elf)?;
+        rustix::fs::access(path, Access::EXEC_OK).map_err(|error| unfollowed(error.to_string()))?;
         let mut files = vec![path.to_owned()];
         files.extend(libraries(path, &elf, test).map_err(|error| unfollowed(error.to_string()))?);
         let stamps: io::Result<Vec<u64>> = files.iter().map(|file| stamp(file)).collect();
@@ -104,6 +106,11 @@ impl Tool {
 
     pub fn path(&self) -> &Path {
         &self.files[0]
+    }
+
+    /// The [`stamp`] of the program's own file.
+    pub fn stamp(&self) -> u64 {
+        self.stamps[0]
     }
 
     pub fn has(&self, version: &Version) -> bool {

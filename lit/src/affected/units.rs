@@ -14,6 +14,8 @@ use crate::analysis::{RunLine, with_dependencies};
 use crate::shell::{Word, Wrapper};
 use crate::test::Test;
 
+const INCLUDES: &str = "an input includes other files";
+
 /// A line that stands alone, or all the lines of a test that pass files to one another.
 #[derive(Debug)]
 pub struct Unit {
@@ -54,6 +56,8 @@ fn check_known(test: &Test, line: &RunLine) -> Result<(), Reason> {
         return Err(Reason::UnknownEffects);
     } else if effects.follows_references {
         "the test runs a tool that opens files which its input names"
+    } else if names_other_files(line.protected.as_bytes()) {
+        INCLUDES
     } else if !effects.writes.iter().all(is_scratch) {
         "the test writes a file other than %t"
     } else if redirects.any(|redirect| redirect.operator.ends_with(">>")) {
@@ -77,7 +81,11 @@ fn inputs<'a>(test: &Test, lines: impl Iterator<Item = &'a RunLine>) -> BTreeSet
     let (folder, mut written, mut inputs) = (test.exec_dir(), BTreeSet::new(), BTreeSet::new());
     for line in lines {
         written.extend(&line.effects.writes);
-        let unwritten = line.effects.reads.iter().filter(|f| !written.contains(f));
+        let unwritten = line
+            .effects
+            .reads
+            .iter()
+            .filter(|file| !written.iter().any(|written| file.starts_with(written)));
         inputs.extend(unwritten.map(|file| folder.join(file)));
     }
     inputs
@@ -108,7 +116,7 @@ fn hash_file(path: &Path) -> Result<Option<u64>, Reason> {
         _ => return Err(unreadable),
     };
     if names_other_files(&bytes) {
-        return Err(Reason::Doubt("an input includes other files"));
+        return Err(Reason::Doubt(INCLUDES));
     }
     Ok(Some(xxh3_64(&bytes)))
 }

@@ -22,15 +22,18 @@ const WRITING_WORDS: [&str; 22] = [
 
 /// Common options that look as if they wrote a file, and don't.
 #[rustfmt::skip]
-const HARMLESS_OPTIONS: [&str; 5] = [
-    "disable-output", "file-header", "file-headers", "output-asm-variant", "split-input-file",
+const HARMLESS_OPTIONS: [&str; 9] = [
+    "amdgpu-any-address-space-out-arguments", "amdgpu-export-kernel-runtime-handles",
+    "amdgpu-rewrite-out-arguments", "disable-output", "file-header", "file-headers",
+    "no-phi-elim-live-out-early-exit", "output-asm-variant", "split-input-file",
 ];
 
 /// Options whose value, which may be the next word, is no file.
 #[rustfmt::skip]
-const VALUE_OPTIONS: [&str; 15] = [
-    "mtriple", "triple", "mattr", "mcpu", "march", "arch", "filetype", "run-pass", "start-before",
+const VALUE_OPTIONS: [&str; 18] = [
+    "mtriple", "triple", "mattr", "mcpu", "march", "arch", "run-pass", "start-before",
     "start-after", "stop-before", "stop-after", "target-abi", "relocation-model", "code-model",
+    "pass-remarks", "pass-remarks-missed", "pass-remarks-analysis", "section",
 ];
 
 /// What a line does besides printing.
@@ -100,6 +103,15 @@ impl Effects {
             _ if shell::changes_shell(command) => self.changes_shell = true,
             Some(FileUse::None) => {}
             Some(FileUse::Substitutes) => self.add_sed(arguments),
+            Some(FileUse::Splits) => match arguments {
+                [input, folder]
+                    if !arguments.iter().any(|word| word.bytes().starts_with(b"--")) =>
+                {
+                    self.read(input.bytes());
+                    self.write(folder.bytes());
+                }
+                _ => self.add_unknown(arguments),
+            },
             Some(FileUse::FileCheck) => self.add_filecheck(arguments),
             Some(kind @ (FileUse::Reads | FileUse::Searches)) => self.add_reader(arguments, kind),
             Some(kind @ (FileUse::Filters | FileUse::Compiles)) => self.add_filter(arguments, kind),
@@ -161,7 +173,7 @@ impl Effects {
 
     fn add_filter(&mut self, arguments: &[Word], kind: FileUse) {
         self.has_filter = true;
-        let (mut has_output, mut has_input_file) = (false, false);
+        let (mut has_output, mut has_input_file, mut writes_nothing) = (false, false, false);
         let mut words = arguments.iter().map(Word::bytes);
         while let Some(word) = words.next() {
             let (name, value) = split_option(word);
@@ -176,10 +188,9 @@ impl Effects {
                     let passes = required_value();
                     self.is_unknown |= passes.contains(&b'/') || suggests_writing(passes);
                 }
+                b"filetype" => writes_nothing = required_value() == b"null",
                 b"input-file" => self.read(required_value()),
                 b"" => {
-                    // A response file holds more arguments.
-                    self.is_unknown |= word.starts_with(b"@");
                     has_input_file |= word != b"-";
                     // It may be the value of the option before it, as in `-passes dot-cfg`.
                     self.is_unknown |= !looks_like_file(word) && suggests_writing(word);
@@ -197,7 +208,8 @@ impl Effects {
                 }
             }
         }
-        self.is_unknown |= kind == FileUse::Compiles && has_input_file && !has_output;
+        self.is_unknown |=
+            kind == FileUse::Compiles && has_input_file && !has_output && !writes_nothing;
     }
 
     fn add_unknown(&mut self, arguments: &[Word]) {
@@ -222,6 +234,8 @@ impl Effects {
     }
 
     fn read(&mut self, name: &[u8]) {
+        // A response file holds more arguments.
+        self.is_unknown |= name.starts_with(b"@");
         self.reads.extend(file(name));
     }
 

@@ -15,6 +15,8 @@ pub(super) enum FileUse {
     Searches,
     /// As `Searches`, if its first operand is a plain substitution of `sed`.
     Substitutes,
+    /// It reads its first operand, and writes in the folder that is its second.
+    Splits,
     /// It reads the files that its command line names as checks and as input.
     FileCheck,
     /// It reads its operands, and writes only where an option says so.
@@ -26,11 +28,12 @@ pub(super) enum FileUse {
 }
 
 #[rustfmt::skip]
-const KNOWN_TOOLS: [(FileUse, &[&str]); 8] = [
+const KNOWN_TOOLS: [(FileUse, &[&str]); 9] = [
     (FileUse::None, &["echo", ":", "true", "false", "count", "tr"]),
     (FileUse::Reads, &["cat", "diff", "head", "tail", "wc"]),
     (FileUse::Searches, &["grep"]),
     (FileUse::Substitutes, &["sed"]),
+    (FileUse::Splits, &["split-file"]),
     (FileUse::FileCheck, &["FileCheck"]),
     (FileUse::Filters, &[
         "opt", "llvm-mc", "llvm-mca", "llvm-link", "llvm-objdump", "llvm-readobj", "llvm-readelf",

@@ -114,7 +114,7 @@ impl Compiler {
         std::thread::sleep(Duration::from_millis(20));
     }
 
-    fn cxx(&self, arguments: &str) {
+    pub fn cxx(&self, arguments: &str) {
         Run::of(&mut self.suite.command(&self.cxx, arguments)).exits(0);
     }
 

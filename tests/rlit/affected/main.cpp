@@ -30,6 +30,20 @@ static const int deep[] = {PICK(data_behind_data, 7, 8), 1};
 static const Row rows[] = {{"a", squares}, {PICK(string_behind_data, "bb", "bc"), deep}};
 FEATURE row(int n) { printf("%s %d\n", rows[n / 2 & 1].name, *rows[n / 2 & 1].value); }
 
+// GCC takes the address of the end, and works out the start from that.
+APART void show(const char *start, const char *end) { fwrite(start, 1, end - start, stdout); }
+FEATURE ranged(int) { const char *text = PICK(string_by_its_end, "range\n", "RANGE\n"); show(text, text + 6); }
+static const char letters[] = {'a', 'b', 'c', PICK(table_by_its_end, 'd', 'e'), 'f', 'g', 'h', '\n'};
+FEATURE all_letters(int) { show(letters, letters + 8); }
+FEATURE one_letter(int n) { printf("%c\n", letters[n & 7]); }
+
+// With clang this array has no symbol, and only an address in its middle is taken.
+APART void show_before(const long *value) { printf("%ld\n", value[-1]); }
+FEATURE local_rows(int) {
+  const long values[] = {PICK(field_before_address, 1, 7), 2, 3, 4, 5, 6, 7, 8, 9, 10};
+  show_before(values + 1);
+}
+
 FEATURE local_array(int n) {
   const short steps[] = {1, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144, 233, 377, 610, PICK(unnamed_array, 987, 988)};
   int sum = 0;
@@ -119,6 +133,7 @@ static const Feature features[] = {
     ROW(lookup), ROW(row), ROW(local_array), ROW(cases), ROW(days), ROW(sides), ROW(rounded),
     ROW(indirect), ROW(direct), ROW(imported), ROW(helped), ROW(unhelped), ROW(counted),
     ROW(threaded), ROW(configured), ROW(thrown), ROW(cold_path), ROW(named_alike),
+    ROW(ranged), ROW(all_letters), ROW(one_letter), ROW(local_rows),
     ROW(from_library), ROW(library_data), ROW(library_start), ROW(checked), ROW(spawning),
 };
 

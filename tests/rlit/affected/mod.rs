@@ -139,6 +139,14 @@ fn lines_that_pass_files_on_are_skipped_together() {
 }
 
 #[test]
+fn files_that_are_split_off_the_test_are_not_inputs() {
+    let script = "RUN: split-file %s %t\nRUN: grep yes %t/a\n#--- a\nyes\n";
+    let suite = Suite::new("", &[("a.t", script)]);
+    suite.run("--affected .").exits(0);
+    suite.run("--affected .").prints("skipped 2 of 2");
+}
+
+#[test]
 fn a_test_that_failed_in_a_plain_run_runs_again() {
     let suite = Suite::new("", &[("a.t", READS_INPUT), ("Inputs/answer", "yes")]);
     suite.run("--affected .").exits(0);
@@ -271,6 +279,27 @@ fn a_file_that_cannot_be_compared_counts_as_a_whole() {
         run.gives(&["FAIL arithmetic.t", "PASS message.t"]);
         run.prints(&format!("opt changed, and can't be compared: {reason}"));
     }
+}
+
+#[test]
+fn a_tool_that_can_no_longer_start_fails_every_test() {
+    let build = Build {
+        is_shared: true,
+        link: "-Wl,-z,now",
+        ..OPTIMISED
+    };
+    let Some(compiler) = noted(build, &["message"]) else {
+        return;
+    };
+    let suite = &compiler.suite;
+    Run::of(&mut suite.command("chmod", "-x bin/opt")).exits(0);
+    suite.run("--affected .").gives(&["FAIL message.t"]);
+    compiler.link();
+    suite.run("--affected .").exits(0);
+    let renamed =
+        "-O2 -fPIC -shared -include edits.h -Dlibrary_sum=sum library.cpp -o bin/libpart.so";
+    compiler.cxx(renamed);
+    suite.run("--affected .").gives(&["FAIL message.t"]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::elf::{Incomparable, Kind, Section};
 use super::memory::{Memory, Piece, Pointer, Target, file_of};
 
 /// An address may point into the middle of an unnamed array. So an unnamed object is taken to go on
-/// past other addresses that are in use, for at least this many bytes.
+/// past other addresses that are in use, for at least this many bytes each way.
 const LEAST_REACH: u64 = 256;
 
 /// Where unnamed objects may begin and end.
@@ -57,6 +57,9 @@ impl Layout {
                 Target::Address(address) if is_unnamed(memory, address) => Some(address),
                 _ => None,
             }));
+        let others = layout.used.iter().filter(|&&a| !layout.is_start(a));
+        let strings = Vec::from_iter(others.map(|&a| start_of_text(memory, a)));
+        layout.used.extend(strings);
         layout.used.sort_unstable();
         layout.used.dedup();
         let strings = layout.used.iter().filter(|&&a| starts_string(memory, a));
@@ -114,7 +117,31 @@ impl Layout {
         strings
     }
 
-    /// Where the unnamed object at `address` must be taken to end.
+    /// Where the unnamed object at `address` must be taken to start.
+    pub fn start_of(&self, memory: &Memory, address: u64) -> u64 {
+        let last_start = self.starts.range(..=address).next_back();
+        let within_reach = self.used.partition_point(|&a| a + LEAST_REACH <= address);
+        let limits = last_start
+            .into_iter()
+            .chain(self.used[..within_reach].last());
+        let limit = limits.fold(previous_named(memory, address), |a, &b| a.max(b));
+        // A table of distances is known to end with its last entry.
+        let last_entry = memory
+            .pointers_in(limit, address)
+            .iter()
+            .rfind(|p| p.width == 4);
+        let start = last_entry.map_or(limit, |entry| entry.at + 4);
+        // The padding before an object changes from link to link.
+        let first_byte = memory
+            .bytes(start, address)
+            .iter()
+            .position(|&byte| byte != 0);
+        let first_pointer = memory.pointers_in(start, address).first().map(|p| p.at);
+        let firsts = first_byte.map(|offset| start + offset as u64).into_iter();
+        firsts.chain(first_pointer).fold(address, u64::min)
+    }
+
+    /// Where it must be taken to end.
     pub fn end_of(&self, memory: &Memory, address: u64) -> u64 {
         let next_start = self.starts.range(address + 1..).next();
         let reach = self.next_use(memory, address + LEAST_REACH);
@@ -150,6 +177,13 @@ impl Layout {
         }
         sum
     }
+}
+
+/// The start of the section, or the end of the last piece if that comes later.
+fn previous_named(memory: &Memory, address: u64) -> u64 {
+    let section_start = memory.section_at(address).map_or(address, |s| s.start);
+    let last = memory.pieces[..memory.piece_after(address)].last();
+    last.map_or(section_start, |piece| piece.end.max(section_start))
 }
 
 /// The end of the section, or the start of the next piece if that comes first.
@@ -202,9 +236,31 @@ fn words(memory: &Memory, start: u64, end: u64) -> impl Iterator<Item = (u64, i3
 /// The text from `address` to a NUL, if there is nothing else in between.
 fn text_at(memory: &Memory, address: u64) -> Option<&[u8]> {
     let bytes = memory.bytes_from(address);
-    let is_text = |byte: &u8| byte.is_ascii_graphic() || b" \t\n\r\x1b".contains(byte);
-    let length = bytes.iter().position(|byte| !is_text(byte))?;
-    (bytes[length] == 0).then_some(&bytes[..length])
+    let length = bytes.iter().position(|&byte| is_binary(byte.into()))?;
+    (bytes[length] == 0 && str::from_utf8(&bytes[..length]).is_ok()).then_some(&bytes[..length])
+}
+
+fn is_binary(character: char) -> bool {
+    character.is_ascii_control() && !"\t\n\r\x1b".contains(character)
+}
+
+/// The start of the string that `address` is in or at the end of; otherwise `address` itself.
+///
+/// GCC often takes only the address of a string's end, and subtracts the length.
+fn start_of_text(memory: &Memory, address: u64) -> u64 {
+    let floor = previous_named(memory, address);
+    let last_word = memory
+        .bytes(floor, address)
+        .rsplit(|&byte| byte == 0)
+        .next();
+    let text = last_word.unwrap_or_default().utf8_chunks().last();
+    let text = text
+        .filter(|chunk| chunk.invalid().is_empty())
+        .map_or("", |chunk| chunk.valid());
+    match text_at(memory, address) {
+        Some(_) => address - text.rsplit(is_binary).next().unwrap_or_default().len() as u64,
+        None => address,
+    }
 }
 
 fn starts_string(memory: &Memory, address: u64) -> bool {

@@ -74,6 +74,7 @@ pub struct Symbol {
     pub size: u64,
     pub kind: elf::SymbolType,
     pub is_defined: bool,
+    pub is_weak: bool,
 }
 
 /// A word that the loader fills in.
@@ -206,6 +207,7 @@ impl Elf {
                 start: entry.st_value(self.endian),
                 size: entry.st_size(self.endian),
                 kind: entry.st_type(),
+                is_weak: entry.is_weak(),
                 is_defined: !entry.is_undefined(self.endian) && !entry.is_absolute(self.endian),
             })
         };

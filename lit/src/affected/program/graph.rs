@@ -133,7 +133,7 @@ impl Graph<'_> {
         function.shape.hash(&mut draft.hasher);
         for &reference in &function.references {
             self.refer(&mut draft, reference);
-            self.allow_for_bias(&mut draft, reference);
+            self.refer_to_neighbours(&mut draft, reference);
         }
         Node {
             line_numbers: function.line_numbers,
@@ -189,12 +189,16 @@ impl Graph<'_> {
                 self.reentered.insert(index);
             }
         } else if data::is_unnamed(self.memory, address) {
-            let end = match size {
-                0 => self.layout.end_of(self.memory, address),
-                _ => address + u64::from(size),
+            let (memory, layout) = (self.memory, self.layout);
+            let (start, end) = match size {
+                0 => (
+                    layout.start_of(memory, address),
+                    layout.end_of(memory, address),
+                ),
+                _ => (address, address + u64::from(size)),
             };
-            draft.hasher.write_u8(0);
-            draft.edges.push(self.range(address, end));
+            draft.hasher.write_u64(address - start);
+            draft.edges.push(self.range(start, end));
         } else if let slot @ Reference { size: 1.., .. } = code::past_stub(self.memory, address)
             && data::is_unnamed(self.memory, slot.address)
         {
@@ -204,25 +208,29 @@ impl Graph<'_> {
         }
     }
 
-    /// An address just before a named constant may be a way to reach that constant.
-    fn allow_for_bias(&self, draft: &mut Draft, Reference { address, size }: Reference) {
-        let pieces = &self.memory.pieces;
-        if size != 0 || self.memory.section_at(address).map(|s| s.kind) == Some(Kind::Code) {
+    /// Code may reach a named array from its very end, or from just before its start.
+    fn refer_to_neighbours(&self, draft: &mut Draft, Reference { address, size }: Reference) {
+        let (memory, pieces) = (self.memory, &self.memory.pieces);
+        if size != 0 || memory.section_at(address).map(|s| s.kind) == Some(Kind::Code) {
             return;
         }
-        let index = self.memory.piece_after(address);
-        let is_near =
-            |next: &Piece| next.kind == Kind::Constant && next.start - address <= MOST_BIAS;
+        // A variable that starts as zeros has no contents that could change.
+        let is_array =
+            |piece: &Piece| piece.kind != Kind::Code && !memory.bytes_from(piece.start).is_empty();
+        let before = memory.piece_at(address.wrapping_sub(1));
+        let before =
+            before.filter(|&index| pieces[index].end == address && is_array(&pieces[index]));
+        let after = memory.piece_after(address);
+        let is_near = |next: &Piece| next.start - address <= MOST_BIAS && is_array(next);
         // A class's table of virtual functions is always used from its middle.
         let is_exact = |last: &Piece| {
             last.start == address || (address < last.end && last.name.starts_with(b"_ZTV"))
         };
-        if pieces.get(index).is_some_and(is_near)
-            && !pieces[..index].last().is_some_and(is_exact)
-            && !self.layout.is_start(address)
-        {
-            draft.edges.push(index as u32);
-        }
+        let may_be_biased = pieces.get(after).is_some_and(is_near)
+            && !pieces[..after].last().is_some_and(is_exact)
+            && !self.layout.is_start(address);
+        let neighbours = before.into_iter().chain(may_be_biased.then_some(after));
+        draft.edges.extend(neighbours.map(|index| index as u32));
     }
 
     /// The node for the unnamed data from `start` to `end`.

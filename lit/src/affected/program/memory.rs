@@ -134,6 +134,7 @@ impl Memory {
             size: 0,
             kind: elf::STT_NOTYPE,
             is_defined: true,
+            is_weak: false,
         }));
         // Of several names for one address, the same one must win in every link.
         symbols

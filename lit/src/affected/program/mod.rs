@@ -11,6 +11,7 @@ mod graph;
 mod memory;
 mod probes;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -21,9 +22,10 @@ use xxhash_rust::xxh3::xxh3_64;
 pub use self::elf::{Elf, Incomparable};
 
 use self::code::Function;
-use self::elf::Kind;
+use self::elf::{Kind, Symbol};
 use self::memory::{Memory, file_of};
 use self::probes::Probes;
+use super::hash;
 
 /// The C library's ways to start another program.
 #[rustfmt::skip]
@@ -98,7 +100,7 @@ impl Program {
         let exported = foreign.iter().filter_map(|s| memory.exports.get(&s.name));
         let exported: Vec<u64> = exported.flatten().copied().collect();
         let fingerprints = graph::fingerprints(&memory, &layout, &functions, &exported);
-        program.startup = fingerprints.startup;
+        program.startup = hash((fingerprints.startup, missing_symbols(&compared, &foreign)?));
         for (file, (path, _)) in compared.iter().enumerate() {
             let probes = program.add_file(file, &memory, &functions, &fingerprints);
             // The loader has no name for the program itself.
@@ -135,6 +137,21 @@ impl Program {
             .resize(first + probes.flag_bytes(), Entry::default());
         probes
     }
+}
+
+/// The names that the files import and none defines. One of these may keep the program from starting.
+fn missing_symbols(
+    compared: &[(&Path, Elf)],
+    foreign: &[Symbol],
+) -> Result<BTreeSet<Box<[u8]>>, Incomparable> {
+    let mut own = Vec::new();
+    for (_, elf) in compared {
+        own.extend(elf.dynamic_symbols()?);
+    }
+    let symbols = own.iter().chain(foreign);
+    let defined = FxHashSet::from_iter(symbols.clone().filter(|s| s.is_defined).map(|s| &s.name));
+    let missing = symbols.filter(|s| !s.is_weak && !defined.contains(&s.name));
+    Ok(missing.map(|symbol| symbol.name.clone()).collect())
 }
 
 /// The C runtime gets no probes: the warm server itself runs on it.
