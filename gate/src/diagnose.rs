@@ -41,6 +41,13 @@ pub enum Observation {
     Patch(Vec<u8>),
 }
 
+impl Observation {
+    /// Whether the next run must say this again, and so can't skip the test.
+    pub fn is_worth_repeating(&self) -> bool {
+        !matches!(self, Self::Emulated(verdicts) if !verdicts.has_findings())
+    }
+}
+
 /// A test that failed, or that passed and has yet to be compared.
 pub struct Case<'a> {
     pub options: &'a Options,

@@ -59,6 +59,8 @@ pub fn complete(report: &mut Report, results: &Results, options: &Options, host:
     if modes.gate || modes.watch || modes.report_dir.is_some() {
         report.tests = records.iter().map(verdict).collect();
         report.tests.sort_by(|a, b| a.name.cmp(&b.name));
+        let unaffected = records.iter().filter(|record| is_unaffected(record));
+        report.unaffected = results.affected.is_some().then(|| unaffected.count());
     }
     let failed = records
         .iter()
@@ -96,10 +98,17 @@ fn verdict(record: &Record) -> Verdict {
     }
 }
 
+fn is_unaffected(record: &Record) -> bool {
+    record.verdict.code == ResultCode::Unaffected
+}
+
 fn has_run(record: &Record) -> bool {
     !matches!(
         record.verdict.code,
-        ResultCode::Excluded | ResultCode::Skipped | ResultCode::Unsupported
+        ResultCode::Excluded
+            | ResultCode::Skipped
+            | ResultCode::Unsupported
+            | ResultCode::Unaffected
     )
 }
 
@@ -125,7 +134,7 @@ fn gaps(results: &Results, options: &Options) -> Option<String> {
         _ if options.run.selection.max_tests.is_some_and(is_cut) => {
             return Some("--max-tests left tests out".into());
         }
-        _ if !records().any(has_run) && !records().any(runs_in_another_shard) => {
+        _ if !records().any(|r| has_run(r) || is_unaffected(r) || runs_in_another_shard(r)) => {
             return Some("no test ran".into());
         }
         _ => return None,

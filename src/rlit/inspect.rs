@@ -42,11 +42,18 @@ impl Inspector<'_> {
 
     /// What `--affected` must allow for.
     fn scrutiny(&self, test: &Test) -> Scrutiny {
-        match self.base.and_then(|base| base.of(&test.source_path())) {
-            Some(Before::Different(_)) => Scrutiny::Changed,
-            before if self.options.is_exact() => Scrutiny::Exact {
-                is_as_in_base: matches!(before, Some(Before::Same)),
-            },
+        let path = test.source_path();
+        match self.base.and_then(|base| base.of(&path)) {
+            _ if self.base.is_some_and(|base| base.has_changed(&path)) => Scrutiny::Changed,
+            before if self.options.inspects_passes() => {
+                let (modes, is_old) = (&self.options.modes, matches!(before, Some(Before::Same)));
+                let rules = [modes.exact, modes.gate, modes.emulate, is_old];
+                Scrutiny::Strict(
+                    rules
+                        .iter()
+                        .fold(0, |bits, &rule| bits << 1 | u8::from(rule)),
+                )
+            }
             _ if self.options.needs_all_output() => Scrutiny::AllOutput,
             _ => Scrutiny::Verdict,
         }
@@ -111,7 +118,7 @@ impl Hooks for Inspector<'_> {
                 rerun,
             };
             let observations = case.diagnose(result);
-            *must_run_again = !observations.is_empty();
+            *must_run_again = observations.iter().any(Observation::is_worth_repeating);
             lock(&self.observations).extend(observations);
         }
     }

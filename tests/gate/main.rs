@@ -1,5 +1,6 @@
 //! The digest, `--update-tests`, `--prefix`, `--watch`, `--lint` and `--gate`, as users run them.
 
+mod affected;
 mod backend;
 mod base;
 mod browser;

@@ -50,6 +50,17 @@ impl Drop for Watching {
 }
 
 #[test]
+fn a_test_that_affected_skipped_is_still_watched() {
+    let files = [("a.t", "RUN: grep yes %S/Inputs/a"), ("Inputs/a", "yes")];
+    let suite = suite_of(&files);
+    suite.run("--affected .").exits(0);
+    let watching = Watching::start(&suite, "--watch --affected .");
+    assert_eq!(watching.round(), [""; 0]);
+    suite.write("Inputs/a", "no");
+    assert_eq!(watching.round(), ["FAIL a.t"]);
+}
+
+#[test]
 fn a_change_reruns_the_tests_that_it_touches_failures_first() {
     let suite = suite_of(&[
         ("a.t", HAND_WRITTEN),

@@ -345,6 +345,11 @@ impl Base {
         self.before.get(test)
     }
 
+    /// Whether a test of the revision may check something else now.
+    pub fn has_changed(&self, test: &Path) -> bool {
+        self.pairs.contains_key(test)
+    }
+
     /// Compares the versions of a test that has run, given what its RUN lines printed.
     pub fn compare(&self, test: &Path, outputs: &[Output]) {
         if let Some(pair) = self.pairs.get(test) {

@@ -31,6 +31,8 @@ pub struct Report {
     pub tests: Vec<Verdict>,
     /// Why the run does not cover everything that was asked for.
     pub incomplete: Vec<String>,
+    /// How many tests `--affected` skipped, if it was used.
+    pub unaffected: Option<usize>,
     /// Generated tests whose checks don't say what the compiler prints.
     pub stale: Vec<Grid>,
     /// Failures that no function's diff explains.
@@ -163,12 +165,11 @@ impl Report {
             .findings_by_heading()
             .map(|(_, findings)| findings.len());
         let losses = if lost == 1 { "loss" } else { "losses" };
+        let not_run = self.tests.len() - ran - unsupported - self.unaffected.unwrap_or(0);
+        parts.extend((self.unaffected).map(|tests| format!("{tests} skipped by --affected")));
         let counts = [
             (unsupported, format!("{unsupported} unsupported")),
-            (
-                self.tests.len() - ran - unsupported,
-                format!("{} not run", self.tests.len() - ran - unsupported),
-            ),
+            (not_run, format!("{not_run} not run")),
             (wrong, format!("wrong code in {}", count(wrong, "function"))),
             (lost, format!("{lost} {losses} of checks")),
             (lint, count(lint, "lint finding")),

@@ -43,9 +43,8 @@ pub enum Scrutiny {
     Verdict,
     /// If any line runs, it needs the output of all of them.
     AllOutput,
-    /// As `AllOutput`, and it may fail a test whose lines pass. It is more lenient with one that is
-    /// the same as in a base.
-    Exact { is_as_in_base: bool },
+    /// As `AllOutput`, and it may fail a test whose lines pass. The number stands for its rules.
+    Strict(u8),
     /// It reports on the test, which differs from the base. Nothing is skipped.
     Changed,
 }

@@ -27,7 +27,7 @@ pub enum Reason {
     ExpectsFailure,
     #[error("the test differs from the base")]
     DiffersFromBase,
-    #[error("the output has not been compared with the checks in this way yet")]
+    #[error("the test has not passed in this stricter mode yet")]
     NotCompared,
     #[error("another line of the test ran, and all its output is needed")]
     WholeTest,

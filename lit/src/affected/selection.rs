@@ -202,7 +202,10 @@ impl Selection {
             ResultCode::Pass if !outcome.must_run_again && outcome.result.warnings.is_empty() => {}
             _ => return lock(notes).retain(name, |_| false),
         }
+        // A part of a test can't be compared as strictly as the whole.
+        let mut scrutiny = Scrutiny::Verdict;
         if outcome.filtered_lines == 0 {
+            scrutiny = self.scrutiny;
             let units = self.choices.iter().flat_map(|choice| &choice.conditions);
             lock(notes).retain(name, |command| units.clone().any(|c| c.command == command));
         }
@@ -213,7 +216,7 @@ impl Selection {
                 && contents.hash(&choice.unit.inputs) == Ok(conditions.inputs)
                 && let Some(runs) = choice.runs(outcome)
             {
-                lock(notes).add(name, (conditions, self.scrutiny), &runs);
+                lock(notes).add(name, (conditions, scrutiny), &runs);
             }
         }
     }
