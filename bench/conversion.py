@@ -60,7 +60,8 @@ def filecheck_calls(test: Path) -> list[list[str]]:
 
 def capture(test: Path) -> Case | None:
     """Runs the test with `cat` for FileCheck. Gives nothing if it needs lit, or a tool fails."""
-    script, files = "\n".join(run_lines(test)), []
+    script = "\n".join(run_lines(test))
+    files: list[Path] = []
 
     def saved(_: re.Match[str]) -> str:
         files.append(test.with_suffix(f".input{len(files)}"))
@@ -70,14 +71,19 @@ def capture(test: Path) -> Case | None:
         return None
     script = "\n".join(CALL.sub(saved, line) for line in script.splitlines())
     command = ["timeout", "10", "bash", "-eo", "pipefail", "-c", script]
-    if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode != 0:
+    if (
+        subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        ).returncode
+        != 0
+    ):
         return None
     return Case(test, filecheck_calls(test), [file.read_bytes() for file in files])
 
 
 def read(arguments: list[str], output: bytes) -> Reading:
     command = ["FileCheck", "-vv", "-dump-input=never", *arguments]
-    done = subprocess.run(command, input=output, capture_output=True)
+    done = subprocess.run(command, input=output, capture_output=True, check=False)
     reading = Reading(done.returncode == 0)
     for line, suffix, text, found in RESULT.findall(done.stderr.decode(errors="replace")):
         check = (int(line), text.partition(":")[2].strip(), int(found))
@@ -138,7 +144,7 @@ def main() -> int:
     parser.add_argument("--max-bytes", type=int, default=50_000, help="leave larger files out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        cases = []
+        cases: list[tuple[Case, bytes, list[Reading]]] = []
         for source in candidates(options.tests, options.max_bytes)[options.skip :]:
             if len(cases) < options.count and is_convertible(source):
                 test = Path(folder, source.relative_to(options.tests))
@@ -148,11 +154,17 @@ def main() -> int:
                 if case and old and all(reading.passes for reading in old):
                     cases.append((case, test.read_bytes(), old))
         names = [str(case.test.relative_to(folder)) for case, _, _ in cases]
-        subprocess.run([options.update_checks, *names], cwd=folder, stdout=subprocess.DEVNULL)
-        converted = [name for name, case in zip(names, cases) if case[0].test.read_bytes() != case[1]]
+        subprocess.run(
+            [options.update_checks, *names], cwd=folder, stdout=subprocess.DEVNULL, check=False
+        )
+        converted = [
+            name for name, case in zip(names, cases) if case[0].test.read_bytes() != case[1]
+        ]
         command = [options.update_checks, "--check", *converted]
-        again = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        changing = re.findall(r"^stale: (.*)|^([^:]*)\S* error: ", again.stdout + again.stderr, re.M)
+        again = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        changing = re.findall(
+            r"^stale: (.*)|^([^:]*)\S* error: ", again.stdout + again.stderr, re.MULTILINE
+        )
         for name in map("".join, changing):
             print(f"{name}: a second update changes it, or fails")
         counts = Counter({"tests that a second update does not leave as they are": len(changing)})
