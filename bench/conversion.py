@@ -111,7 +111,7 @@ def lost_lines(old: Reading, new: Reading, output: bytes) -> set[int]:
     for label in new.labels:
         unchecked -= set(range(label, min((n for n in matched if n > label), default=label)))
     for line, text, start in old.forbids:
-        end = min((found for _, _, found in old.matches if found > start), default=len(lines) + 1)
+        end = min((found for at, _, found in old.matches if at > line), default=len(lines) + 1)
         is_kept = any(text == other for _, other, _ in new.forbids)
         if not is_kept and unchecked.intersection(range(moved.get(start, start) + 1, end)):
             lost.add(line)
@@ -163,7 +163,7 @@ def main() -> int:
         command = [options.update_checks, "--check", *converted]
         again = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         changing = re.findall(
-            r"^stale: (.*)|^([^:]*)\S* error: ", again.stdout + again.stderr, re.MULTILINE
+            r"^stale: (.*)|^([^:\s]+)\S* error: ", again.stdout + again.stderr, re.MULTILINE
         )
         for name in map("".join, changing):
             print(f"{name}: a second update changes it, or fails")

@@ -189,3 +189,20 @@ fn update_tests_does_not_say_that_it_left_alone_a_file_that_changed() {
     run.exits(1).prints("Left b.t alone");
     assert!(!run.stdout.contains("Left a.t"));
 }
+
+#[test]
+fn a_conversion_that_the_compiler_could_not_read_is_not_written() {
+    let suite = Suite::stale();
+    let by_hand =
+        "; RUN: llc -mtriple=amdgcn < %s | FileCheck %s\ndefine void @f() {\n  ret void\n}\n";
+    suite
+        .write("a.t", by_hand)
+        .write("bin/before", "! grep -q LABEL || exit 1\n");
+    let run = suite.update("a.t");
+    assert!(
+        run.exits(1)
+            .stderr
+            .contains("the converted test would not run")
+    );
+    assert_eq!(suite.read("a.t"), by_hand);
+}

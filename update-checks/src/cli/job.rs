@@ -136,9 +136,42 @@ impl Job {
                 return Ok(Verdict::WrongCode);
             }
             test.require_stable(&update.text, &outputs, scope, &results, rerun)?;
+            if test.is_new {
+                self.try_converted(session, &mut runner, &update.text, stop)
+                    .map_err(|error| {
+                        Error::new(format!(
+                            "the converted test would not run: {}",
+                            error.message
+                        ))
+                    })?;
+            }
         }
         remarks.notes.extend(update.notes);
         self.finish(session, old, update.text)
+    }
+
+    /// Runs the tools on a converted test's `text`. Its author may have laid it out in a way that new
+    /// lines or indents break, as with `split-file`.
+    fn try_converted(
+        &self,
+        session: &Session,
+        runner: &mut Runner,
+        text: &[u8],
+        stop: &Stop,
+    ) -> Result<(), Error> {
+        runner.use_copy(without_bom(text))?;
+        let run_lines = &runner.expand(&Script::parse(without_bom(text))?)?;
+        let test = Test::read(
+            &self.file.path,
+            text,
+            Reading {
+                run_lines,
+                ..Reading::default()
+            },
+        )?;
+        runner
+            .run(&select(session, &test, run_lines)?, run_lines, stop)
+            .map(drop)
     }
 
     fn finish(&self, session: &Session, old: Vec<u8>, new: Vec<u8>) -> Result<Verdict, Error> {

@@ -263,8 +263,7 @@ impl Dialect for Assembly {
     }
 
     fn block(&self, function: &Printed, place: Place, namer: &mut Namer) -> Block<'static> {
-        // In a MIR file the functions are IR inside an indented YAML string.
-        let mut block = place.new_block(if place.test.leader == "#" { 2 } else { 0 });
+        let mut block = place.new_block(place.ir_indent());
         let label = [function.label(), &function.signature].concat();
         block.push(Kind::Label, " ", &scrub::escape(&label));
         let mut lines = function.text(place.is_loose).lines();

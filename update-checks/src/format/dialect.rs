@@ -75,6 +75,11 @@ impl Place<'_> {
         Block::new(self.test.format, indent)
     }
 
+    /// The indent of checks in an IR function, which in a MIR file is inside an indented YAML string.
+    pub fn ir_indent(&self) -> usize {
+        if self.test.leader == "#" { 2 } else { 0 }
+    }
+
     /// Adds one line of a body that is checked line by line.
     pub fn push_line(&self, block: &mut Block, line: &str) {
         match line.trim_ascii() {

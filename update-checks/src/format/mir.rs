@@ -97,7 +97,8 @@ impl Generator for Mir {
     }
 
     fn suits(&self, runs: &[&Run]) -> bool {
-        runs.iter().all(|run| is_printed_by(run))
+        runs.iter()
+            .all(|run| is_printed_by(run) || run.option("passes").is_some())
     }
 
     fn outline(&self, test: &Test) -> Outline {
@@ -204,7 +205,11 @@ impl Dialect for Mir {
             return Block::default();
         };
         let is_own_format = place.test.format.name() == self.name();
-        let mut block = place.new_block(if is_own_format { indent } else { 0 });
+        let mut block = place.new_block(if is_own_format {
+            indent
+        } else {
+            place.ir_indent()
+        });
         block.push(Kind::Label, " name: ", function.label());
         if is_own_format && place.test.settings().print_fixed_stack {
             block.push(Kind::Plain, " ", "fixedStack:");

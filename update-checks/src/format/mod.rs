@@ -54,8 +54,8 @@ impl Format {
     pub const ALL: &[Self] = &[
         Self(&ir::Ir),
         Self(&analysis::Analysis),
-        Self(&mir::Mir),
         Self(&known_bits::KnownBits),
+        Self(&mir::Mir),
         Self(&llc::Llc),
         Self(&clang::Clang),
         Self(&mca::Mca),

@@ -3,7 +3,7 @@
 //! Generated checks go, and so do the separators and blank lines that LLVM's scripts tidy away.
 //! Everything else stays.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rlit_filecheck::syntax::Kind;
@@ -60,8 +60,8 @@ pub(super) struct Edits<'a> {
     /// Whether to rewrite functions that are out of scope too.
     is_whole: bool,
     edits: Vec<Edit>,
-    /// Replaced lines that stay after all: the index before which each goes, and its own.
-    moved: BTreeSet<(usize, usize)>,
+    /// Replaced lines that stay after all: by its index, the index before which each goes.
+    moved: BTreeMap<usize, usize>,
 }
 
 impl<'a> Edits<'a> {
@@ -77,7 +77,7 @@ impl<'a> Edits<'a> {
             sharing,
             is_whole,
             edits: Vec::new(),
-            moved: BTreeSet::new(),
+            moved: BTreeMap::new(),
         };
         edits.decide(replaced);
         edits
@@ -90,15 +90,15 @@ impl<'a> Edits<'a> {
 
     /// The indices of the lines that go although no generator wrote them.
     pub fn replaced_by_hand(&self) -> impl Iterator<Item = usize> {
-        let moved: BTreeSet<usize> = self.moved.iter().map(|&(_, index)| index).collect();
-        let lines = self
+        let by_hand = self
             .test
             .existing
             .lines
             .iter()
             .filter(|line| line.is_by_hand());
-        let indices = lines.map(|line| line.index);
-        indices.filter(move |index| self.edits[*index] == Edit::Replace && !moved.contains(index))
+        by_hand
+            .map(|line| line.index)
+            .filter(|&index| self.is_replaced(index))
     }
 
     fn decide(&mut self, replaced: Replaced) {
@@ -176,15 +176,27 @@ impl<'a> Edits<'a> {
             let latest =
                 site_of(&check.precedes).map_or(test.source.len(), |site| site.lines.start);
             let place = check.index.min(latest).max(earliest);
-            moves.push((if check.guards_end { AT_END } else { place }, check.index));
+            // It may still be in a function that gets no block under its prefix.
+            let sites = &test.outline.sites;
+            let before = sites[..sites.partition_point(|site| site.lines.start < place)].last();
+            let place = before.map_or(place, |site| site.lines.end.max(place));
+            moves.push((check.index, if check.guards_end { AT_END } else { place }));
         }
         self.moved.extend(moves);
     }
 
-    /// The indices of the lines that move to just before the line `index`, in order.
-    pub fn moved_to(&self, index: usize) -> impl Iterator<Item = usize> {
-        let moved = self.moved.range((index, 0)..=(index, usize::MAX));
-        moved.map(|&(_, line)| line)
+    /// Whether the line `index` is an old check that is not in the new text.
+    pub fn is_replaced(&self, index: usize) -> bool {
+        self.edits[index] == Edit::Replace && !self.moved.contains_key(&index)
+    }
+
+    /// By place, the indices of the lines that move to just before it, in order.
+    pub fn moves(&self) -> BTreeMap<usize, Vec<usize>> {
+        let mut moves = BTreeMap::<usize, Vec<usize>>::new();
+        for (&index, &place) in &self.moved {
+            moves.entry(place).or_default().push(index);
+        }
+        moves
     }
 
     /// A block outside any function goes only if its function is rewritten.
@@ -227,7 +239,7 @@ impl<'a> Edits<'a> {
         if after.clone().all(|line| line.kind == Kind::Not) {
             for line in after {
                 self.edits[line.index] = Edit::Replace;
-                self.moved.insert((AT_END, line.index));
+                self.moved.insert(line.index, AT_END);
             }
         }
         let is_obsolete_stub = |line| {

@@ -45,10 +45,6 @@ impl<'a> Inputs<'a> {
             dialects.push(test.format.dialect(test, run)?);
             compiled.push(read);
         }
-        let is_empty = |read: &Compiled| read.functions.is_empty() && read.globals.is_empty();
-        if test.is_new && compiled.iter().flatten().all(is_empty) {
-            return Err(Error::new("found no function in the compiler's output"));
-        }
         order.sort_by_key(|&run| dialects[run].spacing());
         Ok(Self {
             test,

@@ -119,6 +119,19 @@ fn first_that_passes(inputs: &Inputs, replaced: Replaced) -> Result<Update, Erro
 
 fn attempt(inputs: &Inputs, replaced: Replaced, strategy: Strategy) -> Result<Update, Error> {
     let plan = Plan::new(inputs, strategy)?;
+    let has_blocks = plan
+        .functions
+        .iter()
+        .any(|function| !function.blocks.is_empty());
+    if inputs.test.is_new
+        && !has_blocks
+        && plan.globals_before.is_empty()
+        && plan.globals_after.is_empty()
+    {
+        return Err(Error::new(
+            "found no function to check in the compiler's output",
+        ));
+    }
     write(inputs, &plan, replaced, &[]).or_else(|Refusal { error, uncovered }| {
         if uncovered.is_empty() {
             return Err(error);

@@ -53,6 +53,7 @@ impl Splice<'_> {
             true => writer.push(&[&test.format.note(test)]),
             false => writer.replace(0, &[writer.old(0)]),
         }
+        let moves = self.edits.moves();
         for index in 0..=test.source.len() {
             let mut write_inline = |writer: &mut Writer, is_due: &dyn Fn(&Site) -> bool| {
                 let is_due = |(point, site, _): &(usize, &Site, _)| *point <= index && is_due(site);
@@ -61,7 +62,7 @@ impl Splice<'_> {
                 }
             };
             write_inline(&mut writer, &|site| site.lines.start < index);
-            self.write_moved(&mut writer, index);
+            self.write_moved(&mut writer, moves.get(&index));
             if index == globals_at {
                 self.plan
                     .globals_before
@@ -90,14 +91,14 @@ impl Splice<'_> {
             .iter()
             .for_each(|line| writer.push(&[line]));
         self.write_stubs(&mut writer);
-        self.write_moved(&mut writer, AT_END);
+        self.write_moved(&mut writer, moves.get(&AT_END));
         Ok(writer.finish())
     }
 
-    /// Writes the hand-written checks that go before the line `place`.
-    fn write_moved(&self, writer: &mut Writer, place: usize) {
+    /// Writes the hand-written checks that have moved.
+    fn write_moved(&self, writer: &mut Writer, indices: Option<&Vec<usize>>) {
         let test = self.inputs.test;
-        for index in self.edits.moved_to(place) {
+        for &index in indices.into_iter().flatten() {
             let line = writer.old(index);
             if test.outline.documents.is_empty() {
                 writer.replace(index, &[line]);
@@ -170,7 +171,7 @@ impl Splice<'_> {
             && !test.settings().no_generate_body_for_unused_prefixes
             && any_run(&|run| dialects[run].gets_stubs());
         is_usual
-            || (lines().all(|line| self.edits.all()[line.index] == Edit::Replace)
+            || (lines().all(|line| self.edits.is_replaced(line.index))
                 && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes)
                 && any_run(&|run| {
                     compiled[run]

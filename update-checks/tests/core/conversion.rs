@@ -156,3 +156,10 @@ fn a_check_that_was_added_between_a_mir_label_and_its_body_stops_the_update() {
     let error = try_update(&edited, &[mir], Scope::default()).unwrap_err();
     assert_eq!(error.line, Some(9), "{error}");
 }
+
+#[test]
+fn a_test_in_which_no_function_would_get_a_block_is_not_converted() {
+    let text = by_hand("", "; A: remark\n", "");
+    let error = try_update(&text, &["remark\n"], Scope::default()).unwrap_err();
+    assert!(error.message.starts_with("found no function"), "{error}");
+}

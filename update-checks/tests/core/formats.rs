@@ -233,6 +233,7 @@ fn a_new_tests_run_lines_choose_its_format() {
         ("llc < %s", "asm"),
         ("sed s/a/b/ %s | llc-22", "asm"),
         ("llc -stop-after=finalize-isel < %s", "mir"),
+        ("llc -passes=finalize-isel < %s", "mir"),
         ("opt -S %s", "ir"),
         ("opt -passes=x -disable-output %s 2>&1", "analyze"),
     ];
