@@ -13,13 +13,15 @@ use crate::{Attribute, Function};
 
 const CODE_OBJECT_VERSION: &str = "amdhsa_code_object_version";
 
+/// The number of the line that defines a name, and the text from there on.
+type Place<'a> = (u32, &'a [u8]);
+
 /// Where each function, named type, attribute group and piece of metadata of a module starts.
 #[derive(Default)]
 pub struct Index<'a> {
     /// The module's `target triple`.
     pub triple: Option<String>,
-    /// For each name, the number of the line that defines it and the text from there on.
-    definitions: FxHashMap<(Kind, &'a [u8]), (u32, &'a [u8])>,
+    definitions: FxHashMap<(Kind, &'a [u8]), Place<'a>>,
     /// The module flags that count as attributes of every function.
     flags: Arc<[Attribute]>,
 }

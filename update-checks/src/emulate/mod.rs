@@ -121,7 +121,7 @@ impl Test<'_> {
 
     fn compilations(&self, module: &Module) -> Vec<Compilation<'_>> {
         let runs = self
-            .runs
+            .runs()
             .iter()
             .filter(|run| self.format_of(run).prints_assembly(run));
         let compilations = runs.filter_map(|run| {
