@@ -23,7 +23,7 @@ fn programs() -> [(&'static str, Command); 4] {
     ]
 }
 
-/// Writes them all under `share`.
+/// Writes the man pages and completions of all four programs under `share`.
 pub fn install(share: &Path) -> io::Result<()> {
     for (name, command) in programs() {
         let mut command = command.name(name);

@@ -1,4 +1,5 @@
-//! What needs several crates: the `rlit` program, and the manual pages of all four.
+//! The code that joins the other crates: the `rlit` program, and the man pages of all four
+//! programs.
 
 mod help;
 pub mod rlit;

@@ -1,4 +1,4 @@
-//! Checks bytes against bytes, and returns the failures as values.
+//! The library's entry point: checks an input in memory, and returns the failures as values.
 
 use std::fmt;
 use std::sync::atomic::AtomicBool;
@@ -23,7 +23,7 @@ pub struct Error {
     report: String,
 }
 
-/// Whether there is a verdict.
+/// Whether the input failed the checks, or could not be checked at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The input is not what the checks expect.

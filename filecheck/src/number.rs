@@ -85,7 +85,7 @@ impl Format {
     }
 }
 
-/// Nearly every number fits a word, and is then read without allocating.
+/// Parses an integer of any size. One that fits 64 bits, as nearly all do, takes a fast path.
 pub(crate) fn parse_integer(digits: &[u8], radix: u32) -> Option<BigInt> {
     let small = i64::from_str_radix(str::from_utf8(digits).ok()?, radix);
     small
@@ -100,7 +100,7 @@ impl Display for Format {
     }
 }
 
-/// `None` is an overflow or a division by zero.
+/// A binary operation. It returns `None` on an overflow or a division by zero.
 pub(crate) type Operator = fn(BigInt, BigInt) -> Option<BigInt>;
 
 pub(crate) const ADD: Operator = |a, b| Some(a + b);

@@ -19,7 +19,7 @@ pub(crate) enum Release {
     Later,
 }
 
-/// Where the FileCheck that this one stands in for may be.
+/// Where to look for the FileCheck that this one replaces.
 #[derive(Clone, Copy)]
 pub(crate) enum Original {
     /// At the path by which a RUN line calls it, if it gives a path.
@@ -28,7 +28,8 @@ pub(crate) enum Original {
 }
 
 impl Release {
-    /// This may start programs, so ask only once the answer matters.
+    /// Finds the release to follow. This may start programs, so call it only when the answer
+    /// matters.
     pub fn of(original: Original, invocation: &Invocation<'_>) -> Self {
         let programs: Vec<PathBuf> = match original {
             Original::Named => (invocation.args.iter().take(1).map(PathBuf::from))

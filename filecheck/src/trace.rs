@@ -25,8 +25,8 @@ pub struct Search {
     pub input_lines: Range<usize>,
 }
 
-/// The searches that [`check`](crate::check) makes. A failure ends those up to the next label, and
-/// there are none if the checks are invalid.
+/// Returns the searches that [`check`](crate::check) makes. After a failure there are none until
+/// the next label, and there are none at all if the checks are invalid.
 pub fn trace(checks: &[u8], input: &[u8], options: &Options) -> Vec<Search> {
     let script = Script::new(checks.to_vec(), options);
     let Ok(file) = CheckFile::compile(&script, options) else {

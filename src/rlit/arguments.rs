@@ -37,7 +37,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("XML_OUTPUT_FILE", "--xunit-xml-output"),
 ];
 
-/// lit takes any prefix for an option, but `--gte` is a slip for `--gate`, not `--gtest-sharding`.
+/// The shortest abbreviation of a long option. lit takes any prefix, but `--gte` is more likely a
+/// typo of `--gate` than short for `--gtest-sharding`.
 const MIN_ABBREVIATION: usize = 5;
 
 /// How deep `@file` arguments may nest.
@@ -63,7 +64,8 @@ pub fn parse(
     Ok(request)
 }
 
-/// The `paths` that stand among the `typed` arguments, and the `@FILE`s if there are others.
+/// Returns `paths` as the user typed them: those that came from an `@FILE` are replaced by the
+/// `@FILE` arguments.
 fn typed_paths(typed: &[OsString], paths: &[PathBuf]) -> Vec<PathBuf> {
     let files = typed.iter().filter(|arg| arg.as_bytes().starts_with(b"@"));
     let words: HashSet<&OsStr> = typed.iter().map(OsString::as_os_str).collect();

@@ -1,4 +1,4 @@
-//! A run of the tests, with whatever the modes add before and after it.
+//! Runs the tests, with the steps that modes such as `--gate` add before and after.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -24,7 +24,7 @@ use rlit_gate::report::digest::{self, Digest};
 use rlit_gate::text::count;
 use rlit_gate::{Options, generated, verdict};
 
-/// The gate leaves further findings to its reports and to `--lint`.
+/// The most findings that a run prints. The rest are left to the reports and to `--lint`.
 const MOST_FINDINGS: usize = 20;
 
 pub enum Exit {
@@ -48,7 +48,7 @@ pub fn main(
             .xunit
             .get_or_insert_with(|| folder.join(publish::JUNIT));
     }
-    // A part of a test says nothing of the time or the verdict of the whole.
+    // Running only some of a test's lines says nothing of the whole test's time or verdict.
     run.execution.skip_test_time_recording |= !modes.prefixes.is_empty();
     run.selection.allow_empty_runs &= !modes.gate;
     let options = &options;
@@ -84,7 +84,7 @@ pub struct Work<'a> {
     runner: Runner<'a>,
 }
 
-/// What came of a run or of a lint.
+/// The exit status and report of a run or a lint.
 pub struct Ending {
     pub status: u8,
     pub report: Report,
@@ -111,7 +111,10 @@ impl<'a> Driver<'a> {
         Ok(ending?.map_or(0, |ending| ending.status))
     }
 
-    /// There is no work if the options ask only for a listing, or rightly leave no test.
+    /// Selects the tests and lines to run, and starts the worker threads.
+    ///
+    /// Returns `None` after a listing such as `--show-tests`, or if no test is left and that is not
+    /// an error.
     pub fn plan(&mut self) -> Result<Option<Work<'a>>, Error> {
         let modes = &self.options.modes;
         let Some(mut plan) = self.session.plan()? else {
@@ -190,7 +193,7 @@ impl<'a> Driver<'a> {
         Ok(Ending { status, report })
     }
 
-    /// A report that has only what the options tell.
+    /// Creates a report with no results, filled in only from the options.
     pub fn empty_report(&self) -> Report {
         let modes = &self.options.modes;
         Report {
@@ -201,7 +204,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// Makes the report fit to be published, and writes it if that was asked for.
+    /// Redacts the report and, with `--report-dir`, writes its files.
     pub fn publish(&mut self, report: &mut Report) -> Result<(), Error> {
         Redactor::new(&self.options.run.params, self.host).report(report);
         if let Some(folder) = &self.options.modes.report_dir {
@@ -212,7 +215,8 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// A digest has led with the wrong code already.
+    /// Prints the first findings. If `follows_digest`, wrong code is left out, since the digest has
+    /// shown it.
     pub fn print_findings(&mut self, report: &Report, follows_digest: bool) {
         let findings = report.findings.iter();
         let findings =

@@ -31,7 +31,7 @@ pub struct Inspector<'a> {
     pub base: Option<&'a Base>,
     pub watch: Option<&'a Watch>,
     pub observations: Mutex<Vec<Observation>>,
-    /// Running tests as they were when they started, so that an update can't undo an edit.
+    /// The text of each running test when it started, so that an update can't undo an edit.
     pub started: Mutex<HashMap<PathBuf, Vec<u8>>>,
 }
 
@@ -40,7 +40,7 @@ impl Inspector<'_> {
         std::mem::take(&mut lock(&self.observations))
     }
 
-    /// What `--affected` must allow for.
+    /// How closely this run examines `test`, which limits what `--affected` may skip.
     fn scrutiny(&self, test: &Test) -> Scrutiny {
         let path = test.source_path();
         match self.base.and_then(|base| base.of(&path)) {
@@ -128,7 +128,8 @@ impl Hooks for Inspector<'_> {
     }
 }
 
-/// Empty for a test that is no file of text, as a GoogleTest case isn't.
+/// Reads a test's file. The result is empty if it can't be read or the test is not a file, like a
+/// GoogleTest case.
 fn read(test: &Test) -> Vec<u8> {
     let text = is_file(test).then(|| fs::read(test.source_path()));
     text.and_then(Result::ok).unwrap_or_default()

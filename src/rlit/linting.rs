@@ -92,7 +92,8 @@ impl Driver<'_> {
         Ok(Ending { status, report })
     }
 
-    /// The findings in order of path; with a `base`, only the new ones.
+    /// Lints `files`, and returns the findings in order of path. With a `base`, only new ones
+    /// count.
     pub(super) fn lint(
         &self,
         files: &Files,
@@ -106,7 +107,7 @@ impl Driver<'_> {
         Ok(findings)
     }
 
-    /// The revision that `--base` names, if it is given.
+    /// Reads the tests of the revision that `--base` names, if it is given.
     pub(super) fn read_base(&self, files: &Files, runner: &Runner) -> Result<Option<Base>, Error> {
         let (options, host) = (self.options, self.host);
         let suites = Suites {
@@ -156,7 +157,8 @@ impl Driver<'_> {
         }
     }
 
-    /// The tests that a run would find. Where that can't be known, every file that could be one.
+    /// Finds the files to lint: the tests that a run would find or, where that can't be known,
+    /// every file that could be a test.
     fn files_to_lint(&mut self) -> Result<Files, Error> {
         let (run, host) = (&self.options.run, self.host);
         let mut files = Files::default();

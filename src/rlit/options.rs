@@ -56,7 +56,7 @@ pub fn command() -> Command {
 }
 
 impl Request {
-    /// Makes the changes that the options in `matches` stand for.
+    /// Builds a request by applying the options in `matches`, in command-line order.
     pub fn new(command: &Command, matches: &ArgMatches) -> Self {
         let mut changes = Vec::new();
         for id in command.get_arguments().map(|arg| arg.get_id().as_str()) {

@@ -18,12 +18,13 @@ type Filter = dyn Fn(&RunLine) -> bool + Send + Sync;
 
 pub struct Selection {
     filters: HashMap<PathBuf, Box<Filter>>,
-    /// What the summary says of it.
+    /// A line for the summary that says how many RUN lines were chosen.
     pub note: String,
 }
 
 impl Selection {
-    /// Also takes the tests that have no such line out of `plan`.
+    /// Chooses each test's lines for the `wanted` prefixes. A test with no such line moves to the
+    /// excluded tests of `plan`.
     pub fn new(wanted: &[String], plan: &mut Plan) -> Result<Self, Error> {
         let executor = Executor::default();
         let choose = |test: &Test| Some(Choice::new(&expand(&executor, test)?, wanted));
@@ -79,7 +80,7 @@ impl Selection {
     }
 }
 
-/// `None` if the test can't be read.
+/// A test's RUN lines after substitution, without the preamble. `None` if they can't be read.
 fn expand(executor: &Executor, test: &Test) -> Option<Vec<RunLine>> {
     if !test.is_native() || test.config.unsupported.is_some() {
         return Some(Vec::new());

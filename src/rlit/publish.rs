@@ -13,7 +13,7 @@ use rlit_gate::report::markdown::Markdown;
 use rlit_gate::report::{Report, html};
 use rlit_gate::{Error, Options};
 
-/// Written by the runner.
+/// The name of the JUnit report in the report folder. The runner writes it.
 pub const JUNIT: &str = "junit.xml";
 pub const PAGE: &str = "report.html";
 
@@ -48,7 +48,10 @@ pub fn clear(options: &Options) -> Result<(), Error> {
         .try_for_each(|path| fs::remove_file(&path).map_err(Error::at(&path)))
 }
 
-/// `junit` is where the runner has written its report, which the user may have put elsewhere.
+/// Writes the report files into `folder`.
+///
+/// `junit` is the path of the runner's JUnit report. If the user sent that elsewhere, it is copied
+/// into the folder too.
 pub fn write(folder: &Path, report: &Report, junit: Option<&Path>) -> Result<(), Error> {
     fs::create_dir_all(folder).map_err(Error::at(folder))?;
     let ours = folder.join(JUNIT);
@@ -63,7 +66,8 @@ pub fn write(folder: &Path, report: &Report, junit: Option<&Path>) -> Result<(),
     })
 }
 
-/// A step on GitHub Actions, whose log takes no commands from tests until it is finished.
+/// A step of a GitHub Actions job. Until it is finished, workflow commands are turned off, so that
+/// a test's output can't issue any.
 pub struct Step {
     resume: String,
 }
@@ -77,7 +81,8 @@ impl Step {
         Some(Self { resume })
     }
 
-    /// There is no report if the run ended in an error.
+    /// Turns workflow commands back on, and writes the report's annotations and step summary.
+    /// `report` is `None` if the run ended in an error.
     pub fn finish(
         self,
         host: &Host,

@@ -1,6 +1,7 @@
-//! `--review`: what a change did to the tests, from their checks alone.
+//! `--review`: shows what a change did to the tests, from their checks alone.
 //!
-//! It loads no config and starts no tool but git, so it needs no build and is safe on anyone's commit.
+//! It loads no config and starts no tool but git, so it needs no build and is safe on anyone's
+//! commit.
 
 use rayon::prelude::*;
 use rlit_gate::generated;

@@ -1,7 +1,7 @@
 //! Waits for a change to a test, or to a file that it used when it last ran.
 //!
-//! Each file is known by its path, and its metadata is compared from time to time. That sees a file
-//! however it is replaced, also with its whole folder or behind a link, and on any file system.
+//! Each file's metadata is polled by its path. That notices a file however it is replaced, even
+//! with its whole folder or behind a link, and works on any file system.
 
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
@@ -17,9 +17,9 @@ use walkdir::WalkDir;
 
 use crate::lock;
 
-/// The least time between two looks. A change is over once a look finds no further one.
+/// The least time between two polls. A change is complete once a poll finds no further one.
 const INTERVAL: Duration = Duration::from_millis(100);
-/// With very many files, the pause is this many times as long as a look takes.
+/// With very many files, the pause is this many times as long as a poll takes.
 const REST_FACTOR: u32 = 10;
 /// What may follow `lit.` in the name of a config.
 #[rustfmt::skip]
@@ -27,7 +27,7 @@ const CONFIG_SUFFIXES: [&str; 7] = [
     "toml", "local.toml", "cfg", "cfg.py", "site.cfg", "site.cfg.py", "local.cfg",
 ];
 
-/// The files being watched. Tests are known by their own files.
+/// The files being watched, each with the tests that use it. A test is identified by its path.
 pub struct Watch {
     files: Mutex<HashMap<PathBuf, Watched>>,
     /// When the tests that are running now were started.
@@ -85,7 +85,7 @@ impl Stamp {
 }
 
 impl Watch {
-    /// Watches `program`, which no test uses.
+    /// Starts by watching only `program`, rlit's own file.
     pub fn new(program: &Path) -> Self {
         let watch = Self {
             files: Mutex::default(),
@@ -178,7 +178,7 @@ impl Watch {
     fn add(&self, file: PathBuf, role: Role, user: Option<&Path>) {
         let mut files = lock(&self.files);
         let watched = files.entry(file.clone()).or_insert_with_key(|file| {
-            // A file that changed while its user ran must not count as seen.
+            // If the file changed while its test ran, store no stamp, so that it counts as changed.
             let is_seen = |stamp: &Stamp| {
                 let is_recent = |at| (self.round_start..SystemTime::now()).contains(&at);
                 user.is_none_or(|user| user == file) || !stamp.modified.is_some_and(is_recent)
@@ -213,7 +213,7 @@ impl Watch {
     }
 }
 
-/// Adds to `changes` what has changed since the last look, and says whether anything has.
+/// Polls the files once, adds what has changed to `changes`, and returns whether anything has.
 fn look(files: &mut HashMap<PathBuf, Watched>, changes: &mut Changes) -> bool {
     let mut has_changed = false;
     changes.waiting.clear();

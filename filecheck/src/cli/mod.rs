@@ -38,8 +38,8 @@ pub struct FailedCall {
     pub failure: Failure,
 }
 
-/// The whole FileCheck program, run in place of the one that its first argument names. Returns its
-/// exit status.
+/// Runs the whole FileCheck program in process, and returns its exit status. It follows the LLVM
+/// release of the FileCheck that its first argument names, if that is a path.
 pub fn run(invocation: Invocation<'_>) -> u8 {
     run_for_failure(invocation).0
 }
@@ -49,7 +49,7 @@ pub fn run_for_failure(invocation: Invocation<'_>) -> (u8, Option<FailedCall>) {
     run_in_place_of(Original::Named, invocation)
 }
 
-/// As [`run`], for a process of its own, which stands in for LLVM's FileCheck on `PATH`.
+/// Like [`run`], for a process of its own. It follows the release of LLVM's FileCheck on `PATH`.
 pub fn run_standalone(invocation: Invocation<'_>) -> u8 {
     run_in_place_of(Original::OnPath, invocation).0
 }
@@ -108,7 +108,8 @@ fn report_usage(error: &UsageError, invocation: &mut Invocation<'_>) -> io::Resu
     })
 }
 
-/// A closed pipe must not change the verdict, so errors in printing are dropped throughout.
+/// One run of the program. Errors in printing are ignored throughout, since a closed pipe must not
+/// change the verdict.
 struct Run<'a, 'i> {
     invocation: Invocation<'i>,
     line: &'a CommandLine,

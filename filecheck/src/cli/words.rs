@@ -7,7 +7,8 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-/// A response file may name others, this many in all. A cycle then ends as a word that is no file.
+/// The most response files that are read, nested ones included. In a cycle, the last `@FILE` is
+/// left as an ordinary word.
 const RESPONSE_FILE_LIMIT: usize = 1000;
 
 pub(super) fn gather<'a>(

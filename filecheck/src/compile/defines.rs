@@ -10,7 +10,8 @@ use super::variables::{Value, Variables, leading_name};
 use super::{Diagnostic, Rejection};
 use crate::number::Fault;
 
-/// Reports every bad definition, not just the first.
+/// Defines the variables of the `-D` options. The error reports every bad definition, not just the
+/// first.
 pub(super) fn define_all<'a>(
     script: &'a Script,
     defines: &[Vec<u8>],

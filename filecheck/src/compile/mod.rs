@@ -44,7 +44,7 @@ impl Diagnostic {
     }
 }
 
-/// The reasons why there is no verdict.
+/// The errors that keep the input from being checked, and the exit status for them.
 #[derive(Debug)]
 pub(crate) struct Rejection {
     pub diagnostics: Vec<Diagnostic>,
@@ -198,7 +198,8 @@ impl<'a> CheckFile<'a> {
         })
     }
 
-    /// Whether a match of `check` might change what it searches for next.
+    /// Whether `check` both defines and uses variables, so that a match may change what it searches
+    /// for next.
     pub fn feeds_itself(&self, check: &Check<'_>) -> bool {
         let captures = |part: &Part| matches!(part, Part::Capture(_));
         self.substitutions(check).next().is_some() && self.parts(check).iter().any(captures)
@@ -242,7 +243,7 @@ impl<'a> Compiler<'a> {
         )
     }
 
-    /// `anchored` tells whether an ordered check has come before.
+    /// Compiles one directive. `anchored` is whether an ordered check has come before it.
     fn directive(
         &mut self,
         directive: &Directive<'a>,
@@ -334,7 +335,8 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// A prefix that nothing uses is likely a typo, which would make a test check nothing.
+/// Fails if a check prefix is unused and the options don't allow that. It is likely a typo, which
+/// would make a test check nothing.
 fn require_use(
     prefixes: &Prefixes<'_>,
     used: &[bool],

@@ -20,7 +20,7 @@ pub(super) struct NumericBlock {
 }
 
 impl NumericBlock {
-    /// `line` is the directive's, and `None` on the command line.
+    /// Parses the block at `span`. `line` is the directive's line, or `None` on the command line.
     pub fn parse<'a>(
         text: &'a [u8],
         mut span: Range<usize>,

@@ -22,11 +22,12 @@ fn too_many_backrefs(at: usize, limit: usize) -> Diagnostic {
     )
 }
 
-/// Regexes and variables are indices into the tables of the [`super::CheckFile`].
+/// One part of a compiled pattern. Regexes and variables are indices into the tables of the
+/// [`super::CheckFile`].
 #[derive(Debug)]
 pub(crate) enum Part {
     Text(Range<usize>),
-    /// If `grouped`, it takes up a group number.
+    /// A regex. If `grouped`, it takes up a group number.
     Regex {
         regex: usize,
         grouped: bool,
@@ -66,7 +67,8 @@ pub(super) struct PatternCompiler<'a> {
     pub refusal_of_22: Option<Diagnostic>,
     text: &'a [u8],
     ignore_case: bool,
-    /// Generated tests repeat a handful of regexes thousands of times.
+    /// The index of each regex by its source, since generated tests repeat a handful thousands of
+    /// times.
     regex_ids: FxHashMap<Box<[u8]>, usize>,
     /// Of the current pattern: its groups so far, the size of its regexes, and its string captures.
     groups: usize,

@@ -1,6 +1,6 @@
-//! The check file and the command line's patterns, laid end to end.
+//! Joins the check file and the command line's patterns into one text.
 //!
-//! One offset then says where anything is, whichever of them it came from.
+//! A single offset then locates anything, whichever of them it came from.
 
 use std::ops::Range;
 

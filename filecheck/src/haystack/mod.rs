@@ -25,7 +25,8 @@ pub(crate) struct Haystack<'a> {
     folded: Cow<'a, [u8]>,
     scanned: Cell<usize>,
     index: OnceCell<Index>,
-    /// The last stretch found to run up to the end of its line. Long lines are asked about often.
+    /// A cache for `line_end`: a position, and the end of its line. Long lines are asked about
+    /// often.
     line: Cell<(usize, usize)>,
 }
 

@@ -1,4 +1,4 @@
-//! Places a group of CHECK-DAG lines: each takes its first match that overlaps no earlier one.
+//! Matches a group of CHECK-DAG lines: each takes its first match that overlaps no earlier one.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -27,7 +27,7 @@ impl Group<'_> {
 }
 
 impl<'a> Matcher<'a> {
-    /// Returns the span that the group's matches cover.
+    /// Matches a group of CHECK-DAG lines, and returns the span that their matches cover.
     pub(super) fn dag_group(
         &mut self,
         checks: &'a [Check<'a>],
@@ -62,8 +62,8 @@ impl<'a> Matcher<'a> {
                 return Ok(found);
             };
             range.start = earlier.end;
-            // A match that starts inside an earlier one will always be sent to that one's end.
-            // One that starts before it may meet a later arrival first.
+            // A match that starts inside an earlier one always resumes at that one's end. One that
+            // starts before it may, next time, first overlap a match that has been added since.
             can_resume &= found.start >= earlier.start;
             if can_resume {
                 let resume = group.resume.entry(self.finder.needle(check)).or_default();

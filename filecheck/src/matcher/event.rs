@@ -7,7 +7,8 @@ use crate::compile::{Check, Diagnostic};
 /// The result of one search.
 #[derive(Debug)]
 pub(crate) struct Event<'a> {
-    /// `None` is the end of the input, which closes the last CHECK-DAG and CHECK-NOT lines.
+    /// The check that searched. `None` stands for the end of the input, which closes the last
+    /// CHECK-DAG and CHECK-NOT lines.
     pub check: Option<&'a Check<'a>>,
     /// The CHECK-LABEL that opened the block.
     pub label: Option<&'a Check<'a>>,
@@ -21,7 +22,7 @@ pub(crate) struct Event<'a> {
     pub notes: Vec<Note>,
     /// Names the variables that a match would have defined.
     pub attempted: Option<Note>,
-    /// Where something much like the pattern is.
+    /// The input offset of the possible intended match.
     pub intended: Option<usize>,
 }
 

@@ -55,7 +55,7 @@ impl<'a> Finder<'a> {
             .or_else(|| Some(self.program.longest_literal()?.1))
     }
 
-    /// Equal for prepared checks that find the same matches.
+    /// What the prepared `check` searches for. Checks with equal needles find the same matches.
     pub fn needle(&self, check: &Check<'_>) -> Needle<'a> {
         self.bare_text(check).map_or_else(
             || Needle::Program(self.program.clone().into()),

@@ -14,7 +14,8 @@ const WORST_SCORE: f64 = 50.0;
 /// LLVM makes no guess if the window times the pattern's length exceeds this.
 const AREA_LIMIT: usize = 4096 * 2048;
 
-/// The offset in `text` to point at, unless that is its start or nothing comes close.
+/// Returns the offset in `text` of the possible intended match. `None` if that is the start of
+/// `text`, or nothing comes close.
 pub(super) fn nearest(file: &CheckFile<'_>, check: &Check<'_>, text: &[u8]) -> Option<usize> {
     let (example, window) = (example(file, check), text.len().min(WINDOW));
     if window * example.len() > AREA_LIMIT {

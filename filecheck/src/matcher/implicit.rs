@@ -1,7 +1,7 @@
 //! Applies `--implicit-check-not` to the gaps between matches.
 //!
-//! Every pattern applies to every gap. But after one search, a pattern can sleep until the next
-//! place where its literal text occurs, so most gaps wake none.
+//! Every pattern applies to every gap. But after one search, a pattern is skipped until the next
+//! place where its literal text occurs, so most gaps need no search.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,7 +11,8 @@ use super::{Matcher, Stop};
 use crate::compile::Check;
 use crate::options::Verbosity;
 
-/// For each implicit pattern, the least end of a gap that could hold it, and its index.
+/// A queue of the implicit patterns, by the earliest gap end at which each could match. An entry is
+/// that offset and the pattern's index.
 pub(super) struct Schedule(BinaryHeap<Reverse<(usize, usize)>>);
 
 impl Schedule {

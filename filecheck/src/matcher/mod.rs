@@ -1,4 +1,4 @@
-//! Walks the checks along the input.
+//! Matches the checks against the input.
 //!
 //! CHECK-LABEL lines cut the input into blocks, and a failure ends only its own block. Within a
 //! block, each ordered check first places the CHECK-DAG lines before it, then matches, and then
@@ -23,8 +23,8 @@ use crate::syntax::Kind;
 use finder::Finder;
 use implicit::Schedule;
 
-/// A CHECK-COUNT that matches nothing at one place will go on doing so, up to two billion times.
-/// This many of those matches are enough for the verdict and for `-v`.
+/// How many empty matches in one place end a CHECK-COUNT, which could otherwise repeat two billion
+/// times. This many are enough for the verdict and for `-v`.
 const STALL_LIMIT: u32 = 1000;
 
 /// Checks `input`, which must be canonical. The input passes if no event is a failure.
@@ -53,7 +53,7 @@ pub(crate) fn run<'a>(
 enum Stop {
     /// A failure has been recorded.
     Failed,
-    /// The check at this offset got no answer.
+    /// The search for the check at this offset was interrupted, or hit a limit.
     Halted(usize, Halt),
 }
 
@@ -167,7 +167,8 @@ impl<'a> Matcher<'a> {
         Err(Stop::Failed)
     }
 
-    /// Returns the span from the start of the first repetition to the end of the last.
+    /// Matches a check as often as its count asks. Returns the span from the start of the first
+    /// repetition to the end of the last.
     fn repeatedly(
         &mut self,
         check: &'a Check<'a>,
@@ -229,7 +230,8 @@ impl<'a> Matcher<'a> {
         self.finder.find(check, range).map_err(halted)
     }
 
-    /// Reports every forbidden pattern that `gap` holds, not just the first.
+    /// Applies the CHECK-NOT patterns to `gap`, and reports every one that matches, not just the
+    /// first.
     fn forbid(&mut self, forbidden: Forbidden<'a>, gap: Range<usize>) -> Result<(), Stop> {
         let mut clean = true;
         if forbidden.implicit && !self.file.implicit_nots.is_empty() {

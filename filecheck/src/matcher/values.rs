@@ -98,7 +98,8 @@ fn is_printable(byte: u8) -> bool {
     matches!(byte, b' '..=b'~') && byte != b'"'
 }
 
-/// Backslashes alone don't call for escaping, which keeps Windows paths readable.
+/// Quotes a value for a note, escaped if necessary. Backslashes alone don't need escaping, which
+/// keeps Windows paths readable.
 fn quote(value: &[u8]) -> String {
     if value.iter().copied().all(is_printable) {
         format!("\"{}\"", value.as_bstr())

@@ -1,4 +1,4 @@
-//! Strings text, regexes and captures into a [`Program`].
+//! Builds a [`Program`] from text, regexes and captures.
 //!
 //! This runs before every search, since variables change, so it only appends to reused buffers.
 
@@ -118,7 +118,8 @@ impl Program {
         self.slots - 2
     }
 
-    /// `base` is the number of groups before the regex that `node` is part of.
+    /// Adds the steps for `node`. `base` is the number of groups before the regex that it is part
+    /// of.
     fn node(&mut self, node: &Node, base: usize) {
         match node {
             Node::Byte(byte) => self.literal(&[*byte]),

@@ -1,4 +1,5 @@
-//! Follows every way through a program from one position, greedy choices first.
+//! The backtracking matcher: tries every path through a program from one position, greedy choices
+//! first.
 //!
 //! The choices wait on a stack of their own, so no input can overflow the call stack. Most attempts
 //! end within a few steps and need nothing more. One that doesn't makes the backtracker *careful*:
@@ -24,7 +25,8 @@ const WORK_PER_BYTE: usize = 250;
 /// The work, beyond two steps for each in the program, after which an attempt counts as hard.
 const EASY_WORK: usize = 64;
 
-/// What it costs to consult [`Visited`], and the bytes that one step's time scans or compares.
+/// The costs in steps of other work: the steps for one look-up in [`Visited`], and the bytes
+/// scanned or compared for one step.
 const WORK_PER_VISIT: usize = 16;
 const BYTES_PER_SCAN: usize = 4;
 const BYTES_PER_COMPARISON: usize = 64;
@@ -67,7 +69,8 @@ enum Choice {
 pub(super) struct Scratch {
     choices: Vec<Choice>,
     slots: Vec<usize>,
-    /// The second is for steps that depend on captures, and is cleared when one changes.
+    /// The choice points visited. The second set is for steps that depend on captures, and is
+    /// cleared when a capture changes.
     visited: [Visited; 2],
     /// For each step, a position on the current line before which no match can reach it.
     earliest: Vec<usize>,
@@ -232,7 +235,7 @@ impl<'a> Backtracker<'a> {
         Some((first, position))
     }
 
-    /// Returns the slot's previous position.
+    /// Stores `position` in `slot`, and returns the slot's previous position.
     fn set_slot(&mut self, slot: usize, position: usize) -> usize {
         if self.careful && self.program.references.iter().any(|r| r.slot == slot & !1) {
             self.scratch.visited[1].clear();
@@ -247,7 +250,7 @@ impl<'a> Backtracker<'a> {
         })
     }
 
-    /// Fails if `step` has been tried at `position` before.
+    /// Records that `step` is tried at `position`. Returns `None` if it has been before.
     fn visit(&mut self, step: usize, position: usize) -> Option<()> {
         if let Some(visited) = self.visited(step) {
             if visited.next(step, position) == Some(position) {

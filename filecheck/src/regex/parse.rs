@@ -97,7 +97,7 @@ impl Regex {
 }
 
 impl Node {
-    /// Stops growing just past the limit, so it can't overflow.
+    /// An upper bound on the node's steps. It saturates just past the limit, so it can't overflow.
     fn size(&self) -> usize {
         let size = match self {
             Node::Group(_, node) => node.size() + 2,
@@ -155,7 +155,8 @@ impl Parser<'_> {
         Ok(only_or(nodes, Node::Sequence))
     }
 
-    /// `None` is an atom repeated zero times.
+    /// Reads an atom and its repetition operator, if any. Returns `None` if it is repeated zero
+    /// times.
     fn repeated_atom(&mut self) -> Parsed<Option<Node>> {
         let atom = self.atom()?;
         if !self.at_repetition() {
@@ -174,7 +175,7 @@ impl Parser<'_> {
         Ok((max > 0).then_some(Node::Repeat { node, min, max }))
     }
 
-    /// A brace is an ordinary byte unless a digit follows.
+    /// Whether a repetition operator is next. A brace is an ordinary byte unless a digit follows.
     fn at_repetition(&self) -> bool {
         matches!(
             self.rest,

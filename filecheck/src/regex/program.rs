@@ -22,12 +22,13 @@ pub(super) enum Step {
     Look(Look),
     /// Stores the position in a slot.
     Save(usize),
-    /// The text between this slot and the next, again.
+    /// Matches again the text between this slot and the next.
     Backref(usize),
-    /// Goes on, and failing that jumps.
+    /// Tries the next step first, and this target if that fails.
     Fork(usize),
     Jump(usize),
-    /// Jumps back unless nothing was consumed since `slot` was saved, and failing that goes on.
+    /// Tries `target` first, and the next step if that fails. It does not jump if nothing was
+    /// consumed since `slot` was saved.
     Loop {
         slot: usize,
         target: usize,
@@ -80,8 +81,8 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    /// Pieces that are each valid can add up to a regex that is not, such as an empty variable on
-    /// its own. LLVM then finds no match.
+    /// Whether the pieces, each valid, add up to a regex that LLVM refuses, such as an empty
+    /// variable on its own. LLVM then finds no match.
     pub(super) fn is_invalid(&self) -> bool {
         self.refers_to_open_group || (self.steps.is_empty() && self.group_count == 0)
     }

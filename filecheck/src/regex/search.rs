@@ -48,8 +48,8 @@ impl Searcher {
         self.slots[slot]..self.slots[slot + 1]
     }
 
-    /// Back-references can take exponential time to fail. So a looser program without them first
-    /// says where a match might start, and how far it might go.
+    /// Searches with a program that has back-references, which can take exponential time to fail. A
+    /// looser program without them first finds where a match might start, and how far it might go.
     fn find_screened(&mut self, program: &Program, subject: &Subject<'_>) -> Found {
         let (loose, mut screener) = (program.without_backrefs(), Self::default());
         let mut screen = screener.start(&loose, subject, WORK_LIMIT);
@@ -88,8 +88,10 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Tries only the starts that one of the required literals allows. The literals take turns,
-    /// longest first, so the rarest sets the pace without our knowing which it is.
+    /// Finds the leftmost match that starts at or after `from`.
+    ///
+    /// It tries only the starts that one of the required literals allows. The literals take turns,
+    /// longest first, so the rarest rules out the most without our knowing which it is.
     fn leftmost(&mut self, mut from: usize) -> Found {
         let (
             program,
@@ -137,7 +139,8 @@ impl Search<'_> {
         Ok(None)
     }
 
-    /// If a leading `x*` failed from `start`, it fails from every later `x` of that stretch too.
+    /// The last start that can be skipped after a failure at `start`. If a leading `x*` failed
+    /// there, it fails from every later `x` of that stretch too.
     fn last_hopeless_start(&mut self, start: usize) -> usize {
         match &self.program.steps.get(self.program.skip_saves(0)) {
             Some(Step::Run {

@@ -8,7 +8,8 @@ use crate::haystack::Haystack;
 
 pub(crate) struct Subject<'a> {
     pub haystack: &'a Haystack<'a>,
-    /// Its ends count as the ends of lines, so `^` matches where the previous match ended.
+    /// The part of the haystack to search. Its ends count as the ends of lines, so `^` matches
+    /// where the previous match ended.
     pub range: Range<usize>,
     /// Ends the search when set.
     pub stop: &'a AtomicBool,

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-/// Forgetting only costs time, so memory stays bounded.
+/// The most intervals to keep. Past this all are forgotten, which only costs time.
 const CAPACITY: usize = 1 << 20;
 
-/// Disjoint intervals, since one `.*` covers a whole line at once.
+/// The positions at which each step has been tried. They are kept as disjoint intervals, since one
+/// `.*` covers a whole line at once.
 #[derive(Debug, Default)]
 pub(super) struct Visited {
-    /// From a step and an interval's last position to its first.
+    /// Maps a step and an interval's last position to the interval's first position.
     intervals: BTreeMap<(usize, usize), usize>,
 }
 

@@ -1,7 +1,7 @@
 //! Prints the annotated input.
 //!
-//! The lines to show are worked out first, so the time goes with what is printed and not with the
-//! size of the input.
+//! The lines to show are worked out first, so the time taken depends on what is printed and not on
+//! the size of the input.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -17,7 +17,7 @@ use crate::release::Release;
 
 const DEFAULT_CONTEXT: u32 = 5;
 
-/// The height of an ellipsis. Lines that take no more room than that are shown instead.
+/// The height of an ellipsis. Lines that take no more rows than this are shown and not elided.
 const ELLIPSIS_ROWS: usize = 3;
 
 pub(crate) struct Dumper<'a> {

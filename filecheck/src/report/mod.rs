@@ -27,12 +27,13 @@ pub(crate) struct Sources<'a> {
     pub input: Source<'a>,
     /// Where messages about the end of the input point in the check file.
     pub end: usize,
-    /// Whose messages to print.
+    /// The release of LLVM whose messages to imitate.
     pub release: Release,
 }
 
 impl<'a> Sources<'a> {
-    /// Starts with no input, which is read only once the check file has compiled.
+    /// Creates the sources with an empty input, which is read only once the check file has
+    /// compiled.
     pub fn new(script: &'a Script, name: &'a str) -> Self {
         Self {
             script,

@@ -16,7 +16,8 @@ pub(super) enum Severity {
 }
 
 impl Painter<'_> {
-    /// Points at the start of `span`, and underlines what is on the same line of the rest.
+    /// Prints a message with its source line: a caret at the start of `span`, and `~` under the
+    /// rest of it on that line.
     pub(super) fn snippet(
         &mut self,
         source: &Source<'_>,
@@ -54,7 +55,7 @@ impl Painter<'_> {
         Ok(())
     }
 
-    /// Writes `line`, widening each byte that is level with a tab of `guide`.
+    /// Writes `line`, widening each byte whose column has a tab in `guide`.
     fn expand_tabs(&mut self, line: &[u8], guide: &[u8]) -> io::Result<()> {
         let (mut written, mut column) = (0, 0);
         for tab in memchr::memchr_iter(b'\t', guide).take_while(|&tab| tab < line.len()) {

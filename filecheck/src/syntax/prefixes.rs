@@ -46,7 +46,7 @@ pub enum PrefixError {
 }
 
 impl<'a> Prefixes<'a> {
-    /// An empty list stands for its default: `CHECK`, or `COM` and `RUN`.
+    /// Validates the prefixes. An empty list stands for its default: `CHECK`, or `COM` and `RUN`.
     pub fn new<S: AsRef<str>>(check: &'a [S], comment: &'a [S]) -> Result<Self, PrefixError> {
         let prefix = |is_check: bool, (index, name)| Prefix {
             name,
