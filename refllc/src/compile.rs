@@ -13,11 +13,11 @@ use crate::select::{self, Trace};
 use crate::target::{Generation, Subtarget};
 use crate::{parallel, print};
 
-/// What llc's flags decide.
+/// The settings that llc takes as flags.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub target: Subtarget,
-    /// Stands in for the module's own triple. With neither, the triple is `amdgcn`.
+    /// Overrides the module's own triple. With neither, the triple is `amdgcn`.
     pub triple: Option<String>,
     /// Whether to choose instructions as `llc -global-isel` does.
     pub global_isel: bool,
@@ -28,7 +28,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// As `llc -global-isel` with no other flag.
+    /// The settings of `llc -global-isel` with no other flag.
     pub fn new(target: Subtarget) -> Config {
         Config {
             target,
@@ -138,7 +138,8 @@ pub fn compile_watched(
     Ok(texts.concat() + print::MODULE_END)
 }
 
-/// In microseconds, roughly. A product of wide numbers takes a multiply for each pair of words.
+/// Estimates the time to compile `function`, in microseconds. A product of wide numbers takes a
+/// multiply for each pair of words.
 fn estimated_cost(function: &ir::Function) -> u64 {
     let cost = |inst: &ir::Instruction| {
         let words = u64::from(inst.ty.bits().div_ceil(32));

@@ -24,8 +24,8 @@ fn thread_count(costs: &[u64]) -> usize {
     wanted.min(costs.len())
 }
 
-/// Does `job` for each index of `costs`, the dearest first. An error is that of the lowest index
-/// that has one.
+/// Runs `job` for each index of `costs`, the costliest first, and returns the results in order of
+/// index. If several fail, the error is that of the lowest index.
 pub fn try_map<T: Send, E: Send>(
     costs: &[u64],
     job: impl Fn(usize) -> Result<T, E> + Sync,

@@ -9,8 +9,10 @@ use crate::target::{Feature, Generation, Opcode};
 
 const LONGEST_SOFT_CLAUSE: usize = 15;
 
-/// With `xnack`, a fault replays a whole run of loads, so none may overwrite the address of
-/// another. Keeps the addresses alive to the end of the run, which saves breaking it later.
+/// Keeps the addresses of a run of loads alive to its end.
+///
+/// With `xnack`, a fault replays the whole run, so no load may overwrite another's address.
+/// Preventing that here saves breaking the run later.
 pub fn protect_addresses(function: &mut Function, context: &Context) {
     let insts = &function.insts;
     let adjacent_loads = insts

@@ -29,15 +29,15 @@ pub fn run(function: &mut Function, context: &Context) {
     {
         return;
     }
-    // A constant that is moved anew lives less long, which gives the other copies a new chance.
+    // A rematerialised constant has a shorter live range, which may let other copies be joined.
     while Round::new(function, context).run() {
         constants::drop_unread(function);
     }
     constants::move_to_results(function);
 }
 
-/// An argument that arrives in a register which is never allocated can stay there, unless a
-/// result is put there first.
+/// Makes the code read an argument directly from the reserved register in which it arrives, unless
+/// a result is written there first.
 fn read_reserved_in_place(function: &mut Function, context: &Context) {
     let is_reserved = |reg: Reg| {
         reg.is_in(Bank::Sgpr)
@@ -96,7 +96,8 @@ impl Overlay {
     }
 }
 
-/// Tries every copy until none can be joined. Instructions keep their old registers until then.
+/// One round of coalescing, which tries every copy until no more can be joined. Instructions are
+/// renamed only at its end.
 struct Round<'a> {
     function: &'a mut Function,
     context: &'a Context<'a>,
@@ -131,7 +132,7 @@ impl<'a> Round<'a> {
         while let Some(first) = link(reg)
             && let Some(mut home) = first.get()
         {
-            // Skipping a link for good keeps the chains short.
+            // Path compression keeps the chains short.
             if let Some(further) = link(home).and_then(Cell::get) {
                 home = further.slice(home.start, home.halves);
                 first.set(Some(home));
@@ -156,7 +157,7 @@ impl<'a> Round<'a> {
         inst.expect("only physical registers hold arguments")
     }
 
-    /// Returns whether a constant was moved anew.
+    /// Runs the round. Returns whether it rematerialised a constant.
     fn run(mut self) -> bool {
         let mut waiting: Vec<usize> = (0..self.function.insts.len()).collect();
         let (mut changed, mut remade) = (true, false);
@@ -172,7 +173,7 @@ impl<'a> Round<'a> {
         remade
     }
 
-    /// `None` for what can never be joined.
+    /// Tries to remove the copy at `index`. `None` if it is not a copy that could ever be joined.
     fn try_copy(&mut self, index: usize) -> Option<Outcome> {
         let (to, from) = self.copy_at(index)?;
         let overlay = self.overlay(to, from)?;

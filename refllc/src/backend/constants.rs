@@ -1,5 +1,4 @@
-//! Moves of constants in virtual registers. One is as cheap as a copy, so is made again rather
-//! than copied.
+//! Rematerialises moves of constants into virtual registers, which are as cheap as copies.
 //!
 //! In LLVM: `GCNPreRAOptimizations`.
 
@@ -12,7 +11,7 @@ pub fn is_move(inst: &Inst) -> bool {
     inst.opcode.is_move() && inst.opcode != Opcode::VMovB16 && inst.srcs[0].imm().is_some()
 }
 
-/// Turns the copy at `index` into the move at `constant`.
+/// Replaces the copy at `index` by a duplicate of the move at `constant`.
 pub fn remake(insts: &mut [Inst], index: usize, constant: usize) {
     let (defs, gap) = (insts[index].defs.clone(), insts[index].gap);
     insts[index] = Inst {
@@ -67,7 +66,7 @@ pub fn drop_unread(function: &mut Function) {
     });
 }
 
-/// Makes one instruction of two that fill a scalar pair.
+/// Joins two 32-bit moves of constants into a scalar pair into one 64-bit move.
 pub fn pair(function: &mut Function, _: &Context) {
     let half = |inst: &Inst| {
         let def = *inst

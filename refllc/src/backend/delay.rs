@@ -32,7 +32,7 @@ struct Pipeline {
     last_scalar_result: Option<usize>,
 }
 
-/// The short encodings have `vcc` as no operand, and the hardware tracks it by itself.
+/// Whether `reg` is the implicit `vcc` of a short encoding, which the hardware tracks by itself.
 fn is_implied(inst: &Inst, reg: Reg, source: Option<Source>) -> bool {
     let short = matches!(inst.encoding, Encoding::Short | Encoding::Dual(_));
     short && reg.is_vcc() && source.is_none_or(|source| source == Source::Mask)
@@ -44,8 +44,8 @@ fn places(reg: Reg) -> impl Iterator<Item = (usize, Lanes)> {
 }
 
 impl Pipeline {
-    /// Scalar instructions wait for the last vector write of a scalar register, and so for all
-    /// that came before it.
+    /// Drops the pending results up to the last vector write of a scalar register, since a scalar
+    /// instruction waits for that write and so for all before it.
     fn drain_to_scalar_result(&mut self) {
         let last = self
             .pending

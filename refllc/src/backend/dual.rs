@@ -17,8 +17,8 @@ enum Place {
     Either,
 }
 
-/// An operation's place in the 64-bit encoding, over which generations, and its place in the
-/// 96-bit encoding of gfx1250.
+/// The operations that can be paired. A row has the opcode, its place in the 64-bit encoding, the
+/// first and last generation for that, and its place in the 96-bit encoding of gfx1250.
 #[rustfmt::skip]
 const OPERATIONS: [(Opcode, Place, Generation, Generation, Place); 10] = [
     (Opcode::VMovB32,     Place::Either,  Gfx11,   Gfx1250, Place::Either),
@@ -51,7 +51,8 @@ pub fn is_candidate(inst: &Inst, target: &Subtarget) -> bool {
         .any(|&long| place(inst, long, target) != Place::Neither)
 }
 
-/// If `first` and the later `second` can be issued together, whether they change places.
+/// Checks whether `first` and the later `second` can be issued together. If so, returns whether
+/// they must swap places.
 pub fn pairing(first: &Inst, second: &Inst, target: &Subtarget) -> Option<bool> {
     [false, true].into_iter().find_map(|long| {
         let swapped = match (place(first, long, target), place(second, long, target)) {
@@ -76,7 +77,8 @@ fn vgpr(operand: Operand) -> Option<Reg> {
     operand.reg().filter(|reg| reg.is_in(Bank::Vgpr))
 }
 
-/// A pair reads at most two scalars, of which one may be a literal in the 64-bit encoding.
+/// Whether the pair's scalar operands fit: at most two, of which one may be a literal in the 64-bit
+/// encoding.
 fn scalars_fit(pair: [&Inst; 2], long: bool, target: &Subtarget) -> bool {
     let is_literal = |src: &Operand| {
         src.imm()
@@ -95,7 +97,8 @@ fn scalars_fit(pair: [&Inst; 2], long: bool, target: &Subtarget) -> bool {
         && scalars.len() + conditions <= 2
 }
 
-/// The two operations use the register file's ports at once, so need different banks of it.
+/// Whether the two operations use different VGPR banks. They must, since they use the register
+/// file's ports at once.
 fn banks_differ(first: &Inst, second: &Inst, long: bool, target: &Subtarget) -> bool {
     let same_bank = |a: Reg, b: Reg, banks: u16| a.number() % banks == b.number() % banks;
     let moves = [first, second]

@@ -1,4 +1,4 @@
-//! Which write each read gets its bits from, half by half, and so what is live where.
+//! Data flow and liveness: which write each read gets its bits from, for each 16-bit half.
 //!
 //! The analysis works on cells. A virtual register is one cell, and so is each 32-bit physical
 //! register; a set of halves within a cell is a [`Lanes`] mask.
@@ -92,7 +92,7 @@ pub struct Read {
     pub operand: usize,
 }
 
-/// A point in time, with four to each instruction and the first four before them all.
+/// A point in time. Each instruction has four, and four more come before the first instruction.
 pub type Time = u32;
 pub const TIMES_PER_INST: Time = 4;
 
@@ -112,7 +112,7 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// Whether it keeps a part of `reg`'s register other than `reg` alive across `time`.
+    /// Whether it keeps another part of `reg`'s register alive across `time`.
     pub fn is_beside(&self, reg: Reg, time: Time) -> bool {
         self.lanes & !lanes_of(reg) != 0 && self.start < time && time < self.end
     }
@@ -122,13 +122,14 @@ impl Segment {
     }
 }
 
-/// Both lists are in the order of the instructions, apart from the arguments among the values.
+/// The values and reads of a function. Both lists are in the order of the instructions, apart from
+/// the arguments among the values.
 pub struct Flow {
     pub values: Vec<Value>,
     pub reads: Vec<Read>,
 }
 
-/// The values of one cell that still show, as a linked list.
+/// For each cell, a linked list of the values that are not yet wholly overwritten.
 struct Showing {
     newest: Vec<u32>,
     /// For each value, the halves not overwritten yet and the next older value.
@@ -244,7 +245,7 @@ impl Flow {
         self.values.push(value);
     }
 
-    /// Every half of every value is in exactly one segment.
+    /// Computes the live segments. Every half of every value is in exactly one.
     pub fn segments(&self, function: &Function) -> Vec<Segment> {
         let start_of = |value: &Value| match value.inst {
             Some(inst) if value.operand == 0 && function.insts[inst].early_clobber => {

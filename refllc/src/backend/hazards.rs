@@ -6,7 +6,7 @@ use super::{Context, insert, memory};
 use crate::mir::{Bank, Function, Inst, Operand, Reg};
 use crate::target::{Feature, Format, Generation, Opcode, Subtarget};
 
-/// No hazard that idle cycles cure reaches further back.
+/// How many cycles back the longest hazard reaches, of those that idle cycles resolve.
 const LOOK_BACK: usize = 5;
 
 /// The last [`LOOK_BACK`] cycles, latest first, with what was issued in each.
@@ -14,7 +14,7 @@ const LOOK_BACK: usize = 5;
 pub struct Recent<'a>([Option<&'a Inst>; LOOK_BACK]);
 
 impl<'a> Recent<'a> {
-    /// Returns the idle cycles that had to come first.
+    /// Records that `inst` is issued. Returns the idle cycles that had to come before it.
     pub fn issue(&mut self, inst: &'a Inst, target: &Subtarget) -> usize {
         let cycles = self.cycles_needed(inst, target);
         self.idle(cycles);
@@ -47,7 +47,8 @@ impl<'a> Recent<'a> {
         }
     }
 
-    /// With `xnack`, a run of accesses may be replayed, so must not change what it reads.
+    /// The idle cycles needed to end a run of accesses before `inst`. With `xnack`, a run may be
+    /// replayed, so it must not change what it reads.
     fn clause_break(&self, inst: &Inst, target: &Subtarget) -> usize {
         let same_kind = |other: &&Inst| {
             other.access().is_some() && other.opcode.is_vmem() == inst.opcode.is_vmem()
@@ -61,7 +62,8 @@ impl<'a> Recent<'a> {
         usize::from(inst.opcode.stores() || whole().flat_map(Inst::writes).any(is_read))
     }
 
-    /// A vector access reads a scalar register five cycles after vector arithmetic wrote it.
+    /// The idle cycles that a vector access needs, since it may read a scalar register only five
+    /// cycles after vector arithmetic wrote it.
     fn scalar_address_delay(&self, inst: &Inst) -> usize {
         let writes_address = |other: &Inst| {
             let mut scalars = other.writes().filter(|reg| reg.is_in(Bank::Sgpr));
@@ -75,7 +77,8 @@ impl<'a> Recent<'a> {
     }
 }
 
-/// A store of more than 64 bits reads its data a cycle late.
+/// Whether `inst` overwrites the data of `store`, and that is over 64 bits. Such a store reads its
+/// data a cycle late.
 fn overwrites_store(store: &Inst, inst: &Inst) -> bool {
     let data = memory::data(store).filter(|data| store.opcode.stores() && data.dwords() > 2);
     data.is_some_and(|data| inst.defs.iter().any(|def| def.overlaps(data)))
@@ -92,7 +95,8 @@ fn wait_alu(fields: i64) -> Inst {
     Inst::new(Opcode::SWaitAlu, &[], &[Operand::Imm(fields)])
 }
 
-/// On gfx1010, an access may read its scalar registers after a later instruction has written them.
+/// The scalar registers that accesses in flight may still read. On gfx1010, an access may read them
+/// after a later instruction has written them.
 #[derive(Default)]
 struct LateReads {
     by_vector_memory: Vec<Reg>,
@@ -100,7 +104,7 @@ struct LateReads {
 }
 
 impl LateReads {
-    /// What must come before `inst`.
+    /// Records `inst`, and returns the instruction that must come before it, if any.
     fn step(&mut self, inst: &Inst, target: &Subtarget) -> Option<Inst> {
         let overwrites = |read: &[Reg]| {
             inst.defs
@@ -169,8 +173,9 @@ pub fn run(function: &mut Function, context: &Context) {
     insert(&mut function.insts, new);
 }
 
-/// On gfx12, once vector arithmetic has read a pair of scalar registers, later writes to the pair
-/// reach their readers only after a wait. Each mask has a bit for each scalar register.
+/// Tracks the scalar register hazard of gfx12: once vector arithmetic has read a pair of scalar
+/// registers, later writes to the pair reach their readers only after a wait. Each mask has a bit
+/// for each scalar register.
 #[derive(Default)]
 struct ScalarWrites {
     watched: u128,

@@ -1,4 +1,4 @@
-//! What the passes ask of loads and stores: where they point, and whether two can overlap.
+//! Queries on loads and stores: where they point, and whether two can overlap.
 
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ pub fn data(inst: &Inst) -> Option<Reg> {
     }
 }
 
-/// The registers that make up the address, the one that says most about it first.
+/// The registers that make up the address. The buffer resource, if there is one, comes first.
 pub fn address(inst: &Inst) -> SmallVec<[Reg; 3]> {
     let mut regs: SmallVec<[Reg; 3]> = inst.src_regs().collect();
     match inst.opcode {

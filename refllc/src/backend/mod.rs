@@ -42,7 +42,7 @@ pub struct Context<'a> {
     dual_issue: bool,
     memory_bound: bool,
     /// Whether this is a second try, at a function for which llc would save scalar registers or
-    /// spill. It spends as few as it can, rather than choose as llc does.
+    /// spill. The passes then use as few registers as they can, and not the ones that llc would.
     frugal: bool,
 }
 
@@ -152,7 +152,8 @@ fn insert(insts: &mut Vec<Inst>, new: Vec<(usize, Inst)>) {
     }
 }
 
-/// Faster than cloning one, for what holds small vectors.
+/// A vector of `count` default values. For types that hold small vectors, this is faster than
+/// cloning one.
 fn defaults<T: Default>(count: usize) -> Vec<T> {
     std::iter::repeat_with(T::default).take(count).collect()
 }

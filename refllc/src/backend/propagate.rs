@@ -30,8 +30,10 @@ fn interchangeable(old: Reg, new: Reg, context: &Context) -> bool {
         && (new.is_vcc() || context.budget.is_allocatable(new))
 }
 
-/// Removes the copies that do nothing. Removes too each copy that `last_uses` marks as the last
-/// to read its source, if the instruction that wrote the source can write the destination instead.
+/// Removes the copies that do nothing, and propagates copies backward.
+///
+/// A copy that `last_uses` marks as the last to read its source is removed if the instruction that
+/// wrote the source can write the destination instead.
 pub fn backward(insts: &mut Vec<Inst>, last_uses: &[bool], context: &Context) {
     let mut removed: Vec<bool> = insts.iter().map(Inst::is_idle_copy).collect();
     for index in (0..insts.len()).rev().filter(|&index| last_uses[index]) {
@@ -79,8 +81,8 @@ fn redirectable_writer(before: &[Inst], to: Reg, from: Reg) -> Option<usize> {
     None
 }
 
-/// Reads the source of a copy in place of its destination while both last, and removes the copies
-/// that this leaves unread or that change nothing.
+/// Propagates copies forward: reads a copy's source in place of its destination while neither is
+/// overwritten. Then removes the copies that are left unread or change nothing.
 pub fn forward(function: &mut Function, context: &Context) {
     let mut available: Vec<(Reg, Reg)> = Vec::new();
     let mut changed = false;

@@ -1,4 +1,4 @@
-//! Keeps the caller's vector registers on the stack while a function uses them.
+//! Saves the callee-saved vector registers that a function uses on the stack, and restores them.
 //!
 //! In LLVM: `PrologEpilogInserter`.
 
@@ -6,7 +6,7 @@ use super::{Context, insert};
 use crate::mir::{Access, Bank, Encoding, Function, Implicit, Inst, Operand, Reg};
 use crate::target::{Generation, Opcode, STACK_POINTER};
 
-/// Describes the stack's memory, before gfx11.
+/// The buffer resource that describes the stack, before gfx11.
 const STACK_RESOURCE: Reg = Reg::physical(Bank::Sgpr, 0, 4);
 
 pub fn run(function: &mut Function, context: &Context) {

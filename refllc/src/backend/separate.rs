@@ -1,4 +1,4 @@
-//! Undoes what coalescing joined for nothing. Values that share a tuple but are never read
+//! Splits the tuples that coalescing made needlessly. Values that share a tuple but are never read
 //! together get registers of their own, and each register is cut down to the parts in use.
 //!
 //! In LLVM: `RenameIndependentSubregs` and `GCNRewritePartialRegUses`.
@@ -36,8 +36,8 @@ impl Groups {
     }
 }
 
-/// Two values belong together if one operand reads both, or if one is replaced by the other in
-/// an instruction that reads it.
+/// Groups the values that must share a register: those that one operand reads together, and those
+/// of which one replaces the other in an instruction that reads it.
 fn group_values(flow: &Flow) -> Groups {
     let mut groups = Groups((0..flow.values.len()).collect());
     for pair in flow.reads.windows(2) {

@@ -1,6 +1,6 @@
-//! Leaves SSA form. A tuple is built by copies into its parts, and an accumulating instruction
-//! first copies its last source to its result. Whatever only moves undefined or unused halves
-//! goes.
+//! Takes the code out of SSA form. A tuple is built by copies into its parts, and an accumulating
+//! instruction first copies its last source to its result. Instructions that only move undefined or
+//! unused halves are removed.
 //!
 //! In LLVM: `TwoAddressInstructionPass`, after `DetectDeadLanes`.
 
@@ -46,7 +46,7 @@ fn lower(function: &mut Function) {
     }
 }
 
-/// `lanes` of `from`, as lanes of `to`, if a copy between them can carry halves one by one.
+/// Maps `lanes` of `from` to lanes of `to`, if a copy between them maps halves one to one.
 fn carried(classes: &Function, from: Reg, to: Reg, lanes: Lanes) -> Option<Lanes> {
     from.as_virtual().and(to.as_virtual())?;
     let alike = classes.bank(from) == classes.bank(to) && from.halves == to.halves;

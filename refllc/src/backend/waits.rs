@@ -129,7 +129,8 @@ impl InFlight {
         wait
     }
 
-    /// An access that has finished has been translated too.
+    /// How many translations may still be pending after `wait`. An access that has finished has
+    /// been translated too.
     fn translations_after(&self, wait: &Wait) -> Option<usize> {
         match self.translating_scalars {
             true => wait.scalar,
@@ -205,8 +206,8 @@ fn instructions(wait: &Wait, target: &Subtarget) -> Vec<Inst> {
     Vec::from_iter(needed.map(|_| Inst::new(Opcode::SWaitcnt, &[], &counts)))
 }
 
-/// A callable function waits for whatever its caller left in flight. On gfx1250, a program starts
-/// by allowing several replayable accesses at once.
+/// The instructions that start a function. A callable function waits for whatever its caller left
+/// in flight. On gfx1250, a program starts by allowing several replayable accesses at once.
 fn prologue(context: &Context) -> Vec<Inst> {
     use Opcode::*;
     let target = context.target;
@@ -228,8 +229,8 @@ fn prologue(context: &Context) -> Vec<Inst> {
     }
 }
 
-/// From gfx11 on, a program whose vector registers limit occupancy gives them up while its stores
-/// are still in flight.
+/// The instructions before `s_endpgm`. From gfx11 on, a program whose vector registers limit
+/// occupancy releases them while its stores are still in flight.
 fn epilogue(function: &Function, target: &Subtarget) -> Vec<Inst> {
     let used = RegisterCount {
         sgprs: 0,

@@ -36,7 +36,7 @@ pub fn run(mut invocation: Invocation<'_>) -> u8 {
     let Err(message) = try_run(&mut invocation) else {
         return 0;
     };
-    // There is nowhere left to report a failure to report.
+    // If this fails too, there is nowhere left to report it.
     let _ = invocation.stderr.write_all(message.as_bytes());
     1
 }
@@ -60,7 +60,7 @@ fn try_run(invocation: &mut Invocation<'_>) -> Result<(), Failure> {
     write(invocation, output.as_deref().and_then(file), &assembly)
 }
 
-/// `None` for a standard stream.
+/// The file that `path` names, or `None` for `-`.
 fn file(path: &Path) -> Option<&Path> {
     (path != Path::new("-")).then_some(path)
 }

@@ -78,7 +78,7 @@ pub struct Options {
     pub print_after_all: bool,
 }
 
-/// A switch of LLVM's is `-name`, or `-name=0` and the like.
+/// Makes a `BOOL` option a switch in LLVM's style: `-name`, `-name=0` and the like.
 fn as_switch(arg: Arg) -> Arg {
     if arg.get_value_names().is_none_or(|names| names != ["BOOL"]) {
         return arg;
@@ -181,7 +181,8 @@ pub fn parse(args: &[OsString]) -> Result<Request, Error> {
 }
 
 impl Options {
-    /// `module_triple` is called only if no flag names the processor.
+    /// Builds the compiler's settings from the flags. `module_triple` is called only if no flag
+    /// names the processor.
     pub(super) fn config(
         &self,
         args: &[OsString],

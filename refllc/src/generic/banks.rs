@@ -164,7 +164,8 @@ impl Assigner<'_> {
         }
     }
 
-    /// A multiply-add of two scalars: the scalar unit has the halves of the product, and adds.
+    /// Expands a multiply-add of two scalars into the scalar unit's low and high multiplies, and
+    /// adds.
     fn scalar_product(&mut self, value: Value, extension: Extension) -> Value {
         let [a, b, addend] = [0, 1, 2].map(|index| self.f.operand(value, index));
         let mut low = self.f.binary(Op::Mul, a, b);
@@ -210,7 +211,7 @@ impl Assigner<'_> {
         self.f.merge(&halves)
     }
 
-    /// Before gfx12 a scalar load fetches a power of two of words.
+    /// Widens or splits a scalar load. Before gfx12, one can only fetch a power of two of words.
     fn scalar_load(&mut self, value: Value, access: Access) -> Option<Value> {
         if self.target.since(Generation::Gfx12) || !matches!(access.bytes, 1 | 2 | 12) {
             return None;
@@ -247,7 +248,8 @@ impl Assigner<'_> {
         self.f.merge(&pieces)
     }
 
-    /// A 64-bit multiply or bitwise operation. A scalar operand is read where it is.
+    /// Splits a 64-bit multiply or bitwise operation into 32-bit ones. Scalar operands are not
+    /// copied.
     fn in_halves(&mut self, value: Value, op: Op) -> Value {
         let [a, b] = [0, 1].map(|index| self.f.halves(self.f.operand(value, index)));
         if op != Op::Mul {

@@ -1,7 +1,7 @@
-//! What can be proved about a value's bits, from the nodes that compute it.
+//! Known bits and sign bits: what can be proved about a value from the nodes that compute it.
 //!
-//! Both analyses look back a fixed number of nodes and pass over the operations that LLVM's pass
-//! over. Knowing more would be sound, but would change the code.
+//! Both analyses look back a fixed number of nodes, and ignore the same operations as LLVM's do.
+//! Knowing more would be sound, but would change the generated code.
 
 use num_bigint::BigUint;
 
@@ -50,7 +50,7 @@ impl Known {
         run(&self.zeros).max(run(&self.ones)).max(1)
     }
 
-    /// Moves both sets of bits in the same way.
+    /// Applies `movement` to both the known zeros and the known ones.
     fn map(self, bits: u32, movement: impl Fn(BigUint) -> BigUint) -> Known {
         let all = mask(bits);
         Known::new(
@@ -80,8 +80,8 @@ impl Known {
         Known::new(self.bits, self.ones, self.zeros)
     }
 
-    /// A bit of a sum is known where both operands' are, and the least and the greatest possible
-    /// sums carry the same into it.
+    /// The known bits of a sum. A bit is known where both operands' are, and the least and the
+    /// greatest possible sums carry the same into it.
     fn add(self, other: Known, carry: Known) -> Known {
         let least = &self.ones + &other.ones + &carry.ones;
         let greatest = self.max() + other.max() + carry.max();

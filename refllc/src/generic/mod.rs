@@ -31,7 +31,7 @@ pub use crate::ir::Extension;
 pub use known::Known;
 pub use op::{Access, Op};
 
-/// The most nodes that a function may come to. A multiply of 1,024 bits takes about 1,600.
+/// The most nodes that a function may grow to. A multiply of 1,024 bits takes about 1,600.
 pub const MAX_NODES: usize = 200_000;
 
 /// The result of a node.
@@ -81,7 +81,7 @@ enum State {
     Replaced(Value),
 }
 
-/// How far a function has come.
+/// The last stage that a function has been through.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     /// As the IR has it.

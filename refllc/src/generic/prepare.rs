@@ -14,7 +14,8 @@ enum Change {
     Narrow(u32),
 }
 
-/// Decides on every change before making any, since a changed node hides what was known of it.
+/// Applies the rewrites. All are chosen before any is made, since a changed node hides what was
+/// known of it.
 pub fn prepare(f: &mut Function, target: &Subtarget) {
     let divergent = divergence(f);
     let mut changes = vec![None; f.value_count()];

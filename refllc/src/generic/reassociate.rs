@@ -30,7 +30,7 @@ pub fn reassociate(f: &mut Function) {
             }
         }
         computed.insert(key(op, left, right), value);
-        // A sum that steps on from an earlier one by the same amount names the earlier one first.
+        // In `a + (a + b)`, put the inner sum first.
         let steps_on = op == Op::Add && f[right].op == op && f[right].operands.contains(&left);
         steps_on.then(|| f.binary(op, right, left))
     });

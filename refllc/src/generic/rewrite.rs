@@ -1,8 +1,8 @@
 //! The driver of the passes that change a function in place.
 //!
-//! Nodes are visited in order, so the users of a replaced node are all still to come: it only has
-//! to leave a forwarding address. Use counts stay exact throughout, since many rules apply only to
-//! an operand that nothing else reads.
+//! Nodes are visited in order, so the users of a replaced node are all still to come, and it only
+//! has to point to its replacement. Use counts stay exact throughout, since many rules apply only
+//! to an operand that nothing else reads.
 
 use std::mem;
 
@@ -44,7 +44,7 @@ impl Function {
         changed
     }
 
-    /// Gives the users of `old`, which must all be unvisited, to `new`.
+    /// Makes the users of `old`, which must all be unvisited, use `new`.
     pub fn replace(&mut self, old: Value, new: Value) {
         self[new].uses += mem::take(&mut self[old].uses);
         self.remove(old);

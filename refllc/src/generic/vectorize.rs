@@ -19,7 +19,7 @@ struct Candidate {
 }
 
 impl Candidate {
-    /// Only loads that agree in this are joined.
+    /// A key for grouping: only loads with equal keys are joined.
     fn class(&self) -> (usize, usize, u16) {
         (self.base.index(), self.stores, self.access.lane_bits)
     }

@@ -8,7 +8,7 @@ use crate::target::Opcode;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Reg(Reg),
-    /// Only the bits that the source's width takes count.
+    /// A constant. Only as many low bits count as the source is wide.
     Imm(i64),
 }
 
@@ -92,7 +92,7 @@ pub struct Access {
     pub invariant: bool,
     /// It may reach local memory, so that memory's counter counts it too.
     pub flat: bool,
-    /// Without it, the access may overlap any other.
+    /// Where the address comes from. If unknown, the access may overlap any other.
     pub origin: Option<Origin>,
 }
 
@@ -108,8 +108,8 @@ pub struct Origin {
     pub noalias: bool,
 }
 
-/// A register that an instruction is held to touch without naming it, after allocation. It keeps
-/// a tuple alive as a whole while its parts are read and written one by one.
+/// An implicit operand, added after allocation. It keeps a tuple alive as a whole while its parts
+/// are read and written one by one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Implicit {
     Read(Reg),
@@ -127,8 +127,8 @@ pub struct Inst {
     pub implicit: Vec<Implicit>,
     /// For each source, the halves whose contents don't matter. Empty in SSA form.
     pub undefined: [u32; 3],
-    /// The instructions that once stood just before this one. The allocator's measure of distance
-    /// counts them, as LLVM's does.
+    /// How many instructions have been removed from just before this one. The allocator's measure
+    /// of distance counts them, as LLVM's does.
     pub gap: u32,
 }
 

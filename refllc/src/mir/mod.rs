@@ -19,8 +19,8 @@ pub struct Function {
     pub insts: Vec<Inst>,
     /// The class of each virtual register.
     pub classes: Vec<Class>,
-    /// Where a virtual register had best go, so that an instruction can be shrunk: to a physical
-    /// register, or with another virtual one. A later hint replaces an earlier one.
+    /// Preferred places for virtual registers, so that an instruction can be shrunk: a physical
+    /// register, or the same as another virtual one. A later hint replaces an earlier one.
     pub hints: Vec<(VReg, Reg)>,
 }
 

@@ -153,7 +153,7 @@ impl Reg {
     }
 }
 
-/// Register numbers are most of the output, and the general formatter is slow at them.
+/// Writes a register number. These are most of the output, and the general formatter is slow.
 fn write_number(out: &mut impl fmt::Write, number: u16) -> fmt::Result {
     if number >= 10 {
         write_number(out, number / 10)?;

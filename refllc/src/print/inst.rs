@@ -189,7 +189,7 @@ impl Printer<'_> {
             .try_for_each(|(name, part)| select(name, part))
     }
 
-    /// Prints nothing if every bit is as in `default`.
+    /// Prints a modifier such as `op_sel:[0,1]`, unless every bit is as in `default`.
     fn bit_list(&mut self, name: &str, bits: u8, default: u8, count: usize) -> fmt::Result {
         if (bits ^ default) & ((1 << count) - 1) == 0 {
             return Ok(());

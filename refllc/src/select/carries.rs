@@ -1,4 +1,4 @@
-//! The operations with a carry, whose two results do not fit the table's trees.
+//! Selects the operations with a carry, whose two results do not fit the table's patterns.
 
 use super::Selector;
 use crate::generic::{Extension, Op, Value};
@@ -13,7 +13,8 @@ impl Selector<'_> {
         self.emit(Opcode::VCmpNeU32, &[def], &[Operand::Imm(0), bit.into()]);
     }
 
-    /// A scalar carry passes through `scc`, and a vector one is a lane mask.
+    /// Selects an add or subtract with carry. A scalar carry passes through `scc`, and a vector one
+    /// is a lane mask.
     pub(super) fn with_carry(&mut self, value: Value, def: Reg) {
         let srcs = self.operands(value);
         let carry_out = self.regs[value.carry().index()];

@@ -59,7 +59,8 @@ impl Selector<'_> {
         (inst.encoding, inst.early_clobber) = (encoding, early_clobber);
     }
 
-    /// From gfx9 on, a narrow store can take the upper half of a register in place of a shift.
+    /// The upper half of a register that `data` is shifted down from, if there is one. From gfx9
+    /// on, a narrow store can take it in place of the shift.
     fn high_half(&mut self, mut data: Value, access: Access) -> Option<Reg> {
         // GlobalISel does not look behind a value that has a half register to itself.
         if self.options.global_isel && self.class(data).halves == 1 {
@@ -151,7 +152,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The hardware finds the kind of memory from the base alone, so an offset must be in bounds.
+    /// Selects a flat address. An offset is folded in only if it is in bounds, since the hardware
+    /// finds the kind of memory from the base alone.
     fn flat_address(&mut self, pointer: Value, access: Access) -> Address {
         let offsets = match self.target.generation {
             _ if !access.in_bounds => 0..0,
@@ -220,7 +222,8 @@ impl Selector<'_> {
         Address::new(smallvec![index.into(), self.reg(uniform).into()], offset)
     }
 
-    /// gfx1250 multiplies an index by the size of the access itself, and without overflow.
+    /// The element index of which `bytes` is a multiple, if the hardware can scale it. gfx1250
+    /// multiplies an index by the size of the access itself, without overflow.
     fn element_index(&self, bytes: Value, access: Access) -> Option<Value> {
         let (index, shift) = self.f.as_shift(bytes, Op::Shl)?;
         let is_scaled =
@@ -228,7 +231,7 @@ impl Selector<'_> {
         (is_scaled && self.f.fits(index, Extension::Zero, 31 - shift)).then_some(index)
     }
 
-    /// The 32-bit value of which `index` is the extension that the hardware makes.
+    /// The 32-bit value that the hardware would extend to `index`, if there is one.
     fn word_index(&self, index: Value) -> Option<Value> {
         let (Op::Merge, &[low, high]) = (self.f[index].op, &self.f[index].operands[..]) else {
             return None;

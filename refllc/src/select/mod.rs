@@ -55,7 +55,7 @@ const GENERIC_PASSES: &[(&str, GenericPass)] = &[
     ("idioms-banked", generic::idioms::share_pieces),
 ];
 
-/// The passes that stand for what llc finds only without `-global-isel`.
+/// The passes that imitate SelectionDAG, which are skipped under `-global-isel`.
 const GRAPH_ONLY: [&str; 4] = ["idioms-early", "idioms", "idioms-legal", "idioms-banked"];
 
 pub fn compile(
@@ -98,7 +98,7 @@ struct Selector<'a> {
     results: SmallVec<[Operand; 8]>,
 }
 
-/// Fails with a value for which there is no instruction.
+/// Selects instructions for `f`. The error is a value for which there is no instruction.
 fn select(f: &generic::Function, options: &Options) -> std::result::Result<mir::Function, Value> {
     let outputs = f.order().iter().filter_map(|&value| match f[value].op {
         Op::Output(reg) => Some(Operand::Reg(reg)),

@@ -201,7 +201,7 @@ impl Match<'_> {
         }
     }
 
-    /// A vector rule must not gather more scalar operands than one instruction can read.
+    /// Whether the match has few enough scalar operands for one vector instruction to read.
     fn fits_constant_bus(&self, rule: &Rule) -> bool {
         let is_scalar = |value: &&Value| self.f[**value].bank == Some(Bank::Scalar);
         let scalars = self.bound.iter().flatten().filter(is_scalar).count();

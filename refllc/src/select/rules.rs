@@ -58,7 +58,8 @@ fn from_graph(m: &Match<'_>) -> bool {
     !m.options.global_isel
 }
 
-/// A 24-bit product on the left goes into a multiply-add, and not into a sum of three.
+/// A condition that keeps a 24-bit product on the left for a multiply-add, and out of a sum of
+/// three.
 fn sums_before_products(m: &Match<'_>) -> bool {
     from_graph(m) && (in_order(m) || !matches!(m.f[m.value(2)].op, Mul24(_)))
 }
@@ -71,12 +72,13 @@ fn since_gfx9(m: &Match<'_>) -> bool {
     m.options.target.since(Generation::Gfx9)
 }
 
-/// Until gfx10, a 16-bit instruction clears the upper half of its result.
+/// Whether a 16-bit instruction clears the upper half of its result, as it does before gfx10.
 fn clears_high_half(m: &Match<'_>) -> bool {
     !m.options.target.since(Generation::Gfx10)
 }
 
-/// `C` is the right operand. Where either operand could be absorbed, llc takes the left one.
+/// Whether `C` is the right operand. Where either operand could be absorbed, llc takes the left
+/// one.
 fn in_order(m: &Match<'_>) -> bool {
     m.value(2) == m.f.operand(m.root, 1)
 }
@@ -85,7 +87,7 @@ fn is_short_shift(m: &Match<'_>) -> bool {
     m.f.small(m.value(1)).is_some_and(|amount| amount <= 4)
 }
 
-/// The constant is a literal, and its negation is not.
+/// Whether the constant needs a literal and its negation does not.
 fn better_negated(m: &Match<'_>) -> bool {
     (-64..-16).contains(&m.number(1))
 }
@@ -100,7 +102,7 @@ fn field(m: &Match<'_>) -> (i64, i64) {
 }
 
 const FIELD_WIDTH: Output = Computed(|m| field(m).1);
-/// The scalar instructions take both numbers in one operand.
+/// The field's offset and width in one operand, as the scalar instructions take them.
 const FIELD_BOUNDS: Output = Computed(|m| field(m).0 | field(m).1 << 16);
 
 #[rustfmt::skip]

@@ -1,4 +1,5 @@
-//! Common subexpressions: an instruction that repeats an earlier one gives way to it.
+//! Common subexpression elimination: replaces an instruction by an earlier one that computes the
+//! same.
 //!
 //! In LLVM: `MachineCSE`.
 
@@ -20,7 +21,7 @@ pub(super) fn run(f: &mut Function, registers: &mut Registers, target: &Subtarge
     {
         copies[vreg.index()] += 1;
     }
-    // By the hash of what each computes. A collision only costs a chance to share.
+    // The earlier instructions by their hash. A collision only costs a chance to share.
     let mut earlier = FxHashMap::with_capacity_and_hasher(f.insts.len(), FxBuildHasher);
     for position in 0..f.insts.len() {
         registers.visit(&mut f.insts[position]);
@@ -72,7 +73,7 @@ fn is_candidate(inst: &Inst) -> bool {
     is_pure && is_work && is_virtual && !inst.opcode.reads_scc()
 }
 
-/// Does not depend on the order of the first two sources.
+/// A hash of what `inst` computes, which does not depend on the order of the first two sources.
 fn hash(inst: &Inst) -> u64 {
     let mut srcs = [0, 1, 2].map(|index| {
         inst.srcs

@@ -62,7 +62,8 @@ impl Folder<'_> {
         (from.as_virtual().is_some() && !self.f.is_part(reg)).then_some(from.into())
     }
 
-    /// Reading the first lane of a copied scalar is a copy too.
+    /// Folds the origin of a copy's source into the copy. `v_readfirstlane` of a copied scalar
+    /// counts as a copy too.
     fn fold_into_copy(&mut self, position: usize) {
         let inst = &self.f.insts[position];
         let (to, is_copy) = (inst.defs[0], inst.opcode == Opcode::Copy);
@@ -140,7 +141,8 @@ impl Folder<'_> {
         is_accepted
     }
 
-    /// Until gfx10 only the short form of an add takes a literal, and it leaves its carry in `vcc`.
+    /// Switches an add or subtract to its short form, to fold `literal` in. Before gfx10 only that
+    /// form takes a literal, and it leaves its carry in `vcc`.
     fn shorten_for_literal(&mut self, position: usize, index: usize, literal: Operand) -> bool {
         let inst = &self.f.insts[position];
         let is_possible = matches!(
@@ -166,8 +168,8 @@ impl Folder<'_> {
         true
     }
 
-    /// It is always free here, but LLVM sees that only near an end of the function, or just after
-    /// a copy out of it.
+    /// Whether LLVM would see that `vcc` is free at `position`. It always is, but LLVM sees that
+    /// only near an end of the function, or just after a copy out of it.
     fn is_vcc_evidently_free(&self, position: usize) -> bool {
         let is_kept = |inst: &&Inst| {
             inst.defs
@@ -189,7 +191,8 @@ impl Folder<'_> {
             }
     }
 
-    /// A pair of 16-bit constants may be an inline constant with its halves selected otherwise.
+    /// Folds a pair of 16-bit constants as an inline constant, by changing which halves are
+    /// selected.
     fn fold_packed(&mut self, position: usize, index: usize, number: i64) -> bool {
         let inst = &mut self.f.insts[position];
         if inst.opcode.sources().get(index) != Some(&Source::Packed)
@@ -276,7 +279,8 @@ impl Folder<'_> {
         self.registers.replace(&mut self.f.insts[position], simpler);
     }
 
-    /// Until gfx10, a 16-bit instruction has already cleared the upper half of its result.
+    /// Drops a `0xffff` mask of a 16-bit instruction's result. Before gfx10, that instruction has
+    /// already cleared the upper half.
     fn drop_needless_mask(&mut self, position: usize) {
         let inst = &self.f.insts[position];
         let (Opcode::VAndB32, Encoding::Plain, &[mask, Operand::Reg(value)]) =

@@ -72,7 +72,7 @@ impl Registers {
         registers
     }
 
-    /// Starts afresh, after instructions were added or changed behind the table's back.
+    /// Recomputes the table, after instructions were added or changed without updating it.
     fn rebuild(&mut self, f: &Function) {
         *self = Registers {
             changed: true,
@@ -144,7 +144,7 @@ impl Registers {
         self.changed = true;
     }
 
-    /// Leaves an instruction that does nothing.
+    /// Replaces `inst` by a placeholder that does nothing.
     fn erase(&mut self, inst: &mut Inst) {
         self.replace(inst, Inst::new(Opcode::ImplicitDef, &[], &[]));
     }

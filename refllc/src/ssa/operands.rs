@@ -80,8 +80,8 @@ pub fn accepts(
         && (inst.opcode.is_salu() || scalars.len() <= constant_bus_limit(inst.opcode, target))
 }
 
-/// A 32-bit literal in a 64-bit source is safe only where its sign does not matter. The short
-/// encodings of gfx1250 also take a whole 64-bit literal.
+/// Whether a 64-bit source can take `number` as a literal. A 32-bit literal is safe only where its
+/// sign does not matter. The short encodings of gfx1250 also take a whole 64-bit literal.
 fn fits_wide_literal(number: i64, is_short: bool, target: &Subtarget) -> bool {
     let is_narrow = i32::try_from(number).is_ok() || u32::try_from(number).is_ok();
     if is_narrow {

@@ -129,7 +129,7 @@ fn earlier_holder(f: &Function, registers: &Registers, reg: Reg) -> Option<Reg> 
     None
 }
 
-/// A literal that has other users is not worth repeating.
+/// Turns the copy of a constant into a move. A literal that has other users is not worth repeating.
 fn copy_to_move(
     f: &mut Function,
     registers: &mut Registers,

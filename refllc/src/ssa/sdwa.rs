@@ -98,7 +98,8 @@ fn selections(inst: &Inst, target: &Subtarget) -> Option<Sdwa> {
     (has_form && inst.defs.len() == 1 && inst.srcs.len() <= 2).then_some(WHOLE)
 }
 
-/// One round. A helper that is to absorb another is not itself absorbed in the same round.
+/// Does one round of absorbing helpers into their neighbours, and returns whether any was. A helper
+/// that is to absorb another is not itself absorbed in the same round.
 fn absorb_helpers(f: &mut Function, registers: &Registers, target: &Subtarget) -> bool {
     let mut helpers: Vec<_> = f
         .insts
@@ -167,8 +168,9 @@ fn absorb_helpers(f: &mut Function, registers: &Registers, target: &Subtarget) -
     !plans.is_empty()
 }
 
-/// These instructions read one scalar register from gfx9 on, and none before. Folding puts back
-/// any constant that they can hold.
+/// Moves the scalar operands that SDWA instructions can't read into vector registers. They read one
+/// scalar register from gfx9 on, and none before. Folding puts back any constant that they can
+/// hold.
 fn move_scalars_to_vgprs(f: &mut Function, target: &Subtarget) {
     for mut inst in mem::take(&mut f.insts) {
         let mut takes_scalar = target.since(Generation::Gfx9);

@@ -1,8 +1,8 @@
 //! Shrinking: gives each instruction its shortest encoding.
 //!
 //! Some short forms need particular registers: a carry in `vcc`, or a result where a source is. So
-//! the pass runs twice. Before allocation it asks for those registers, and afterwards it takes the
-//! short form where the wish came true.
+//! the pass runs twice. Before allocation it adds hints for those registers, and afterwards it
+//! takes the short form where they were followed.
 //!
 //! In LLVM: `SIShrinkInstructions`.
 
@@ -33,7 +33,7 @@ pub(super) fn before_allocation(f: &mut Function, registers: &mut Registers, tar
     .shrink_all();
 }
 
-/// The run on physical registers.
+/// Shrinks the instructions after allocation.
 pub fn run(f: &mut Function, target: &Subtarget) {
     let registers = None;
     Shrinker {
@@ -83,7 +83,8 @@ impl Shrinker<'_> {
             .extend(reg.as_virtual().map(|vreg| (vreg, wish)));
     }
 
-    /// The register that is both the result and the first source, or else asks for there to be one.
+    /// The register that is both the result and the first source, if there is one. Before
+    /// allocation, it adds hints to make them the same.
     fn in_place(&mut self, position: usize) -> Option<Reg> {
         let inst = &self.f.insts[position];
         let (to, from) = (inst.defs[0], inst.srcs[0].reg()?);
@@ -94,7 +95,8 @@ impl Shrinker<'_> {
         (to == from).then_some(to)
     }
 
-    /// A literal may be a 16-bit number, or an inline constant inverted or reversed.
+    /// Shrinks the move of a literal that fits 16 bits, or is an inline constant inverted or
+    /// reversed.
     fn constant_move(&mut self, position: usize) {
         let inst = &self.f.insts[position];
         let Some(number) = self
@@ -134,7 +136,8 @@ impl Shrinker<'_> {
         }
     }
 
-    /// A literal mask may be a single bit, or an inline constant inverted.
+    /// Shrinks a bitwise operation whose literal mask is a single bit, or an inline constant
+    /// inverted.
     fn scalar_logic(&mut self, position: usize) {
         use Opcode::*;
         let Some(mask) = self.literal(position, 1) else {
@@ -203,8 +206,7 @@ impl Shrinker<'_> {
         }
     }
 
-    /// Whether every lane mask that the instruction names is `vcc`. Asks for it for those that are
-    /// not.
+    /// Whether every lane mask that the instruction names is `vcc`. Virtual ones get a hint for it.
     fn has_masks_in_vcc(&mut self, position: usize) -> bool {
         let (inst, vcc) = (&self.f.insts[position], Reg::vcc(self.target));
         let is_comparison = matches!(inst.opcode, Opcode::VCmpEqU32 | Opcode::VCmpNeU32);

@@ -29,7 +29,7 @@ const BY_GENERATION: &[(Generation, &[&str])] = &[
     ]),
 ];
 
-/// Those that come with a feature of some processors.
+/// The instruction sets that come with a feature of some processors.
 const BY_FEATURE: &[(Feature, &[&str])] = &[
     (Dot2, &["dl-insts", "dot2-insts"]),
     (DotSigned, &["dot1-insts"]),

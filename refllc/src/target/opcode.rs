@@ -64,7 +64,8 @@ const DOUBLE: u16 = 256;
 struct Row {
     sources: &'static [Source],
     flags: u16,
-    /// Each holds from its generation until the next one. An empty mnemonic ends the last.
+    /// The format and mnemonic from each generation on. An empty mnemonic means that the
+    /// instruction no longer exists.
     spellings: &'static [(Generation, Format, &'static str)],
 }
 
@@ -321,7 +322,7 @@ impl Opcode {
         target.since(generation) && !mnemonic.is_empty()
     }
 
-    /// Without a suffix for the encoding or the size of a memory access.
+    /// The mnemonic, without a suffix for the encoding or the size of a memory access.
     pub fn mnemonic(self, target: &Subtarget) -> &'static str {
         self.spelling(target).2
     }
@@ -330,7 +331,7 @@ impl Opcode {
         self.spelling(target).1
     }
 
-    /// Empty for all but arithmetic.
+    /// The kind of each source. Empty for all but arithmetic.
     pub fn sources(self) -> &'static [Source] {
         self.row().sources
     }
@@ -398,7 +399,7 @@ impl Opcode {
         self.flag(ACCUMULATES)
     }
 
-    /// What decides how long its first result takes.
+    /// The latency class of its first result.
     pub fn rate(self) -> Rate {
         let flagged = [
             (SLOW, Rate::Multiply),

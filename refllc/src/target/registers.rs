@@ -134,11 +134,11 @@ pub struct RegisterBudget {
     callable: bool,
 }
 
-/// The frame pointer follows it.
+/// The stack pointer. The frame pointer is the next register.
 pub const STACK_POINTER: Reg = Reg::physical(Bank::Sgpr, 32, 1);
 
 impl RegisterBudget {
-    /// `scalar_arguments` is the number of scalar registers that hold arguments.
+    /// The budget of a function that has arguments in `scalar_arguments` scalar registers.
     pub fn new(
         target: &Subtarget,
         convention: Convention,

@@ -39,11 +39,11 @@ pub enum Feature {
     MadIntraForwardBug,
     /// The hazards between memory instructions and writes of scalar registers that gfx1010 has.
     ScalarWriteHazards,
-    /// Half as many vector registers again in each SIMD.
+    /// 50% more vector registers in each SIMD.
     ExtraVgprs,
 }
 
-/// A processor, with the features that `-mattr` leaves it.
+/// A processor, with its features after `-mattr` is applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Subtarget {
     pub name: &'static str,

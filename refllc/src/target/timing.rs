@@ -15,7 +15,7 @@ pub enum Rate {
 }
 
 impl Subtarget {
-    /// In cycles.
+    /// The latency of instructions with this `rate`, in cycles.
     pub fn latency(&self, rate: Rate) -> u32 {
         let by_rate = match self.generation {
             Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 => [1, 1, 2, 4, 16, 5, 80],

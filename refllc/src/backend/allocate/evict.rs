@@ -1,4 +1,4 @@
-//! When one virtual register may take a physical one from others, which then queue again.
+//! Eviction: a virtual register takes a physical one from others, which go back into the queue.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -8,17 +8,18 @@ use super::interval::Interval;
 use crate::backend::flow::{Lanes, Segment, TIMES_PER_INST, Time, all_lanes};
 use crate::mir::{Bank, Class, Reg, VReg};
 
-/// With this many owners in one half, eviction isn't considered.
+/// Eviction from a register isn't considered if this many rivals use one 16-bit half of it.
 const TOO_MANY_OWNERS: usize = 10;
-/// Evicting against the order of [`Evictions::numbers`] is a last resort.
+/// The extra cost of evicting against the order of [`Evictions::numbers`], which is a last resort.
 const OUT_OF_TURN_PENALTY: u32 = 10;
 
-/// The length of the periods by which registers are looked up.
+/// Time is divided into periods of this length, to look up the live registers quickly.
 const PERIOD: Time = 32 * TIMES_PER_INST;
 
 pub struct Evictions {
-    /// Stops registers from evicting each other for ever. A register gets a number when it first
-    /// evicts, passes it to its victims, and can only evict those with a lower one.
+    /// Each register's cascade number, which stops registers from evicting each other for ever. A
+    /// register gets a number when it first evicts, passes it to its victims, and can only evict
+    /// those with a lower one.
     numbers: Vec<u32>,
     next: u32,
     /// The registers that are live in each period.
@@ -59,7 +60,7 @@ impl Evictions {
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 struct Cost {
-    /// The moves that come of taking registers from their hints.
+    /// The extra moves that result from evicting registers from their hinted places.
     moves: u32,
     heaviest: f32,
 }
@@ -162,7 +163,7 @@ impl Allocator<'_> {
                 return None;
             }
         }
-        // A mere improvement must not leave another with nowhere to go.
+        // If eviction would only be an improvement, every victim must have somewhere else to go.
         let can_go =
             |&(rival, _): &(VReg, Lanes)| is_urgent(rival) || self.has_somewhere_else(rival, reg);
         (limit == Cost::UNLIMITED || rivals.iter().all(can_go)).then_some(cost)
@@ -182,7 +183,8 @@ impl Allocator<'_> {
         }
     }
 
-    /// Clears `hint` if that costs fewer moves than it saves.
+    /// Evicts the registers in `hint`, if that costs fewer moves than it saves. Returns whether it
+    /// did.
     pub(super) fn evict_for_hint(&mut self, vreg: VReg, hint: Reg) -> bool {
         let limit = Cost {
             moves: moves_to_copy(self.class(vreg)),
@@ -193,7 +195,7 @@ impl Allocator<'_> {
             .is_some()
     }
 
-    /// Clears a hinted register, or else the one that is cheapest to clear.
+    /// Frees a physical register for `vreg` by eviction: a hinted one, or else the cheapest.
     pub(super) fn evict_cheapest(&mut self, vreg: VReg) -> Option<Reg> {
         let hinted = self
             .hinted(vreg)

@@ -1,5 +1,4 @@
-//! What the allocator knows of each virtual register: when it is live, where it would like to be,
-//! and how much it matters.
+//! Live intervals: when each virtual register is live, with its hints and its spill weight.
 
 use std::ops::Range;
 
@@ -18,11 +17,11 @@ pub struct Interval {
     pub spans: SmallVec<[Range<Time>; 2]>,
     /// The length of the spans, gaps included.
     pub size: u32,
-    /// The best first. Each is a physical register or the whole of a virtual one.
+    /// The preferred registers, best first. Each is a physical register or a whole virtual one.
     pub hints: SmallVec<[Reg; 2]>,
     /// The instructions that copy to or from it.
     pub copies: SmallVec<[u32; 4]>,
-    /// Uses for each unit of time: who yields when two want one register.
+    /// The spill weight: uses per unit of time. Of two that want one register, the heavier wins.
     pub weight: f32,
 }
 
@@ -32,19 +31,19 @@ pub const SIZE_PER_INST: u32 = 16;
 const SIZE_BIAS: u32 = 25 * SIZE_PER_INST;
 
 impl Interval {
-    /// Whether no instruction stands within it, so that nothing could make it shorter.
+    /// Whether it spans no instruction, so that spilling could not make it shorter.
     pub fn is_minimal(&self) -> bool {
         self.weight.is_infinite()
     }
 
-    /// To write a part while others are live is to read the register too.
+    /// Whether the write of `part` at `inst` also counts as a read, because other parts are live.
     fn write_reads(&self, part: Reg, inst: usize) -> bool {
         self.segments
             .iter()
             .any(|segment| segment.is_beside(part, time_of(inst)))
     }
 
-    /// `places` has the place of each instruction, counting the gaps.
+    /// Computes `spans` and `size`. `places` has each instruction's position, counting the gaps.
     fn measure(&mut self, places: &[u32]) {
         self.segments.sort_unstable_by_key(|segment| segment.start);
         for segment in &self.segments {
@@ -64,7 +63,7 @@ impl Interval {
     }
 }
 
-/// The side of a copy that is in `vreg`, and then the other side.
+/// Returns the operand of `copy` that is in `vreg`, and then its other operand.
 pub fn sides(copy: &Inst, vreg: VReg) -> Option<(Reg, Reg)> {
     let (to, from) = copy.as_copy()?;
     Some(if to.base == Base::Virtual(vreg) {
@@ -121,7 +120,8 @@ pub fn build(
     intervals
 }
 
-/// An instruction counts once for reading a register and once for writing it.
+/// Adds up each register's uses in its weight, and lists its copies. An instruction counts once for
+/// reading a register and once for writing it.
 fn count_uses(intervals: &mut [Interval], function: &Function) {
     let mut last_readers = vec![usize::MAX; intervals.len()];
     for (index, inst) in function.insts.iter().enumerate() {
@@ -141,7 +141,8 @@ fn count_uses(intervals: &mut [Interval], function: &Function) {
     }
 }
 
-/// The registers that would make copies vanish: physical ones first, then by how many.
+/// Sets the hints to the registers that would make copies vanish: physical ones first, then by the
+/// number of copies.
 fn add_copy_hints(interval: &mut Interval, vreg: VReg, function: &Function, registers: &Registers) {
     let class = function.classes[vreg.index()];
     let mut votes: SmallVec<[(Reg, i32); 2]> = SmallVec::new();
@@ -194,7 +195,7 @@ fn weigh(interval: &mut Interval, function: &Function, flow: &Flow) {
         interval.weight = f32::INFINITY;
         return;
     }
-    // What is computed from constants alone could be computed again.
+    // A value computed from constants alone could be rematerialised, so it weighs less.
     let is_constant = |inst: &Inst| {
         inst.opcode != Opcode::Copy && inst.reads().next().is_none() && inst.writes().count() == 1
     };

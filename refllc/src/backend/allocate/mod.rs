@@ -28,7 +28,7 @@ use crate::target::Feature;
 #[derive(Clone, Copy, Debug)]
 pub struct OutOfRegisters(pub Bank);
 
-/// The highest goes first.
+/// A register's place in the allocation queue. The greatest is allocated first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Priority {
     hinted: bool,
@@ -291,8 +291,8 @@ impl<'a> Allocator<'a> {
         pairs.filter_map(partner).collect()
     }
 
-    /// Moves the registers that `start` is copied to or from into its own, where that is free and
-    /// leaves no more copies than before.
+    /// Recolours to remove copies: moves the registers that `start` is copied to or from into its
+    /// physical register, where that is free and leaves no more copies than before.
     fn draw_copies_to(&mut self, start: VReg) {
         let Some(home) = self.homes[start.index()] else {
             return;

@@ -7,7 +7,8 @@ use crate::mir::{Bank, Reg};
 
 const WORD: Time = u64::BITS;
 
-/// A unit is a half of a register where halves can be apart, and otherwise a whole one.
+/// The times at which each register unit is taken. A unit is a 16-bit half on targets that allocate
+/// halves separately, and otherwise a 32-bit register.
 pub struct Occupants {
     by_half: bool,
     words_per_row: usize,
@@ -15,7 +16,8 @@ pub struct Occupants {
     rows: [Vec<u64>; 2],
 }
 
-/// Some units, counted from the start of a register, at some of the times in one word.
+/// A piece of a live range: the bits of one word in one unit's row. A list of patches is a *shape*,
+/// which can be tested against any register.
 #[derive(Clone, Copy)]
 pub struct Patch {
     /// From the first word of the register's first row.

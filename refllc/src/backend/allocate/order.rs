@@ -21,7 +21,8 @@ impl Registers<'_> {
         })
     }
 
-    /// Vector registers can be saved, but scalar ones can't.
+    /// Whether `reg` may be allocated. A callee-saved one may only if it is a vector register,
+    /// since scalar ones are never saved.
     fn is_usable(&self, reg: Reg) -> bool {
         match reg.is_in(Bank::Sgpr) {
             true => self.0.budget.is_free(reg),
@@ -40,7 +41,7 @@ impl Registers<'_> {
         ordinary || self.vcc_for(class) == Some(reg)
     }
 
-    /// The lowest first, but those that must be saved last.
+    /// The usable registers in allocation order: the lowest first, but callee-saved ones last.
     pub fn all(&self, class: Class) -> impl Iterator<Item = Reg> {
         let those = move |free: bool| {
             self.aligned(class)
@@ -49,13 +50,13 @@ impl Registers<'_> {
         those(true).chain(self.vcc_for(class)).chain(those(false))
     }
 
-    /// All that the ABI allows, usable or not.
+    /// The registers that the ABI allows, usable or not.
     pub fn allowed(&self, class: Class) -> impl Iterator<Item = Reg> {
         self.aligned(class)
             .filter(|&reg| self.0.budget.is_allocatable(reg))
     }
 
-    /// How many are allowed, with those that `vcc` has room for.
+    /// The number of allowed registers, including those that fit in `vcc`.
     pub fn count(&self, class: Class) -> u32 {
         let in_vcc = if class.bank == Bank::Sgpr {
             4 / class.halves

@@ -1,5 +1,5 @@
-//! Asks for instructions to be adjacent: accesses to one place, a carry and its reader, and the
-//! two halves of a dual issue.
+//! Adds the graph edges that keep instructions adjacent: accesses to one place, a carry and its
+//! reader, and the two halves of a dual issue.
 
 use smallvec::SmallVec;
 
@@ -10,8 +10,8 @@ use crate::target::{Generation, Opcode, Source, Subtarget};
 
 /// The most that one cluster of accesses moves, in 32-bit registers.
 const CLUSTER_DWORDS: u16 = 8;
-/// Each access takes a search of the graph, so past this many accesses times nodes there are no
-/// clusters.
+/// Accesses are not clustered if their number times the number of nodes exceeds this, since each
+/// takes a search of the graph.
 const MOST_SEARCH_WORK: usize = 1_000_000;
 
 /// The nodes that are single instructions.
@@ -97,7 +97,7 @@ fn chain_accesses(graph: &mut Graph, groups: &[&[Inst]], wanted: fn(Opcode) -> b
     }
 }
 
-/// Makes a pair of two nodes that are in none yet.
+/// Clusters two nodes as a pair, unless one is already clustered or that would make a cycle.
 fn fuse(graph: &mut Graph, first: usize, second: usize) -> bool {
     let (a, b) = (&graph.nodes[first], &graph.nodes[second]);
     let taken = a.is_clustered(End::Top) || a.is_clustered(End::Bottom) || b.is_clustered(End::Top);
@@ -113,7 +113,8 @@ fn fuse(graph: &mut Graph, first: usize, second: usize) -> bool {
     true
 }
 
-/// A lane mask that is read at once can be in `vcc`, which lets its reader shrink.
+/// Pairs the writer of a lane mask with its reader. The mask can then be in `vcc`, which lets the
+/// reader take a shorter encoding.
 pub fn carries(graph: &mut Graph, groups: &[&[Inst]]) {
     for (node, inst) in singles(groups) {
         let reads_mask =

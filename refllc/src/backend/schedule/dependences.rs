@@ -20,13 +20,13 @@ struct Use {
     lanes: Lanes,
     node: u32,
     kind: Kind,
-    /// The use after it, in [`Builder::uses`].
+    /// The index in [`Builder::uses`] of the next use in its list.
     next: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    /// With the cycles of the writer's latency that it doesn't have to wait for.
+    /// A read. `slack` is the cycles of the writer's latency that it doesn't have to wait for.
     Read {
         slack: u16,
     },
@@ -45,7 +45,8 @@ struct Builder<'a> {
     /// earlier instruction must be ordered with directly.
     reads: Vec<u32>,
     writes: Vec<u32>,
-    /// Writes to a physical register that nothing reads can be in any order among themselves.
+    /// For each physical cell, the later writes that nothing reads. They need no order among
+    /// themselves.
     unread_writes: Vec<u32>,
     uses: Vec<Use>,
     open_accesses: Vec<usize>,
@@ -134,7 +135,7 @@ fn list(uses: &[Use], first: u32) -> impl Iterator<Item = &Use> {
     })
 }
 
-/// Takes `lanes` from each use in a list, showing `visit` those that had some.
+/// Removes `lanes` from each use in a list, and calls `visit` on those that had any of them.
 fn strike(uses: &mut [Use], first: &mut u32, lanes: Lanes, mut visit: impl FnMut(&Use)) {
     let (mut previous, mut current) = (NO_USE, *first);
     while let Some(entry) = uses.get_mut(current as usize) {
@@ -155,8 +156,8 @@ fn strike(uses: &mut [Use], first: &mut u32, lanes: Lanes, mut visit: impl FnMut
 }
 
 impl Builder<'_> {
-    /// An operand that is only there to keep a tuple alive orders instructions, but takes no time,
-    /// unless it waits for a group.
+    /// Adds the edges for the registers that `group` writes and reads. An operand that only keeps a
+    /// tuple alive orders instructions, but has no latency unless it waits for a group.
     fn add_registers(&mut self, node: u32, group: &[Inst]) {
         for (following, inst) in group.iter().rev().enumerate() {
             let real = inst.defs.len() + usize::from(inst.opcode.writes_scc());

@@ -1,5 +1,7 @@
-//! One schedule on virtual registers. It grows from the bottom; the top takes the copies of the
-//! arguments, and any node that is its only choice or continues its cluster.
+//! One scheduling attempt on virtual registers.
+//!
+//! The schedule grows from the bottom. The top takes the copies of the arguments, and any node that
+//! is its only choice or continues its cluster.
 
 use std::cmp::Reverse;
 
@@ -19,10 +21,12 @@ pub struct Limits {
     pub critical: RegisterCount,
 }
 
-/// This near the limit of vector registers, the scalar ones no longer count as running out.
+/// Within this many of the limit of vector registers, only they count as running out, and scalar
+/// ones don't.
 const VECTOR_HEADROOM: i32 = 16;
 
-/// By how much a limit is passed. Any excess of vector registers is the lesser evil.
+/// By how much a pressure limit is exceeded. Any excess of vector registers ranks as better than
+/// one of scalar registers.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Overshoot {
     None,
@@ -31,7 +35,7 @@ enum Overshoot {
 }
 
 impl Limits {
-    /// Whether the next instruction could pass one.
+    /// Whether the next instruction could exceed a limit.
     fn is_near(&self, tracker: &Tracker) -> bool {
         let worst = tracker.worst_next();
         worst.sgprs >= self.critical.sgprs || worst.vgprs >= self.critical.vgprs
@@ -104,8 +108,8 @@ impl PhysicalMove {
     }
 }
 
-/// Returns the new order, and whether pressure came near a limit. Without `incidence`, pressure
-/// is taken never to matter.
+/// Schedules `insts`. Returns the new order, and whether pressure came near a limit. Without
+/// `incidence`, pressure is ignored.
 pub fn schedule(
     insts: &[Inst],
     graph: &Graph,
@@ -134,7 +138,7 @@ pub fn schedule(
     while let Some((node, end)) = scheduler.pick() {
         scheduler.take(node, end);
         layout.place(node, end);
-        // A physical register that only this node shares with a move is held as briefly as can be.
+        // Put a move next to its only user, to keep its physical register's live range short.
         for edge in graph.nodes[node]
             .edges(end)
             .iter()
@@ -189,8 +193,8 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Positive if `node` should be taken at `end` as soon as it can, to keep a physical register
-    /// briefly, and negative if as late.
+    /// The preference for taking `node` at `end`, to keep physical registers' live ranges short:
+    /// positive for as soon as possible, negative for as late.
     fn bias(&self, node: usize, end: End) -> i8 {
         match self.physical_moves[node] {
             PhysicalMove::Constant if end == End::Top => -1,

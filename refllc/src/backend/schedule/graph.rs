@@ -6,16 +6,16 @@ use crate::backend::defaults;
 
 /// The later instruction reads what the earlier writes.
 pub const DATA: u8 = 1;
-/// As well as `DATA`, if that is through a physical register.
+/// Set together with `DATA` if the value passes through a physical register.
 pub const PHYSICAL: u8 = 2;
 /// The later instruction overwrites a register that the earlier reads or writes.
 pub const OVERWRITE: u8 = 4;
 /// Any other reason to keep the order.
 pub const ORDER: u8 = 8;
-/// The two had best be adjacent. Alone, it doesn't hold the later one back.
+/// The two should be adjacent. On its own, this doesn't force an order.
 pub const CLUSTER: u8 = 16;
 
-/// All that one node has to do with another.
+/// An edge of the graph: all the dependences between two nodes, merged.
 #[derive(Clone, Copy)]
 pub struct Edge {
     node: u32,
@@ -64,7 +64,7 @@ pub struct Node {
     edges: [SmallVec<[Edge; 4]>; 2],
     /// The longest path to each end.
     distances: [u32; 2],
-    /// The cycles by which it should precede the end of the function, if it has a bearing on that.
+    /// The cycles by which it should precede the end of the function, if the end depends on it.
     pub exit_latency: Option<u32>,
     pub cluster: Option<u32>,
     pub issue_cycles: u32,
@@ -114,7 +114,7 @@ impl Graph {
         });
     }
 
-    /// Changes the edge between two nodes. False if there is none.
+    /// Changes the edge between two nodes. Returns false if there is none.
     pub fn update_edge(&mut self, from: usize, to: usize, change: impl Fn(&mut Edge)) -> bool {
         [(from, End::Bottom, to), (to, End::Top, from)]
             .into_iter()

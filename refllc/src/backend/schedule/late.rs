@@ -38,8 +38,8 @@ pub fn run(function: &mut Function, context: &Context) {
     );
 }
 
-/// Divides all but the last instruction into nodes. A run of like accesses is one, and then no
-/// longer needs the markers that kept its addresses alive.
+/// Divides all but the last instruction into nodes. A run of accesses with one opcode becomes one
+/// node, and the `Kill` markers that kept its addresses alive are removed.
 fn group(insts: &mut Vec<Inst>) -> Vec<Range<usize>> {
     let mut ranges = Vec::with_capacity(insts.len());
     let mut start = 0;

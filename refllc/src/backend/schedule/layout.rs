@@ -1,4 +1,4 @@
-//! The order of the instructions while they are being moved, with the gaps that they leave.
+//! The order of the instructions while the scheduler moves them, with the gaps that they leave.
 
 use super::graph::End;
 use crate::mir::Inst;

@@ -33,7 +33,7 @@ pub fn result_latency(inst: &Inst, index: usize, target: &Subtarget) -> u32 {
     }
 }
 
-/// The cycles that it takes to issue `inst`. A carry out costs one of its own.
+/// The cycles that it takes to issue `inst`. A carry out costs an extra one.
 fn issue_cycles(inst: &Inst) -> u32 {
     match inst.opcode {
         Opcode::Kill => 0,

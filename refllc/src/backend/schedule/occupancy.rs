@@ -17,7 +17,7 @@ use crate::target::RegisterCount;
 
 /// The scheduler's count of registers is rough, so it aims this far below each limit.
 const MARGIN: i32 = 3;
-/// An attempt that is made to save registers aims lower still.
+/// The larger margin for an attempt that is made to save registers.
 const WIDE_MARGIN: i32 = 10;
 /// A function that mostly moves memory may trade occupancy down to this.
 const MEMORY_BOUND_OCCUPANCY: i32 = 4;
@@ -27,10 +27,10 @@ const IDLE_ALLOWANCE: u32 = 10;
 struct Attempts<'a> {
     function: &'a mut Function,
     context: &'a Context<'a>,
-    /// What the function can still hope for.
+    /// The best occupancy that the function can still reach.
     occupancy: i32,
     out_of_registers: bool,
-    /// Both hold until the order changes.
+    /// Caches, valid until the order changes.
     pressure: OnceCell<RegisterCount>,
     incidence: OnceCell<Incidence>,
 }
@@ -125,7 +125,7 @@ impl Attempts<'_> {
         layout.apply(&mut self.function.insts);
     }
 
-    /// Cares only that the registers suffice, and about both banks alike. Scalar registers are
+    /// Schedules only so that the registers suffice, in both banks alike. Scalar registers are
     /// never saved, so the callee-saved ones don't count.
     fn frugal(&mut self) {
         let (budget, insts) = (&self.context.budget, &self.function.insts);
@@ -142,7 +142,8 @@ impl Attempts<'_> {
         layout.apply(&mut self.function.insts);
     }
 
-    /// Judges a schedule that passed a limit. One without clusters must also pay for its stalls.
+    /// Decides whether to keep a schedule that exceeded a limit. One without clusters must also
+    /// gain enough occupancy to make up for its stalls.
     fn accepts(&mut self, after: RegisterCount, unclustered: Option<(&Graph, &[usize])>) -> bool {
         let (target, budget) = (self.context.target, &self.context.budget);
         let before = self.pressure();
@@ -178,7 +179,7 @@ impl Attempts<'_> {
         })
     }
 
-    /// The cycles in a hundred that `order` spends waiting for results, and at least one.
+    /// The percentage of cycles that `order` spends waiting for results, and at least 1.
     fn idle_share(&self, graph: &Graph, order: impl Iterator<Item = usize>) -> u32 {
         let mut finished = vec![0; graph.nodes.len()];
         let mut cycle = 0;

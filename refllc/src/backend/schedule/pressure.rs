@@ -5,8 +5,8 @@ use crate::backend::flow::{Flow, Lanes, cell_count, dwords_in, lanes_of, reg_of,
 use crate::mir::{Function, Inst, Reg};
 use crate::target::{RegisterBudget, RegisterCount};
 
-/// What all the registers that the code writes take together. Arguments are counted where they
-/// are copied.
+/// The total size of the registers that the code writes, as an upper bound on pressure. Arguments
+/// are counted where they are copied.
 pub fn total(function: &Function) -> RegisterCount {
     let mut total = RegisterCount::default();
     for &def in function.insts.iter().flat_map(|inst| &inst.defs) {
@@ -46,7 +46,7 @@ impl LiveLanes<'_> {
     }
 }
 
-/// The most that virtual registers take at once, with the code in `order`.
+/// The peak pressure of the virtual registers, with the code in `order`.
 pub fn peak(function: &Function, order: impl DoubleEndedIterator<Item = usize>) -> RegisterCount {
     let mut peak = RegisterCount::default();
     let mut live = LiveLanes {
@@ -68,7 +68,7 @@ pub fn peak(function: &Function, order: impl DoubleEndedIterator<Item = usize>) 
     peak
 }
 
-/// An instruction's part in a value, as its writer or as a reader.
+/// A write or a read of a value by one instruction.
 #[derive(Clone, Copy)]
 struct Touch {
     value: u32,
@@ -227,7 +227,7 @@ impl<'a> Tracker<'a> {
         self.pass(self.incidence.row(inst + 1));
     }
 
-    /// No instruction could take the pressure past this.
+    /// An upper bound on the pressure after the next instruction.
     pub fn worst_next(&self) -> RegisterCount {
         RegisterCount::from_fn(|bank| self.pressure[bank] + self.incidence.largest_step[bank])
     }

@@ -1,15 +1,17 @@
-//! The part of a schedule that has grown from one end: its clock, and the nodes that can come next.
+//! A zone: the part of a schedule that has grown from one end, with its cycle count and the nodes
+//! that are ready to come next.
 
 use std::cmp::Ordering;
 
 use super::graph::{CLUSTER, End, Graph};
 
-/// Further ready nodes wait their turn, which bounds the cost of a choice.
+/// The most ready nodes to choose among, which bounds the cost of a choice. Further ones wait.
 const MOST_CHOICES: usize = 256;
 
 #[derive(Clone, Copy, Default)]
 struct Progress {
-    /// The neighbours that must be in this zone first, and those that had best be.
+    /// How many neighbours must be scheduled in this zone first, and how many cluster partners
+    /// should be.
     blockers: u32,
     partners: u32,
     ready_cycle: u32,
@@ -114,7 +116,7 @@ impl<'a> Zone<'a> {
         self.longest_ahead = self.longest_ahead.saturating_sub(cycles);
     }
 
-    /// Returns whether that made another node ready.
+    /// Schedules the node at `index`. Returns whether that made another node ready.
     pub fn schedule(&mut self, index: usize) -> bool {
         let node = &self.graph.nodes[index];
         let issued = self.cycle.max(self.progress[index].ready_cycle);
@@ -161,8 +163,8 @@ impl<'a> Zone<'a> {
         self.progress[node].partners
     }
 
-    /// Lowest for the node that least lengthens the path behind, and then most shortens the one
-    /// ahead.
+    /// Ranks `node` by latency. The lowest rank least lengthens the scheduled path, and then most
+    /// shortens the remaining one.
     pub fn latency_rank(&self, node: usize) -> (u32, u32) {
         let node = &self.graph.nodes[node];
         let behind = node

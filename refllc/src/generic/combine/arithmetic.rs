@@ -10,7 +10,8 @@ pub fn fold(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.big_constant(bits, &number))
 }
 
-/// An operation that leaves an operand as it is, or that an undefined operand decides.
+/// Simplifies an operation that leaves an operand as it is, or whose result an undefined operand
+/// decides.
 pub fn identity(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, left, right) = c.binary(value);
     let is_undef = |value: Value| c.f[value].op == Op::Undef;
@@ -93,7 +94,7 @@ pub fn subtract_constant(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.binary(Op::Add, left, negated))
 }
 
-/// A power of two is a shift, and minus one a negation.
+/// Turns a multiply by a power of two into a shift, and one by minus one into a negation.
 pub fn multiply_by_constant(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, bits, left, right) = c.binary(value);
     let factor = c.f.number(right)?;
@@ -107,7 +108,7 @@ pub fn multiply_by_constant(c: &mut Combiner<'_>, value: Value) -> Option<Value>
     }
 }
 
-/// Both halves times one, or times minus one.
+/// Simplifies a packed multiply of both halves by one, or by minus one.
 pub fn multiply_pair(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, _, left, right) = c.binary(value);
     match c.f.small(right)? {
@@ -120,7 +121,7 @@ pub fn multiply_pair(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     }
 }
 
-/// Notes that a legal 64-bit multiply has 32-bit operands, for the vector unit's sake.
+/// Marks a legal 64-bit multiply whose operands fit 32 bits, which the vector unit can exploit.
 pub fn extended_multiply(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, bits, left, right) = c.binary(value);
     if bits != 64 || !c.is_legalized() {

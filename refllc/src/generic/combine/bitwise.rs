@@ -23,7 +23,7 @@ impl Combiner<'_> {
     }
 }
 
-/// A 64-bit operation that leaves one word alone, or decides it, is done word by word.
+/// Splits a 64-bit operation into words if it leaves one word alone, or decides it.
 pub fn split_at_word(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, left, right) = c.binary(value);
     if bits != 64 {
@@ -49,7 +49,7 @@ pub fn split_at_word(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.merge(&[low, high]))
 }
 
-/// Does a cast, mask or shift that both operands share once, on the result.
+/// Moves a cast, mask or shift that both operands share to the result, where it is done once.
 pub fn hoist(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, left, right) = c.binary(value);
     let (left, right) = (c.only_use(left)?, c.only_use(right)?);
@@ -76,7 +76,7 @@ pub fn hoist(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.push(shared, bits, &operands))
 }
 
-/// A 64-bit operation of which a mask keeps only the low word runs on 32 bits.
+/// Narrows a 64-bit operation to 32 bits if a mask keeps only its low word.
 pub fn narrow_masked(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, bits, left, right) = c.binary(value);
     let op = c.f[c.only_use(left)?].op;
@@ -88,7 +88,7 @@ pub fn narrow_masked(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.push(Op::ZExt, 64, &[narrow]))
 }
 
-/// An `and` or an `or` that can change no bit of one operand.
+/// Removes an `and` or an `or` that can change no bit of one operand.
 pub fn redundant_mask(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, left, right) = c.binary(value);
     let (a, b) = (c.f.known(left), c.f.known(right));
@@ -110,14 +110,14 @@ pub fn join_masks(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.binary(Op::And, source, both))
 }
 
-/// `(x >> offset) & mask`.
+/// Turns `(x >> offset) & mask` into a bit-field extraction.
 pub fn field_of_mask(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (_, _, left, right) = c.binary(value);
     let (source, offset) = c.f.as_shift(c.only_use(left)?, Op::LShr)?;
     c.bit_field(Extension::Zero, source, offset, c.mask_width(right)?)
 }
 
-/// A shift to the right of a shift to the left or of a mask.
+/// Turns a right shift of a left shift, or of a mask, into a bit-field extraction.
 pub fn field_of_shift(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, ..) = c.binary(value);
     let (inner, down) = c.f.as_shift(value, op)?;
@@ -144,7 +144,7 @@ pub fn field_of_shift(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     }
 }
 
-/// The sign extension of a shift to the right.
+/// Turns the sign extension of a right shift into a signed bit-field extraction.
 pub fn field_of_sign_extension(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let Op::SExtInReg(width) = c.f[value].op else {
         return None;
@@ -196,7 +196,7 @@ pub fn distribute_shift(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.binary(op, a, b))
 }
 
-/// A 64-bit shift by a word or more involves only one word of the operand.
+/// Turns a 64-bit shift by 32 or more into a shift of one word of the operand.
 pub fn shift_by_word(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, ..) = c.binary(value);
     let (source, amount) = c.f.as_shift(value, op)?;

@@ -12,7 +12,7 @@ impl Combiner<'_> {
     }
 }
 
-/// A cast of a constant or of an undefined value.
+/// Folds a cast of a constant or of an undefined value.
 pub fn fold_cast(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, source) = c.unary(value);
     if c.f[source].op == Op::Undef && !matches!(op, Op::ZExt | Op::SExt) {
@@ -29,7 +29,7 @@ pub fn fold_cast(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.big_constant(bits, &number))
 }
 
-/// A truncation or an extension of an extension.
+/// Merges a truncation or an extension of an extension into one cast.
 pub fn cast_of_cast(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (outer, bits, extended) = c.unary(value);
     let inner = c.f[c.only_use(extended)?].op;
@@ -44,7 +44,7 @@ pub fn cast_of_cast(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     Some(c.f.resize(op, c.f.operand(extended, 0), bits))
 }
 
-/// An extension back to the width before a truncation.
+/// Simplifies an extension of a truncation back to the original width.
 pub fn extend_truncated(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, truncated) = c.unary(value);
     let source = c.f.as_unary(truncated, Op::Trunc)?;
@@ -115,7 +115,7 @@ pub fn needless_sign_extension(c: &mut Combiner<'_>, value: Value) -> Option<Val
     })
 }
 
-/// The extraction of just what was merged in.
+/// Replaces the extraction of a piece of a merge by that piece.
 pub fn extract_piece(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, source) = c.unary(value);
     let merge = c.f.behind_copies(source);
@@ -132,7 +132,8 @@ pub fn extract_piece(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     })
 }
 
-/// A piece of a zero extension whose operand fits in the lowest piece.
+/// Simplifies the extraction of a piece of a zero extension, if its operand fits in the lowest
+/// piece or lies wholly below this one.
 pub fn extract_extended(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, source) = c.unary(value);
     let narrow = c.f.as_unary(source, Op::ZExt)?;
@@ -143,14 +144,15 @@ pub fn extract_extended(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     }
 }
 
-/// Where only the lowest piece is wanted, the rules for a truncation apply.
+/// Turns an extraction of the lowest piece, if no other is used, into a truncation, whose rules
+/// then apply.
 pub fn extract_only_low(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let (op, bits, source) = c.unary(value);
     (op == Op::Extract(0) && bits >= 32 && c.f.has_one_use(source))
         .then(|| c.f.push(Op::Trunc, bits, &[source]))
 }
 
-/// The merge of all the pieces of one value.
+/// Replaces the merge of all the pieces of one value by that value.
 pub fn merge_pieces(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let pieces = &c.f[value].operands;
     let halves_of_word = || {
@@ -163,7 +165,7 @@ pub fn merge_pieces(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     c.f.whole_of(pieces).or_else(halves_of_word)
 }
 
-/// A word with zeros or nothing in particular above it.
+/// Turns the merge of a word with a zero or undefined high word into an extension.
 pub fn merge_as_extension(c: &mut Combiner<'_>, value: Value) -> Option<Value> {
     let [low, high] = c.f[value].operands[..] else {
         return None;

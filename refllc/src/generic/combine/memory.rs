@@ -3,8 +3,8 @@
 use super::Combiner;
 use crate::generic::{Access, Extension, Function, Op, Value};
 
-/// Makes each load do the best of its users' extensions: a sign extension before a zero extension
-/// of the same width, and otherwise the widest.
+/// Folds the best of each load's extensions into the load: the widest, and of equal widths a sign
+/// extension before a zero extension.
 pub fn extend_loads(f: &mut Function) {
     let mut best: Vec<Option<(u32, bool)>> = Vec::new();
     for &user in f.order() {

@@ -24,8 +24,8 @@ struct Combiner<'a> {
 
 type Rule = fn(&mut Combiner<'_>, Value) -> Option<Value>;
 
-/// A rule can enable one on a node that has been visited, by taking away a user. Each further
-/// round finds fewer of these, and stopping early is always correct.
+/// The most passes over the function. A rule can enable another on a node already visited, by
+/// removing a user. Each further round finds fewer of these, and stopping early is always correct.
 const MAX_ROUNDS: usize = 4;
 
 /// The combiner stops once it has made this many nodes for each that it was given, so that it ends
@@ -80,7 +80,7 @@ fn rules(op: Op) -> &'static [Rule] {
     }
 }
 
-/// What LLVM simplifies before any other pass sees the IR.
+/// The rules for what LLVM simplifies before any other pass sees the IR.
 #[rustfmt::skip]
 fn rules_for_ir(op: Op) -> &'static [Rule] {
     use arithmetic::*;
@@ -139,7 +139,8 @@ impl Combiner<'_> {
         (node.op, node.bits, node.operands[0], node.operands[1])
     }
 
-    /// `value`, if nothing but the node being simplified reads it, and it is open to change.
+    /// Returns `value` if only the node being simplified reads it, and it is not a lane of a
+    /// vector.
     fn only_use(&self, value: Value) -> Option<Value> {
         (self.f.has_one_use(value) && !self.f[value].in_vector).then_some(value)
     }

@@ -1,4 +1,4 @@
-//! A bit select of 64 bits is two of words, even where a part of it is uniform.
+//! Splits a 64-bit bit select into two of 32 bits, even where a part of it is uniform.
 
 use super::Site;
 use crate::generic::{Function, Op, Value};
@@ -40,7 +40,7 @@ fn partner(f: &Function, value: Value, op: Op, known: Value) -> Option<Value> {
     orders(f, value, op).find_map(|(first, other)| (first == known).then_some(other))
 }
 
-/// `(mask & set) | (!mask & clear)`, as `[mask, set, clear]`.
+/// Matches `(mask & set) | (!mask & clear)`, and returns `[mask, set, clear]`.
 fn by_masks(f: &Function, value: Value) -> Option<[Value; 3]> {
     orders(f, value, Op::Or).find_map(|(kept, rest)| {
         orders(f, rest, Op::And).find_map(|(inverse, clear)| {
@@ -51,7 +51,7 @@ fn by_masks(f: &Function, value: Value) -> Option<[Value; 3]> {
     })
 }
 
-/// `clear ^ (mask & (set ^ clear))`, as `[mask, set, clear]`.
+/// Matches `clear ^ (mask & (set ^ clear))`, and returns `[mask, set, clear]`.
 fn by_xor(f: &Function, value: Value) -> Option<[Value; 3]> {
     orders(f, value, Op::Xor).find_map(|(clear, changes)| {
         orders(f, changes, Op::And).find_map(|(mask, difference)| {

@@ -77,7 +77,7 @@ fn terms(f: &Function, root: Value) -> Vec<Value> {
     terms
 }
 
-/// `term` as a product of two aligned fields, as far as its lowest `bits` bits tell.
+/// Matches the lowest `bits` bits of `term` as a product of two aligned fields.
 fn product(f: &Function, term: Value, bits: u32, target: &Subtarget) -> Option<Product> {
     let Field {
         source: multiply,
@@ -109,7 +109,7 @@ fn product(f: &Function, term: Value, bits: u32, target: &Subtarget) -> Option<P
     })
 }
 
-/// The products that each instruction takes.
+/// Divides the products into groups, one for each dot-product instruction.
 fn groups(mut products: Vec<Product>) -> Vec<Vec<Product>> {
     let family = |product: &Product| {
         let words = product

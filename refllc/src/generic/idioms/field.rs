@@ -1,4 +1,4 @@
-//! Where a value's bits come from.
+//! Finds the bit field that a value holds.
 //!
 //! A field can be spelled with masks, shifts, casts or vector elements, in any mixture. Following
 //! each bit back by itself recognises every spelling with one rule an operation.
@@ -40,7 +40,7 @@ impl Field {
         })
     }
 
-    /// Names the 32 bits of the source in which the field starts.
+    /// Identifies the 32-bit word of the source in which the field starts.
     pub fn word(self) -> (Value, u32) {
         (self.source, self.offset / 32)
     }
@@ -49,7 +49,8 @@ impl Field {
         self.offset % 32 + self.width <= 32
     }
 
-    /// Whether the source's word serves as it is.
+    /// Whether the field is the low bits of a word and needs no extension, so the word can be used
+    /// as it is.
     pub fn is_low_bits(self) -> bool {
         self.offset.is_multiple_of(32) && self.extension.is_none()
     }
@@ -101,7 +102,8 @@ pub fn same_word(f: &Function, a: Value, b: Value) -> bool {
     a == b || is_word(a) && is_word(b) && (0..32).all(|bit| origin(f, a, bit) == origin(f, b, bit))
 }
 
-/// A word that agrees with `value` in its lowest `bits` bits, and skips the work on the others.
+/// Returns a word that agrees with `value` in its lowest `bits` bits, skipping operations that only
+/// affect the others.
 pub fn low_bits(f: &mut Function, value: Value, bits: u32) -> Value {
     match Field::of(f, value, bits).filter(|field| field.is_in_one_word()) {
         Some(field) if f[value].bits != 32 || field.is_low_bits() => field.push(f),

@@ -1,4 +1,4 @@
-//! Uniform products of three or four words.
+//! Expands uniform multiplies of three or four words.
 //!
 //! The scalar unit has one carry flag, and saving it costs more than adding twice. So the product
 //! is made of sums that cannot overflow: a product of two words leaves room for two more words.
@@ -42,7 +42,7 @@ pub fn scalar_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(f.resize(Op::AnyExt, whole, bits))
 }
 
-/// The product, in `bits` bits, of as many bits from each of two words on.
+/// Multiplies the `bits` bits that start at each of the two words, and keeps `bits` bits.
 fn product(f: &mut Function, factors: [Word; 2], bits: u32) -> Value {
     let parts = factors.map(|(whole, offset)| f.push(Op::Extract(offset), bits, &[whole]));
     f.push(Op::Mul, bits, &parts)

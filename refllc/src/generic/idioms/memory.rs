@@ -1,13 +1,14 @@
-//! Rules that shorten addresses, and the way of data to and from memory.
+//! Rules that shorten address computations and the code around loads and stores.
 //!
-//! One that only swaps an operand changes its node in place, and gives `None`.
+//! A rule that only swaps an operand changes its node in place, and returns `None`.
 
 use super::Site;
 use super::field::Field;
 use crate::generic::{Access, Op, Value, Values};
 use crate::target::Generation;
 
-/// Three words of a kernel's arguments are fetched as four, since hidden arguments follow them.
+/// Widens a three-word load of a kernel's arguments to four words, which is safe since hidden
+/// arguments follow them.
 pub fn three_arguments(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let Op::Load(access) = s.f[value].op else {
         return None;
@@ -26,7 +27,7 @@ pub fn three_arguments(s: &mut Site<'_>, value: Value) -> Option<Value> {
     })
 }
 
-/// The constant half of a stored pair goes straight into a vector register.
+/// Builds a stored pair that has a constant half directly in vector registers.
 pub fn stored_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let data = matches!(s.f[value].op, Op::Store(_)).then(|| s.f.operand(value, 0))?;
     let (op, words) = (s.f[data].op, s.f[data].operands.clone());
@@ -43,7 +44,7 @@ pub fn stored_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
-/// A narrow store can take the upper half of a vector register, so a uniform word goes there whole.
+/// Moves the shift of a stored upper half to the vector unit, where a narrow store can absorb it.
 pub fn stored_half(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let Op::Store(access) = s.f[value].op else {
         return None;
@@ -61,7 +62,8 @@ pub fn stored_half(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
-/// A piece of an unaligned load is already extended, and need not be packed and taken out again.
+/// Uses a piece of an unaligned load directly. It is already extended, and need not be packed and
+/// taken out again.
 pub fn loaded_field(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let field = (s.f[value].bits == 32).then(|| Field::of(s.f, value, 32))??;
     let Op::Load(access) = s.f[field.source].op else {
@@ -72,7 +74,7 @@ pub fn loaded_field(s: &mut Site<'_>, value: Value) -> Option<Value> {
         .then_some(field.source)
 }
 
-/// On gfx8 an address is summed in vector registers, and the low half can read a scalar base.
+/// Splits a divergent address sum into halves on gfx8, so that the low half can read a scalar base.
 pub fn flat_address(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (base, offset) = s.f.as_binary(value, Op::PtrAdd)?;
     if !s.divergent || s.target.generation != Generation::Gfx8 || s.f.small(offset).is_some() {
@@ -85,7 +87,7 @@ pub fn flat_address(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.merge(&[low, high]))
 }
 
-/// Adding a multiple of 2^32 leaves the low word alone.
+/// Turns the addition of a multiple of 2^32 into an addition to the high word alone.
 pub fn high_addend(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (base, addend) =
         s.f.as_binary(value, Op::PtrAdd)

@@ -1,8 +1,8 @@
-//! Computations that one instruction does, however they are spelled.
+//! Recognises computations that one instruction can do, however they are written.
 //!
-//! Without `-global-isel`, llc selects from a graph and finds more of these. The aim here is its
-//! choice of instruction in no longer code, not its text, so these passes are slotted in among the
-//! usual stages, which do the rest.
+//! Without `-global-isel`, llc selects with SelectionDAG and finds more of these. The aim here is
+//! to choose the same instructions, in code that is no longer, and not to match its text. So these
+//! passes run among the usual stages, which do the rest.
 //!
 //! In LLVM: the DAG combines of `AMDGPUISelLowering.cpp` and `SIISelLowering.cpp`.
 
@@ -58,7 +58,7 @@ pub fn find_early(f: &mut Function, target: &Subtarget) {
 
 /// The rules that need operations still as wide as the IR has them.
 pub fn find_wide(f: &mut Function, target: &Subtarget) {
-    // In a graph the lanes of a vector are simplified like any other value.
+    // In SelectionDAG the lanes of a vector are simplified like any other value.
     f.nodes.iter_mut().for_each(|node| node.in_vector = false);
     let rules: &[Rule] = &[
         rotate::rotate,
@@ -100,7 +100,7 @@ pub fn find_legal(f: &mut Function, target: &Subtarget) {
     apply(rules, f, target);
 }
 
-/// Reads each piece of a value once, so that a pattern that names it twice can match.
+/// Merges equal extractions, so that a pattern that names a piece twice can match.
 pub fn share_pieces(f: &mut Function, _: &Subtarget) {
     let mut pieces = HashMap::new();
     f.rewrite(|f, value| {
@@ -113,8 +113,8 @@ pub fn share_pieces(f: &mut Function, _: &Subtarget) {
     });
 }
 
-/// Gives each rule a pass to itself, since a later one takes apart what an earlier one looks for.
-/// A rule does not see the nodes that it has made.
+/// Runs each rule in a pass of its own, since a later one takes apart what an earlier one looks
+/// for. A rule does not see the nodes that it has made.
 fn apply(rules: &[Rule], f: &mut Function, target: &Subtarget) {
     for rule in rules {
         let divergence = divergence(f);

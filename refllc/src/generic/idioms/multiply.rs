@@ -1,4 +1,5 @@
-//! Products of at most 64 bits, by what is known of their operands and wanted of their result.
+//! Rules for multiplies of at most 64 bits, based on what is known of their operands and which bits
+//! of their result are used.
 
 use num_bigint::BigUint;
 
@@ -15,7 +16,7 @@ pub fn fitting(f: &Function, factors: [Value; 2], bits: u32) -> Option<Extension
     [Extension::Zero, Extension::Sign].into_iter().find(fits)
 }
 
-/// The factors of `value`, if it is a product of two words' width or somewhat less.
+/// The factors of `value`, if it is a product of 33 to 64 bits.
 fn wide_factors(f: &Function, value: Value) -> Option<[Value; 2]> {
     let factors = f.as_binary(value, Op::Mul)?;
     (33..=64).contains(&f[value].bits).then_some(factors.into())
@@ -26,7 +27,8 @@ fn low_word(f: &mut Function, value: Value) -> Value {
 }
 
 impl Site<'_> {
-    /// Before gfx9 only the vector unit has the upper half of a product.
+    /// Whether a wide multiply runs on the vector unit. Before gfx9 only that unit can compute the
+    /// upper half of a product.
     pub(super) fn on_vector_unit(&self) -> bool {
         self.divergent || !self.target.since(Generation::Gfx9)
     }
@@ -37,7 +39,7 @@ impl Site<'_> {
     }
 }
 
-/// A product of two words that is only read from its upper word on.
+/// Uses a high multiply for a product of two words of which only the upper word is read.
 pub fn high_word(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let op = Some(s.f[value].op).filter(|op| matches!(op, Op::LShr | Op::AShr))?;
     let (product, amount) = s.f.as_shift(value, op).filter(|_| s.f[value].bits == 64)?;
@@ -66,7 +68,7 @@ pub fn high_word(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.push(op.widening(), 64, &[high]))
 }
 
-/// A wide product of which at most the low word is kept.
+/// Narrows a wide product to 32 bits if at most its low word is kept.
 pub fn truncated_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let product = s.f.as_unary(value, Op::Trunc)?;
     let bits = s.f[value].bits;
@@ -76,7 +78,7 @@ pub fn truncated_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.resize(Op::AnyExt, low, bits))
 }
 
-/// A sum with a wide product in it.
+/// Turns the sum of a wide product and another value into a multiply-add.
 pub fn multiply_add(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (a, b) =
         s.f.as_binary(value, Op::Add)
@@ -115,8 +117,8 @@ pub fn wide_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(from_words(s, factors, words, zero))
 }
 
-/// `addend` plus the product of the factors' low `words`, plus the cross terms that can matter.
-/// Only the vector unit takes an addend other than zero.
+/// Builds `addend` plus the product of the factors' low `words`, plus the cross terms that can
+/// matter. Only the vector unit takes an addend other than zero.
 fn from_words(s: &mut Site<'_>, factors: [Value; 2], words: [Value; 2], addend: Value) -> Value {
     let exact = fitting(s.f, factors, 32);
     // These come first, so that the multiply-add can overwrite the factors.
@@ -158,7 +160,8 @@ fn from_words(s: &mut Site<'_>, factors: [Value; 2], words: [Value; 2], addend: 
     s.f.resize(Op::AnyExt, sum, s.f[factors[0]].bits)
 }
 
-/// Constant factors for which a shift, an addition or a negation saves multiplying.
+/// Replaces a multiply by a constant with a shift, an addition or a negation, where that is
+/// cheaper.
 pub fn by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (a, b) =
         s.f.as_binary(value, Op::Mul)
@@ -191,7 +194,8 @@ pub fn by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.binary(Op::Sub, zero, opposite))
 }
 
-/// A 24-bit multiply ignores the top byte of its operands, so they need no extending.
+/// Drops the extensions of a 24-bit multiply's operands, whose top byte it ignores. A 64-bit result
+/// is split into its two words.
 pub fn bare_mul24(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let op @ Op::Mul24(how) = s.f[value].op else {
         return None;
@@ -216,7 +220,7 @@ pub fn bare_mul24(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.merge(&[low, high]))
 }
 
-/// The upper word of a multiply-add that adds nothing, where the lower is not read.
+/// Uses a high multiply for a multiply-add that adds zero and whose lower word is not read.
 pub fn half_wanted(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let product = s.f.as_unary(value, Op::Extract(32))?;
     let Op::Mad(how) = s.f[product].op else {
@@ -227,8 +231,8 @@ pub fn half_wanted(s: &mut Site<'_>, value: Value) -> Option<Value> {
     is_plain.then(|| s.f.binary(Op::MulHigh(how), a, b))
 }
 
-/// Both halves times the same power of two is a shift, and times minus one a negation.
-/// Times zero they are zero.
+/// Simplifies a packed multiply of both halves by one constant: a power of two becomes a shift,
+/// minus one a negation, and zero a zero.
 pub fn packed_by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (halves, factors) = s.f.as_binary(value, Op::Packed(BinaryOp::Mul))?;
     let factors = s.f.small(factors)?;
@@ -246,7 +250,7 @@ pub fn packed_by_constant(s: &mut Site<'_>, value: Value) -> Option<Value> {
     })
 }
 
-/// Adding a negated pair of halves is subtracting it.
+/// Turns the packed addition of a negation into a subtraction.
 pub fn packed_difference(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let subtract = Op::Packed(BinaryOp::Sub);
     let (a, b) = s.f.as_binary(value, Op::Packed(BinaryOp::Add))?;
@@ -257,7 +261,8 @@ pub fn packed_difference(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.binary(subtract, from, taken))
 }
 
-/// Where only the vector unit has the upper half of a product, it takes the whole multiply-add.
+/// Moves a whole uniform multiply-add to the vector unit, where only that unit can compute the
+/// upper half of a product.
 pub fn partial_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     if matches!(s.f[value].op, Op::Mad(_)) && !s.divergent && s.on_vector_unit() {
         let factor = s.f.operand(value, 1);
@@ -269,7 +274,7 @@ pub fn partial_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
-/// A uniform product of halves is one of words, whichever unit it ends up on.
+/// Widens a uniform 16-bit multiply to 32 bits, whichever unit it ends up on.
 pub fn uniform_half_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (a, b) =
         s.f.as_binary(value, Op::Mul)
@@ -282,7 +287,7 @@ pub fn uniform_half_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.push(Op::Trunc, 16, &[product]))
 }
 
-/// A constant factor takes in a shift of the product.
+/// Folds a left shift of a product into its constant factor.
 pub fn shifted_product(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (product, amount) =
         s.f.as_shift(value, Op::Shl)

@@ -1,6 +1,6 @@
 //! Rules that bring operands to an instruction in fewer steps.
 //!
-//! One that only swaps an operand changes its node in place, and gives `None`.
+//! A rule that only swaps an operand changes its node in place, and returns `None`.
 
 use super::Site;
 use super::field::Field;
@@ -9,7 +9,8 @@ use crate::ir::BinaryOp;
 use crate::mir::Bank;
 use crate::target::Generation;
 
-/// A shift takes its amount modulo the width. The scalar unit shifts 16 bits as 32.
+/// Drops the masks and extensions of a shift's amount, which the hardware takes modulo the width. A
+/// uniform 16-bit shift keeps them, since the scalar unit shifts 16 bits as 32.
 pub fn bare_amount(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let node = &s.f[value];
     let is_modular =
@@ -26,21 +27,22 @@ pub fn bare_amount(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
-/// A value that cannot be negative is extended with zeros, which an address can take as it is.
+/// Turns the sign extension of a non-negative value into a zero extension, which an address can
+/// take as it is.
 pub fn sign_known(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let narrow = s.f.as_unary(value, Op::SExt)?;
     let is_natural = s.f.fits(narrow, Extension::Zero, s.f[narrow].bits - 1);
     is_natural.then(|| s.f.push(Op::ZExt, s.f[value].bits, &[narrow]))
 }
 
-/// Two constant lanes are one constant to an operation that takes both at once.
+/// Merges two constant 32-bit lanes into one 64-bit constant.
 pub fn constant_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (low, high) = (s.f[value].bits == 64).then(|| s.f.as_binary(value, Op::Merge))??;
     let number = s.f.small(low)? | s.f.small(high)? << 32;
     (s.f[low].bits == 32 && s.f[high].bits == 32).then(|| s.f.constant(64, number))
 }
 
-/// Two elements that are taken out of words are extended on the way, and not once they are packed.
+/// Extends two extracted elements as they are extracted, and not after they are packed.
 pub fn extended_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let f = &mut *s.f;
     let (pair, extend, both) = match f.as_binary(value, Op::Packed(BinaryOp::AShr)) {
@@ -72,7 +74,7 @@ pub fn extended_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(f.merge(&halves))
 }
 
-/// An element that is taken out of a word and extended never needs its own width.
+/// Extracts and extends an element with 32-bit shifts and masks, never at its own width.
 pub fn extended_element(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (op, bits) = (s.f[value].op, s.f[value].bits);
     let is_element =
@@ -84,7 +86,7 @@ pub fn extended_element(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.resize(Op::AnyExt, word, bits))
 }
 
-/// A field at the top of a word needs only a shift, which its user may be able to absorb.
+/// Turns a bit field at the top of a value into a shift, which its user may be able to absorb.
 pub fn top_field(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let op = match s.f[value].op {
         Op::BitField(Extension::Zero) => Op::LShr,
@@ -95,7 +97,7 @@ pub fn top_field(s: &mut Site<'_>, value: Value) -> Option<Value> {
     (offset + width == s.f[value].bits).then(|| s.f.shift(op, s.f.operand(value, 0), offset))
 }
 
-/// A shift to the left drops the high bits, so they need no clearing.
+/// Drops a mask whose cleared bits a left shift discards anyway.
 pub fn bare_shifted(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (shifted, amount) =
         s.f.as_shift(value, Op::Shl)
@@ -108,7 +110,7 @@ pub fn bare_shifted(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
-/// The scalar unit takes a field out of a word in one step, but has no 16-bit shift.
+/// Turns a uniform 16-bit right shift, which the scalar unit lacks, into a bit-field extraction.
 pub fn scalar_half_shift(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let how = match s.f[value].op {
         _ if s.divergent || s.f[value].bits != 16 => return None,
@@ -122,7 +124,8 @@ pub fn scalar_half_shift(s: &mut Site<'_>, value: Value) -> Option<Value> {
     Some(s.f.push(Op::Trunc, 16, &[field]))
 }
 
-/// One packed instruction beats five scalar ones, even for a uniform value.
+/// Moves a uniform packed operation to the vector unit, where one instruction replaces five scalar
+/// ones.
 pub fn packed_on_vector_unit(s: &mut Site<'_>, value: Value) -> Option<Value> {
     if matches!(s.f[value].op, Op::Packed(_)) && !s.divergent {
         let index = usize::from(matches!(s.f[s.f.operand(value, 0)].op, Op::Packed(_)));
@@ -132,8 +135,8 @@ pub fn packed_on_vector_unit(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
-/// A scalar argument that starts in an odd register is no pair. A vector instruction takes its
-/// words straight into vector registers, not by way of an even pair.
+/// Copies a 64-bit scalar argument that starts in an odd register straight into vector registers
+/// for a vector instruction, and not by way of an aligned scalar pair.
 pub fn unaligned_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let is_store = matches!(s.f[value].op, Op::Store(_));
     // A store has its address in scalar registers on gfx7, and never on gfx8.
@@ -155,7 +158,7 @@ pub fn unaligned_pair(s: &mut Site<'_>, value: Value) -> Option<Value> {
     None
 }
 
-/// The low bits of a sum or a difference need only the low bits of its operands.
+/// Drops the masks of a sum's or a difference's operands when only its low bits are used.
 pub fn bare_summands(s: &mut Site<'_>, value: Value) -> Option<Value> {
     let (sum, bits) = match s.f[value].op {
         Op::FunnelRight => (s.f.operand(value, 2), 5),

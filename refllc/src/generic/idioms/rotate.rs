@@ -1,11 +1,11 @@
-//! Two opposite shifts whose amounts add up to the width are one funnel shift.
+//! Recognises funnel shifts: two opposite shifts whose amounts add up to the width.
 
 use super::Site;
 use super::field::same_word;
 use crate::generic::translate::funnel;
 use crate::generic::{Function, Op, Value};
 
-/// `(high << up) | (low >> down)` on 32 bits, as `[high, low, up, down]`.
+/// Matches `(high << up) | (low >> down)` on 32 bits, and returns `[high, low, up, down]`.
 fn opposite_shifts(f: &Function, value: Value) -> Option<[Value; 4]> {
     let (a, b) = f.as_binary(value, Op::Or).filter(|_| f[value].bits == 32)?;
     let shifts = |(a, b)| f.as_binary(a, Op::Shl).zip(f.as_binary(b, Op::LShr));
@@ -13,7 +13,8 @@ fn opposite_shifts(f: &Function, value: Value) -> Option<[Value; 4]> {
     Some([high, low, up, down])
 }
 
-/// The amounts are constants, or one is 32 minus the other.
+/// Makes a funnel shift of two opposite shifts, if their amounts are constants that add up to 32 or
+/// one is 32 minus the other.
 pub fn funnel(f: &mut Function, value: Value) -> Option<Value> {
     let [high, low, up, down] = opposite_shifts(f, value)?;
     let low = if same_word(f, high, low) { high } else { low };
@@ -28,7 +29,8 @@ pub(super) fn rotate(s: &mut Site<'_>, value: Value) -> Option<Value> {
     masked_rotate(s.f, value).or_else(|| funnel(s.f, value))
 }
 
-/// The amounts are opposite modulo 32. Both may then be 0, so the halves must be the same value.
+/// Makes a rotation of two shifts whose amounts are opposite modulo 32. Both may then be 0, so they
+/// must shift the same value.
 fn masked_rotate(f: &mut Function, value: Value) -> Option<Value> {
     let [high, low, up, down] = opposite_shifts(f, value)?;
     let [up, down] = [up, down].map(|amount| modulo_width(f, amount));
@@ -58,7 +60,7 @@ fn modulo_width(f: &Function, amount: Value) -> Value {
     }
 }
 
-/// A uniform funnel shift stays on the scalar unit, as a shift of a register pair.
+/// Turns a uniform funnel shift into a shift of a register pair, to keep it on the scalar unit.
 pub(super) fn scalar_funnel(s: &mut Site<'_>, value: Value) -> Option<Value> {
     if s.f[value].op != Op::FunnelRight || s.divergent {
         return None;

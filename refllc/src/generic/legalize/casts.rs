@@ -1,4 +1,5 @@
-//! Truncations, extensions, merges and extractions, each cancelled against what made its operand.
+//! Legalises truncations, extensions, merges and extractions, by cancelling each against the node
+//! that made its operand.
 
 use super::{Legalizer, chunks};
 use crate::generic::{Extension, Op, Value, Values, mask, sign_extend};

@@ -37,7 +37,7 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn load(&mut self, mut access: Access, bits: u32, address: Value) -> Value {
-        // Reading on to the end of an aligned block cannot fault.
+        // Widen the load to its aligned block, which cannot fault.
         let (wanted, block) = (access.bits(), access.bytes.next_power_of_two());
         if !LOAD_SIZES.contains(&access.bytes) && block <= access.align.min(LOAD_SIZES[0]) {
             access.bytes = block;

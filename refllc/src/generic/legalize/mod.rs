@@ -26,7 +26,8 @@ struct Legalizer<'a> {
     shared: FxHashMap<(Op, u32, [Option<Value>; 2]), Value>,
 }
 
-/// Stops short once the result is too large, which [`Function::check_size`] then reports.
+/// Returns a legal copy of `input`. It stops early if the result grows too large, which
+/// [`Function::check_size`] then reports.
 pub fn legalize(input: &Function, target: &Subtarget) -> Function {
     let mut legalizer = Legalizer {
         input,
@@ -110,7 +111,7 @@ impl Legalizer<'_> {
         }
     }
 
-    /// A node with up to two operands, unless there is an equal one already.
+    /// Adds a node with up to two operands, or returns an equal one that exists already.
     fn share(&mut self, op: Op, bits: u32, operands: &[Value]) -> Value {
         let key = (
             op,

@@ -83,9 +83,11 @@ impl Translator<'_> {
         }
     }
 
-    /// The first 16 vector arguments of a pixel shader are hardware inputs, and one that is unused
-    /// gets no register. The hardware needs an interpolation mode among them, and failing that gets
-    /// a dummy in two registers. Returns the unused arguments and the first free register.
+    /// Returns a pixel shader's unused arguments, and its first free vector register.
+    ///
+    /// Its first 16 vector arguments are hardware inputs, and one that is unused gets no register.
+    /// The hardware needs an interpolation mode among them, and failing that gets a dummy in two
+    /// registers.
     fn pixel_inputs(&self) -> (Vec<usize>, u16) {
         if self.source.convention != Convention::PixelShader {
             return (Vec::new(), 0);
@@ -143,7 +145,8 @@ impl Translator<'_> {
         Some(pieces)
     }
 
-    /// A shader's narrow arguments are extended only to 16 bits, where that is a register size.
+    /// Marks `word` as an extension of `bits` bits. A shader's narrow arguments are extended only
+    /// to 16 bits, where that is a register size.
     fn assert_extended(&mut self, word: Value, extension: Extension, bits: u32) -> Value {
         let is_shader = self.source.convention != Convention::Default;
         let is_half = is_shader && (2..=16).contains(&bits) && self.target.since(Generation::Gfx8);
@@ -233,7 +236,8 @@ impl Translator<'_> {
         }
     }
 
-    /// All three of a work-item's numbers share one register, except in a kernel before gfx11.
+    /// Reads the work-item's x number. All three numbers share one register, except in a kernel
+    /// before gfx11.
     pub(super) fn workitem_id(&mut self, call: &ir::Instruction) -> Result<Value> {
         let Some(register) = self.workitem else {
             return Err(Error::new(

@@ -85,7 +85,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// LLVM builds constant vectors at the top of the function, last lane first.
+    /// Builds the constant vectors at the top of the function, last lane first, as LLVM does.
     fn constant_vectors(&mut self) -> Result<()> {
         let source = self.source;
         for (value, instruction) in source.values() {
@@ -243,7 +243,8 @@ impl Translator<'_> {
         Ok((0..high.len()).map(lane).collect())
     }
 
-    /// Drops any padding, so that the pieces are as wide as the new type.
+    /// Translates a `bitcast`. Any padding is dropped, so that the pieces are as wide as the new
+    /// type.
     fn bitcast(&mut self, value: ir::Value, to: Type) -> Values {
         let pieces = &self.pieces[value.index()];
         let bits: u32 = pieces.iter().map(|&piece| self.out[piece].bits).sum();

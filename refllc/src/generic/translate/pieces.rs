@@ -1,4 +1,4 @@
-//! Cuts the pieces of a value anew, into those that an operation works on.
+//! Splits and joins the pieces of a value into those that an operation works on.
 
 use super::Translator;
 use crate::generic::{Op, Value, Values};
