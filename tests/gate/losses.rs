@@ -123,6 +123,31 @@ fn a_python_suite_is_loaded_as_the_base_had_it_also_through_a_build_tree() {
 }
 
 #[test]
+fn a_module_that_a_python_config_imports_is_part_of_it() {
+    if rlit_testkit::program("lit")
+        .and(rlit_testkit::program("git"))
+        .is_none()
+    {
+        return;
+    }
+    let suite = Suite::empty();
+    let config = format!(
+        "{PYTHON_CONFIG}import sys\nsys.path.append('utils')\nimport site_features\nconfig.available_features.update(site_features.ALL)\n"
+    );
+    suite
+        .write("lit.cfg.py", config)
+        .write("a.t", format!("; REQUIRES: gpu\n{ECHO}"))
+        .write("b.t", ECHO);
+    commit(suite.write("utils/site_features.py", "ALL = ['gpu']\n"));
+    let run = suite
+        .write("utils/site_features.py", "ALL = []\n")
+        .run(GATE);
+    run.exits(1)
+        .prints("makes 1 test check less: a.t")
+        .prints("utils/site_features.py:1");
+}
+
+#[test]
 fn checks_and_filters_in_other_files_are_compared() {
     let test = "; RUN: echo one two | sed -f %S/Inputs/edit | FileCheck %S/Inputs/checks\n";
     let Some(suite) = committed(&[

@@ -11,7 +11,7 @@ use rlit_lit::options::Options;
 use rlit_lit::script::{Keyword, Script};
 use rlit_lit::{Error, Host};
 
-use super::git::Revision;
+use super::revision::Revision;
 use crate::lint::may_hold_tests;
 use crate::paths::resolved;
 
@@ -77,30 +77,42 @@ pub fn looks_like_test(path: &Path, roots: &[PathBuf], text: &[u8]) -> bool {
     names.all(may_hold_tests) && text.contains_str("RUN:") && has_run_lines()
 }
 
-/// The config files that differ from the revision's, each with its text there.
-pub fn changed_configs(revision: &Revision, prefix: &str) -> BTreeMap<PathBuf, Option<String>> {
-    let name = |path: &Path| {
-        path.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
-    };
-    let is_config = |path: &&PathBuf| {
-        let name = name(path);
-        let is_own = name
-            .strip_prefix(prefix)
-            .is_some_and(|rest| rest.starts_with('.'));
-        is_own
-            && [".toml", ".cfg", ".cfg.py"]
-                .iter()
-                .any(|end| name.ends_with(end))
-    };
+/// Whether a file's name is that of a config, such as `lit.local.cfg` or `lit.common.cfg.py`.
+fn is_config(path: &Path, prefix: &str) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_own = name
+        .strip_prefix(prefix)
+        .is_some_and(|rest| rest.starts_with('.'));
+    is_own
+        && [".toml", ".cfg", ".cfg.py"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
+/// The config files that differ from the revision's, and the modules that they may import, each
+/// with its text there.
+pub fn changed_configs(
+    revision: &Revision,
+    prefix: &str,
+    may_be_module: impl Fn(&Path) -> bool,
+) -> BTreeMap<PathBuf, Option<String>> {
     // A site config that git doesn't have is a product of the build, and no part of the change.
+    let is_site = |path: &Path| {
+        path.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().contains_str(".site."))
+    };
     let added = revision
         .added
         .iter()
-        .filter(|path| !name(path).contains(".site."));
-    let configs = revision.changed().chain(added).filter(is_config);
+        .filter(|path| is_config(path, prefix) && !is_site(path));
+    let is_module =
+        |path: &Path| path.extension().is_some_and(|end| end == "py") && may_be_module(path);
+    let changed = revision
+        .changed()
+        .filter(|path| is_config(path, prefix) || is_module(path));
     let old_text = |path: &PathBuf| Some(revision.text(path)?.to_str_lossy().into_owned());
-    configs.map(|path| (path.clone(), old_text(path))).collect()
+    changed
+        .chain(added)
+        .map(|path| (path.clone(), old_text(path)))
+        .collect()
 }

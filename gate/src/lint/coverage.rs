@@ -22,7 +22,7 @@ const DISCARDABLE: [&str; 5] = [
 
 pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
     let test = is_generated(text).then(|| Test::read(path, text, Reading::default()).ok());
-    let Some(test) = test.flatten() else {
+    let Some(test) = test.flatten().filter(|test| test.format().has_functions()) else {
         return Vec::new();
     };
     let functions = test.functions();

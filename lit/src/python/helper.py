@@ -94,7 +94,7 @@ def run_launcher(path: str) -> dict[str, Any]:
 
 
 def replace_configs(lit: Any, replaced: dict[str, str | None]) -> None:
-    """Makes lit read these texts in place of the config files. None stands for no file."""
+    """Makes lit read these texts in place of config files and modules. None stands for no file."""
 
     def read(path: Any, *rest: Any, **named: Any) -> Any:
         real = os.path.realpath(path) if isinstance(path, (str, os.PathLike)) else ""
@@ -109,6 +109,14 @@ def replace_configs(lit: Any, replaced: dict[str, str | None]) -> None:
     def choose(folder: str, names: list[str]) -> str | None:
         return next(filter(exists, (os.path.join(folder, name) for name in names)), None)
 
+    loader = __import__("importlib.machinery").machinery.SourceFileLoader
+    get_code = loader.get_code
+
+    def get_replaced_code(self: Any, name: str) -> Any:
+        text = replaced.get(os.path.realpath(self.path))
+        return get_code(self, name) if text is None else compile(text, self.path, "exec")
+
+    loader.get_code = get_replaced_code
     lit.TestingConfig.open = read
     lit.discovery.chooseConfigFileFromDir = choose
 

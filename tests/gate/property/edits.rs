@@ -169,7 +169,7 @@ pub const HARMLESS: [Edit; 14] = [
     ("rename a variable", |case, _| case.replace("[[R", "[[RR")),
     ("reorder the RUN lines", |case, _| {
         let runs = Vec::from_iter(case.text.lines().filter(|line| line.starts_with("; RUN: llc") && line.contains('|')));
-        if let [first, second] = runs[..] {
+        if let [first, second] = runs[..] && !case.text.contains('\\') {
             case.text = case.text.replace(&format!("{first}\n{second}"), &format!("{second}\n{first}"));
         }
     }),

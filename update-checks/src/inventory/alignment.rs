@@ -143,11 +143,12 @@ fn keys<'c>(
 /// Whether `banned` is still banned everywhere between the places that two old checks have now.
 ///
 /// A `-NOT` guards only the gap between its neighbours, so a new check beside it halves its reach.
-/// The guard may end at a check that `starts_anew`, as that of a new function does.
+/// `was_chained` tells that the check after it was a `-NEXT` or the like. The guard may end at a check that `starts_anew`, as that of a new function does.
 pub(super) fn is_still_banned(
     banned: &Pattern,
     [before, after]: [&[Outcome]; 2],
     new: &[&Check],
+    was_chained: bool,
     starts_anew: impl Fn(&Check) -> bool,
 ) -> bool {
     let start = before
@@ -170,7 +171,9 @@ pub(super) fn is_still_banned(
             (is_guarded, in_group) = (is_guarded || bans(check), false);
             continue;
         }
-        let has_no_gap = check.is_chained() || (in_group && check.kind == Kind::Dag);
+        // A `-NOT` that stood within a chain guarded the rest of a line.
+        let is_next_line = matches!(check.kind, Kind::Next | Kind::Empty) && !was_chained;
+        let has_no_gap = is_next_line || (in_group && check.kind == Kind::Dag);
         if !is_guarded && !has_no_gap {
             return false;
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rlit_emulator::amdgpu::processor_number;
 use rlit_tool::triple;
 
 /// Programs in which any further argument can change what passes, as `grep -v` does.
@@ -104,7 +105,11 @@ impl Arguments {
                     set("mcpu", &processor);
                 }
             }
-            ("mcpu" | "target-cpu", _) => set("mcpu", value),
+            ("mcpu" | "target-cpu", _) => match processor_number(value) {
+                // A product's name, such as `fiji`, is another spelling of a number.
+                Some(number) if !value.starts_with("gfx") => set("mcpu", &format!("gfx{number:x}")),
+                _ => set("mcpu", value),
+            },
             ("mattr", _) => {
                 for feature in value.split(',').filter(|feature| !feature.is_empty()) {
                     let state = if feature.starts_with('-') { "0" } else { "" };

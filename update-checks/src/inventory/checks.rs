@@ -147,8 +147,8 @@ pub(super) struct Reader<'a, 'r> {
     pub context: &'r Context<'r>,
     text: &'a [u8],
     code: &'r Code<'a>,
-    /// The RUN lines whose checks are generated; `None` for all, in a format that we can't read.
-    generated_lines: Option<Vec<usize>>,
+    /// Its checks are generated in a format that we can't read.
+    is_foreign: bool,
     /// By line, from 1.
     roles: FxHashMap<usize, Role>,
 }
@@ -165,19 +165,17 @@ impl<'a, 'r> Reader<'a, 'r> {
         let lines =
             (generated.iter().flat_map(|test| test.parts())).flat_map(|part| &part.existing.lines);
         let roles = lines.filter(|line| !line.is_by_hand());
-        let runs = generated.iter().flat_map(|test| test.runs());
-        let is_foreign = matches!(Origin::of(text), Origin::Foreign(_));
         Self {
             path,
             context,
             text,
             code,
-            generated_lines: (!is_foreign).then(|| runs.map(|run| run.line).collect()),
+            is_foreign: matches!(Origin::of(text), Origin::Foreign(_)),
             roles: roles.map(|line| (line.index + 1, line.role)).collect(),
         }
     }
 
-    pub fn of_call(&self, line: &RunLine, call: &CheckCall) -> Checks<'a> {
+    pub fn of_call(&self, call: &CheckCall) -> Checks<'a> {
         let (arguments, _) = call.filecheck.filecheck_arguments().unwrap_or_default();
         let options = self.with_variable(call).unwrap_or(arguments.options);
         let other = arguments.check_file.filter(|file| file != self.path);
@@ -191,7 +189,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                 });
                 self.split(checks.collect(), options)
             }
-            None => self.own(line, options),
+            None => self.own(options),
         }
     }
 
@@ -206,7 +204,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                 Wrapper::Env(words) => *words,
                 _ => &[],
             });
-        let own = assignments.filter_map(|word| {
+        let mut own = assignments.filter_map(|word| {
             word.text
                 .to_str()?
                 .strip_prefix(OPTIONS_VARIABLE)?
@@ -221,7 +219,7 @@ impl<'a, 'r> Reader<'a, 'r> {
                 .to_str()
         };
         let words = own
-            .last()
+            .next_back()
             .or_else(of_suite)?
             .split_whitespace()
             .map(OsStr::new);
@@ -247,17 +245,21 @@ impl<'a, 'r> Reader<'a, 'r> {
             check_prefixes: heads.into_iter().filter(is_prefix).collect(),
             ..Options::default()
         };
-        (!options.check_prefixes.is_empty()).then(|| self.own(line, options))
+        (!options.check_prefixes.is_empty()).then(|| self.own(options))
     }
 
-    fn own(&self, line: &RunLine, options: Options) -> Checks<'a> {
+    fn own(&self, options: Options) -> Checks<'a> {
         let mut checks = scan(self.text, &options);
-        for check in &mut checks {
-            check.role = match &self.generated_lines {
-                Some(lines) if !lines.contains(&line.number) => continue,
-                Some(_) => *self.roles.get(&check.line).unwrap_or(&Role::HandWritten),
-                None => Role::InBlock,
-            };
+        // The comparison with the output takes no notice of a comment prefix such as `CHECK-NEXT`.
+        let prefixes = options.prefixes();
+        let hides = |comment: &String| prefixes.iter().any(|prefix| comment.starts_with(prefix));
+        let hides_checks = options.comment_prefixes.iter().any(hides);
+        for check in checks.iter_mut().filter(|_| !hides_checks) {
+            let role = self
+                .is_foreign
+                .then_some(&Role::InBlock)
+                .or(self.roles.get(&check.line));
+            check.role = *role.unwrap_or(&Role::HandWritten);
         }
         self.split(checks, options)
     }

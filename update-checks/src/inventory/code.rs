@@ -45,7 +45,10 @@ impl<'a> Code<'a> {
         };
         let lines = (1..).zip(text.lines().map(|line| line.trim_ascii().to_str_lossy()));
         let lines: Vec<_> = lines.filter(is_code).collect();
-        let sites = Test::read_functions(path, text).map(|test| test.outline.sites);
+        let test = Test::read_functions(path, text).ok();
+        let sites = test
+            .filter(|test| test.format.has_functions())
+            .map(|test| test.outline.sites);
         let sites = sites.into_iter().flatten().map(|site| Function {
             name: site.name,
             line: site.lines.start + 1,
@@ -106,7 +109,12 @@ impl<'a> Code<'a> {
             .flat_map(|name| [name, name.strip_prefix('_').unwrap_or(name)]);
         let function = candidates.find(|name| self.by_name.contains_key(*name));
         let name = function.or_else(|| names().find(|name| self.mentions(name)));
-        let is_word = |name: &&str| !name.is_empty() && name.chars().all(is_name_character);
+        let is_word = |name: &&str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| is_name_character(c) || ".$-".contains(c))
+        };
         name.or_else(|| names().find(is_word))
             .unwrap_or(pattern)
             .to_owned()
@@ -210,7 +218,7 @@ impl<'c> Edits<'c> {
     /// Whether `name` is new to the input.
     pub fn is_added(&self, name: &str) -> bool {
         match self.new.function(name) {
-            Some(_) => self.old.function(name).is_none(),
+            Some(_) => self.added.contains(&name),
             None => !self.old.mentions(name),
         }
     }

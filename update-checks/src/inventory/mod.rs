@@ -4,6 +4,10 @@
 //! and which checks each function has under it. [`Inventory::compare`] looks for all of that in
 //! another inventory. It knows no list of harmful edits: whatever it can't find again is a [`Loss`].
 //!
+//! Reading goes through `standing`, `pipelines` (which builds each `assertion` from its `arguments`),
+//! `checks` and `code`. `compare` pairs the assertions, and `sections` their functions, whose checks
+//! are either `generated` or compared `by_hand`, with the help of `alignment` and `pattern`.
+//!
 //! ```
 //! use rlit_update_checks::inventory::{Context, Inventory};
 //!
@@ -20,11 +24,13 @@
 mod alignment;
 mod arguments;
 mod assertion;
+mod by_hand;
 mod checks;
 mod code;
 mod compare;
-mod generation;
+mod generated;
 mod pattern;
+mod pipelines;
 mod sections;
 mod standing;
 
@@ -142,7 +148,7 @@ impl<'a> Inventory<'a> {
         let is_generated = matches!(Origin::of(text), Origin::Generated(_) | Origin::Foreign(_));
         let mut code = Code::new(path, text, test.as_ref().map(Test::format));
         let reader = checks::Reader::new(path, text, test.as_ref(), &code, context);
-        let assertions = lines.map(|lines| assertion::all(&lines, &temp_base, &reader));
+        let assertions = lines.map(|lines| pipelines::assertions(&lines, &temp_base, &reader));
         let checks = assertions.iter().flatten().flat_map(|a| &a.checks);
         code.leave_out(checks.flat_map(|checks| checks.own_lines()));
         Self {

@@ -109,7 +109,12 @@ impl Pattern<'_> {
 
     /// Whether some line of `text` matches, with any values for the variables.
     pub fn is_in(&self, text: &[u8]) -> bool {
-        let mut check = String::from("CHECK: ");
+        self.is_in_lines(1, text)
+    }
+
+    /// As [`Self::is_in`], for `count` matches.
+    pub fn is_in_lines(&self, count: usize, text: &[u8]) -> bool {
+        let mut check = format!("CHECK-COUNT-{count}: ");
         for token in self.tokens() {
             match token {
                 Token::Character(bracket @ ('[' | '{')) => check += &format!("{{{{\\{bracket}}}}}"),

@@ -69,6 +69,7 @@ fn assert_edits(old: &str, printed: Option<&str>, rows: &[(&str, &str, &str)]) {
 #[test]
 #[rustfmt::skip]
 fn a_run_line_may_be_spelled_in_any_way() {
+    assert_edits(&format!("{RUN}{BY_HAND}").replace("gfx900", "fiji"), None, &[("fiji", "gfx803", "")]);
     assert_edits(&format!("{RUN}{BY_HAND}"), None, &[
         ("-mcpu=gfx900", "--mcpu gfx900", ""),
         ("-mtriple=amdgcn -mcpu=gfx900", "-mtriple=amdgpu9.00", ""),
@@ -163,6 +164,12 @@ fn hand_written_checks_may_follow_the_compiler() {
 }
 
 #[test]
+fn a_ban_within_a_line_is_a_check_too() {
+    let old = format!("{RUN}; CHECK: a\n; CHECK-NOT: b\n; CHECK-SAME: c\n");
+    assert_edits(&old, None, &[("; CHECK-NOT: b\n", "", "is gone")]);
+}
+
+#[test]
 fn functions_may_be_renamed_and_deleted_but_not_left_unchecked() {
     let old = format!("{RUN}{BY_HAND}");
     let renamed = old.replace("@mul", "@g").replace("}}mul:", "}}g:");
@@ -185,6 +192,8 @@ fn a_generated_block_may_shrink_but_not_be_filtered() {
         ("; CHECK-NEXT:    v_add v0, v3, v2\n", "", ""),
         (".py", ".py UTC_ARGS: --version 5", ""),
         (".py", ".py UTC_ARGS: --filter v_", "less of the output is checked with `UTC_ARGS: --filter v_`"),
+        ("FileCheck %s", "FileCheck %s --comment-prefixes=RUN,CHECK-NEXT", "is gone"),
+        ("FileCheck %s", "FileCheck /elsewhere", "now gets `/elsewhere`"),
         ("define", "; UTC_ARGS: --disable\ndefine", "--disable"),
         ("; NOTE", ";\n; NOTE", "the NOTE line no longer comes first"),
     ]);
