@@ -99,7 +99,7 @@ impl Test<'_> {
         let functions = self
             .functions()
             .into_iter()
-            .filter(|_| (self.format.has_functions() || self.format.names_units_by_output()));
+            .filter(|_| self.format.has_functions() || self.format.names_units_by_output());
         let mut names: FxHashSet<&str> = functions.map(|function| function.name).collect();
         let read = |run| {
             let part = self.part_of(run);
