@@ -85,7 +85,8 @@ fn command(
     ))
 }
 
-/// A test is found by way of its suite's config, which may be in a build tree.
+/// The path by which to name `test` in a command. It leads through the folder of its suite's
+/// config, which may be in a build tree.
 fn way_to(test: &Test) -> PathBuf {
     match test.suite.config_file.parent() {
         Some(folder) => folder.join(&test.path_in_suite),

@@ -2,7 +2,7 @@
 
 use crate::text::{clip, printable};
 
-/// A name heads a column, and a pass pipeline can be very long.
+/// The longest target in a column's heading. A pass pipeline can be much longer.
 const LONGEST_NAME: usize = 28;
 
 /// A call's target, cut to fit a column's heading.
@@ -15,7 +15,7 @@ pub fn name(target: &str, prefixes: &[String]) -> String {
     format!("{} ({})", heading(target), prefixes.join(","))
 }
 
-/// What a call can be recognised by in another revision of its test, most telling first.
+/// The keys by which a call is recognised in another revision of its test, most telling first.
 pub struct Identity([String; 5]);
 
 impl Identity {

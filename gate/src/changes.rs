@@ -15,8 +15,8 @@ use crate::text::printable;
 pub struct Comparer<'a> {
     test: &'a Test<'a>,
     lines: Vec<&'a [u8]>,
-    /// RUN lines that share a block of checks mostly share its change too. The key is the lines
-    /// that the function and its old checks start at.
+    /// Differences already computed, keyed by the lines at which the function and its old checks
+    /// start. RUN lines that share a block of checks mostly share its change too.
     known: FxHashMap<(usize, usize), Vec<Known>>,
 }
 
@@ -38,7 +38,7 @@ pub struct Checks<'a> {
 }
 
 impl<'a> Comparer<'a> {
-    /// `test` was read from `text`.
+    /// Makes a comparer for `test`, which was read from `text`.
     pub fn new(test: &'a Test<'a>, text: &'a [u8]) -> Self {
         Self {
             test,
@@ -146,7 +146,7 @@ impl<'a> Comparer<'a> {
     }
 }
 
-/// What the checks in `block` stand for.
+/// The language of the output that the checks in `block` match.
 pub fn language(test: &Test, run: &Run, block: &Block) -> Language {
     let label = block
         .checks

@@ -28,7 +28,8 @@ pub enum Observation {
     Error(Error),
     /// What `--update-tests` did with the test.
     Update(String),
-    /// Why it did nothing with the file at `path`, which held `text`. A suite's own updater may yet.
+    /// Why `--update-tests` did nothing with the file at `path`, which held `text`. A suite's own
+    /// updater may still change it.
     LeftAlone {
         note: String,
         path: PathBuf,
@@ -60,7 +61,8 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    /// May turn a pass into a failure, or a failure into `FIXED`.
+    /// Works out what is wrong with the test, and updates it if asked to. This may turn a pass into
+    /// a failure, or a failure into `FIXED`.
     pub fn diagnose(&self, result: &mut TestResult) -> Vec<Observation> {
         let is_pass = !result.code.is_failure();
         match self.resolve_conflicts(result).transpose() {
@@ -240,8 +242,8 @@ impl<'a> Case<'a> {
         });
     }
 
-    /// Regenerates the test unless something else fails in it, and takes the changes that it wrote out
-    /// of `grid`. Says what it did, or why it didn't.
+    /// Regenerates the test unless something else fails in it, and removes the changes that it
+    /// wrote from `grid`. Returns what it did, or why it didn't.
     fn update(&self, generated: &Generated, grid: &mut Grid) -> Result<Observation, String> {
         for (failed, trace) in self.failed_lines() {
             let line = failed.line.number;

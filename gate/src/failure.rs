@@ -1,4 +1,4 @@
-//! Boils a failed test's log down to its first error.
+//! Finds the first error in a failed test's log.
 
 use bstr::ByteSlice;
 use rlit_filecheck::FailedCall;
@@ -14,7 +14,7 @@ use crate::paths::{save_input, show};
 use crate::report::Error;
 use crate::text::{printable, some_of};
 
-/// What the line of a tool's output that gives the cause is likely to hold.
+/// Words that mark the line of a tool's output that gives the cause of a failure.
 const CAUSES: [&str; 6] = [
     "error",
     "ERROR",
@@ -23,7 +23,7 @@ const CAUSES: [&str; 6] = [
     "panicked",
     "Error",
 ];
-/// A command that ends like this was cut short by the failure of the next.
+/// The status of a command killed by `SIGPIPE`, because the next one failed.
 const BROKEN_PIPE: i32 = -13;
 
 /// An error about `test` as a whole.
@@ -36,7 +36,7 @@ pub fn about(test: &Test, host: &Host, message: impl AsRef<[u8]>) -> Error {
     }
 }
 
-/// Why the test has `result`. `failed` are the lines to blame, if any are.
+/// Describes why the test has `result`. `failed` are the lines to blame, if any.
 pub fn first_error(
     test: &Test,
     host: &Host,
@@ -137,7 +137,7 @@ fn describe_mismatch(
     error.label = failure.label.map(printable);
 }
 
-/// `check` has the command's messages if they were piped into FileCheck.
+/// Describes a command's non-zero exit. `check` has its messages if they were piped into FileCheck.
 fn describe_exit(error: &mut Error, host: &Host, command: &CommandResult, check: Option<&Check>) {
     let parsed = shell::parse(&command.command).unwrap_or_default();
     let call = parsed.commands().next().map(Command::call);
@@ -176,8 +176,8 @@ fn describe_exit(error: &mut Error, host: &Host, command: &CommandResult, check:
     }
 }
 
-/// Adds the line that a message's colon leads to. That of clang's `-verify` says where the
-/// diagnostic is or was expected, as `File a.c Line 4: text`.
+/// Appends the line that follows a message ending in a colon. From clang's `-verify`, that line
+/// says where the diagnostic is or was expected, as `File a.c Line 4: text`.
 fn add_diagnostic(error: &mut Error, host: &Host, line: &str) {
     let located = line.strip_prefix("File ").and_then(|rest| {
         let (path, rest) = rest.split_once(" Line ")?;

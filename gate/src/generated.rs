@@ -25,7 +25,8 @@ use crate::report::{Change, Column, ColumnState, Grid};
 use crate::text::printable;
 use crate::wrong_code::{Subject, Verdicts};
 
-/// bash doesn't show what FileCheck reads, so generated tests run without it where they can.
+/// Switches generated tests from bash to the internal shell where it can parse their lines, since
+/// bash hides what FileCheck reads.
 pub fn use_internal_shell(plan: &mut Plan) {
     let executor = Executor::default();
     let can_do_without = |test: &Test| {
@@ -69,7 +70,7 @@ impl<'a> Generated<'a> {
         })
     }
 
-    /// Fails if a generated RUN line called FileCheck out of our sight.
+    /// Fails if the input of a generated RUN line's FileCheck call was not captured.
     pub fn require_outputs(&self) -> Result<(), Error> {
         let is_hidden = |result: &LineResult| {
             !result.line.prefixes().is_empty() && state(result) == ColumnState::NotRun
@@ -284,7 +285,7 @@ pub fn updated_since(base: &Base, name: &str, path: &Path, host: &Host) -> Optio
     (!grid.changes.is_empty()).then_some(grid)
 }
 
-/// `new` was read from `text`.
+/// Lists the functions whose checks differ between `old` and `new`, which was read from `text`.
 fn changed_checks(old: &updater::Test, new: &updater::Test, text: &[u8]) -> Vec<Change> {
     let runs = pair_runs(old, new).filter(|(run, column)| run.tool == new.runs()[*column].tool);
     let runs = Vec::from_iter(runs);

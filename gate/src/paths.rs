@@ -9,7 +9,7 @@ use rlit_lit::test::Test;
 
 use crate::text::printable;
 
-/// From the current folder, unless the absolute path is shorter.
+/// Formats `path` for the user: relative to the current folder, unless it is shorter as given.
 pub fn show(host: &Host, path: &Path) -> String {
     let relative = host.relative(&host.absolute(path));
     let shorter = [relative.as_path(), path]
@@ -24,8 +24,8 @@ pub fn is_file(test: &Test) -> bool {
     test.is_native() || path.ends_with(&test.path_in_suite) && path.is_file()
 }
 
-/// Saves what FileCheck read on a RUN line among the test's scratch files, and returns the path.
-/// If that fails, the failure that is being reported matters more.
+/// Saves what FileCheck read on a RUN line among the test's scratch files, and returns the path. An
+/// error in saving gives `None`, since the failure that is being reported matters more.
 pub fn save_input(test: &Test, host: &Host, line: usize, check: &Check) -> Option<String> {
     let path = test
         .temp_base()

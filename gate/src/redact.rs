@@ -8,7 +8,8 @@ use rlit_lit::shell::quote;
 
 use crate::report::Report;
 
-/// A shorter value, such as `1` or `ON`, is no secret and is part of much else.
+/// The shortest value that is hidden wherever it occurs. A shorter one, such as `1` or `ON`, is no
+/// secret and is part of much else.
 const SHORTEST_SECRET: usize = 4;
 
 pub struct Redactor<'a> {
@@ -93,7 +94,8 @@ impl<'a> Redactor<'a> {
         parts.collect()
     }
 
-    /// A path near the current folder becomes relative, and any other is cut to its name.
+    /// Rewrites a word that is an absolute path. A path near the current folder becomes relative,
+    /// and any other is cut to its name.
     fn word(&self, word: &str) -> String {
         // An option may be joined to its path, as in `-I/a/b`.
         let start = word

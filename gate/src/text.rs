@@ -19,7 +19,7 @@ pub fn printable(bytes: impl AsRef<[u8]>) -> String {
     text.chars().map(visible).collect()
 }
 
-/// `1 test`, `2 tests`.
+/// A number with its noun, as in `1 test` and `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -38,7 +38,7 @@ pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
     format!("{kept}...").into()
 }
 
-/// `a, b and 7 more`.
+/// Lists the first `most` items, as in `a, b and 7 more`.
 pub fn some_of<Item: AsRef<str>>(items: &[Item], most: usize) -> String {
     let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
     match items.len() - shown.len() {

@@ -16,7 +16,7 @@ use crate::report::{Report, Verdict, sort};
 use crate::text::{count, gather, printable};
 use crate::{Options, advice, wrong_code};
 
-/// Tests finish in any order, so this also sorts.
+/// Files the observations in `report` and sorts its lists, since tests finish in any order.
 pub fn add_observations(report: &mut Report, observations: Vec<Observation>, options: &Options) {
     let (mut scripts, mut emulated) = (Vec::new(), Vec::new());
     for observation in observations {
@@ -55,7 +55,7 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>, opt
 /// Adds the tests' verdicts, the commands to try next, and the verdict on the whole.
 pub fn complete(report: &mut Report, results: &Results, options: &Options, host: &Host) {
     let (records, modes) = (&results.records, &options.modes);
-    // The digest does without these, and a suite can have very many.
+    // Only these modes need the tests' verdicts, and a suite can have very many.
     if modes.gate || modes.watch || modes.report_dir.is_some() {
         report.tests = records.iter().map(verdict).collect();
         report.tests.sort_by(|a, b| a.name.cmp(&b.name));

@@ -86,7 +86,7 @@ struct Builder<'a> {
     base: &'a Base,
     host: &'a Host,
     coverage: Coverage,
-    /// The losses in tests that are as they were, by the config to blame and by message.
+    /// The losses in unchanged tests, by the config to blame and by message.
     through_configs: BTreeMap<&'a PathBuf, BTreeMap<String, Vec<String>>>,
 }
 

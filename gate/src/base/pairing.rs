@@ -19,7 +19,8 @@ use crate::lint;
 use crate::paths::{real, resolved};
 
 impl Base {
-    /// If `name` has moved on since this branch left it, the base is the commit where they parted.
+    /// Reads the base revision `name` and pairs its tests with the present ones. If `name` has
+    /// moved on since this branch left it, the base is the commit where they parted.
     pub fn read(name: &str, scope: Scope, host: &Host) -> Result<Self, crate::Error> {
         let named = scope
             .paths
@@ -94,7 +95,8 @@ impl Base {
         Ok(base)
     }
 
-    /// What `files` were at the base, and why that is only a guess if it is.
+    /// Classifies `files` under the base's configs. If those fail to load, it guesses, and returns
+    /// their error too.
     fn old_standings(
         &self,
         files: &[&PathBuf],
@@ -209,7 +211,8 @@ impl Base {
         Ok(moves)
     }
 
-    /// Whether the base had a file with the extension of `path`, which makes that a likely suffix.
+    /// Whether the base had a file with the extension of `path`, which is then likely a test
+    /// suffix.
     fn has_files_like(&self, path: &Path, roots: &[PathBuf]) -> bool {
         let mut files = self
             .revision

@@ -1,14 +1,14 @@
 //! Finds which new file a vanished test became.
 //!
-//! git goes by all of a file's text, most of which is checks. Those are just what a change may have
-//! dropped, so the input to the compiler counts here.
+//! git's rename detection compares a file's whole text, most of which is checks. A change may have
+//! dropped just those, so what counts here is the input to the compiler.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
 
-/// Shorter lines, such as `}`, are in every file.
+/// The length of the shortest line that is compared. Shorter ones, such as `}`, are in every file.
 const SHORTEST_LINE: usize = 4;
 
 pub struct File<'a> {
@@ -37,7 +37,7 @@ fn size(lines: &HashSet<(&[u8], bool)>) -> Size {
     ]
 }
 
-/// For each of the `gone` files, the place of its successor among the `added` ones.
+/// For each of the `gone` files, the index of the `added` one that it became, if any.
 pub fn successors(gone: &[File], added: &[File]) -> Vec<Option<usize>> {
     let mut holders: HashMap<_, Vec<usize>> = HashMap::new();
     let mut sizes = Vec::new();

@@ -15,7 +15,7 @@ use crate::paths::real;
 const SUBMODULE_MODE: &[u8] = b"160000";
 const LINK_MODE: &[u8] = b"120000";
 
-/// All paths are absolute, with no symbolic link among their folders.
+/// A git revision's files. All paths are absolute, with no symbolic link among their folders.
 #[derive(Default)]
 pub struct Revision {
     repositories: Vec<Repository>,
@@ -30,7 +30,7 @@ pub struct Revision {
 }
 
 struct Blob {
-    /// A place in [`Revision::repositories`].
+    /// An index into [`Revision::repositories`].
     repository: usize,
     id: String,
     is_link: bool,

@@ -30,7 +30,7 @@ pub struct Standing {
 }
 
 impl Suites<'_> {
-    /// What each of `files` is under the configs that `host` reads.
+    /// Classifies each of `files` under the configs that `host` reads.
     pub fn classify(&self, files: &[&PathBuf], host: &Host) -> Result<Vec<Standing>, Error> {
         if files.is_empty() {
             return Ok(Vec::new());

@@ -9,7 +9,7 @@ use similar::{Algorithm, DiffTag};
 
 /// Unchanged lines that `report.json` keeps on each side of a change.
 const CONTEXT: usize = 3;
-/// Past this, a diff is still right but may be longer than it need be.
+/// The time limit for a diff. Past it, the diff is still right but may be longer than it need be.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// How far ahead a removed line looks for an added one that resembles it.
 const REACH: usize = 32;
@@ -43,8 +43,9 @@ pub fn words(line: &str) -> impl Iterator<Item = &str> + Clone {
 }
 
 impl Diff {
-    /// `pairs` are lines that hold the same instruction, in the order of `after`. As many as can
-    /// share a row do. A line that is in no pair shares one with a line that resembles it.
+    /// Lines up the two versions. `pairs` are lines that hold the same instruction, in the order of
+    /// `after`; as many as possible share a row. A line in no pair shares a row with one that
+    /// resembles it.
     pub fn new(before: Vec<String>, after: Vec<String>, pairs: &[(usize, usize)]) -> Self {
         let mut is_paired = [vec![false; before.len()], vec![false; after.len()]];
         for &(old, new) in pairs {
@@ -153,7 +154,7 @@ impl Serialize for Diff {
     }
 }
 
-/// The percentage of the two lines' words that they share. One opcode makes it at least 50.
+/// The percentage of the two lines' words that they share. An equal opcode makes it at least 50.
 fn likeness(old: &str, new: &str) -> usize {
     const MOST_WORDS: usize = 32;
     if old == new {

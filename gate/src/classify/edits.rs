@@ -28,7 +28,7 @@ pub enum Edit {
     Encodings,
     /// An instruction with this opcode reads other values, or stands in another block.
     Operands(String),
-    /// The same, where all of it in the function is one operand that is spelled otherwise.
+    /// Like `Operands`, where the only such difference in the function is one respelled operand.
     Operand { from: String, to: String },
     /// Two accesses that may touch the same memory have changed places.
     Order,
@@ -36,9 +36,9 @@ pub enum Edit {
     Literal { from: String, to: String },
     /// One wait, delay or clause. One side is empty if it came or went.
     Wait { from: String, to: String },
-    /// Several with this opcode, and whether their number went down or up.
+    /// Several waits with this opcode changed. The ordering says if their number went down or up.
     Waits(String, std::cmp::Ordering),
-    /// One with this opcode covers other instructions.
+    /// A wait with this opcode covers other instructions.
     WaitMoved(String),
 }
 
@@ -100,7 +100,7 @@ pub struct Lines {
 
 pub type Edits = BTreeMap<Edit, Lines>;
 
-/// Also pairs the waits that are unchanged.
+/// Lists the edits between the two versions, after pairing the waits that are unchanged.
 pub fn find(matching: &mut Matching) -> Edits {
     waits::pair(matching);
     let mut finder = Finder {

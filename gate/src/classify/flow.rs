@@ -87,7 +87,7 @@ pub struct Node<'a> {
     pub access: Option<Access>,
     /// Two bits: the kinds of counter that an access counts on, or that a wait waits for.
     pub counters: u8,
-    /// [`Flow::push`] adds one more: the boundary that the node comes after.
+    /// The node's inputs. [`Flow::push`] adds one more: the boundary that the node comes after.
     pub inputs: Vec<Input>,
 }
 
@@ -154,7 +154,7 @@ impl<'a> Flow<'a> {
     }
 }
 
-/// The source of whatever is known only by its name.
+/// An input from outside the function, identified by its name.
 pub fn outside(name: &str) -> Input {
     smallvec![Source::Outside(hash(name))]
 }

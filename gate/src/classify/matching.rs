@@ -168,7 +168,8 @@ impl<'a> Matching<'a> {
         hints
     }
 
-    /// Goes through the new nodes in order, so that each sees the values that earlier ones took over.
+    /// Pairs each unpaired new node with the most similar old one. It goes in order, so that each
+    /// sees the values that earlier ones took over.
     fn pair_similar(&mut self, old_keys: &[u64], mut by_key: Queues, hints: &[Option<usize>]) {
         let known: rustc_hash::FxHashSet<u64> = old_keys.iter().copied().collect();
         let mut by_loose_key = self.old.unpaired_by(|node| self.old.loose_key(node));
@@ -228,7 +229,7 @@ impl<'a> Matching<'a> {
         (!is_spare || differences <= 1).then_some(other)
     }
 
-    /// Where both sides have equally many left of an opcode, none was gained or lost.
+    /// Pairs the remaining nodes of each opcode in order, if both sides have equally many left.
     fn pair_by_opcode(&mut self) {
         let by_opcode = |side: &Side| side.unpaired_by(|node| hash(side.nodes[node].opcode));
         let mut old = by_opcode(&self.old);

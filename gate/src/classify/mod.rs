@@ -1,4 +1,4 @@
-//! Tells noise from substance in a changed function.
+//! Classifies the change to a function, to tell noise such as renaming from real changes.
 //!
 //! Both versions are read as data flow (`amdgpu`, `named`), their instructions are paired (`matching`),
 //! and what the pairs don't explain is listed (`edits`). The gravest edit gives the change its
@@ -89,7 +89,7 @@ pub struct Versions<'a> {
 #[derive(Debug)]
 pub struct Difference {
     pub language: Language,
-    /// Without it, the text is all that was compared.
+    /// Whether data flow was compared. If not, only the text was.
     pub has_data_flow: bool,
     pub class: Class,
     /// What was done besides renaming and reordering, each with the rows of `diff` that show it.

@@ -128,7 +128,7 @@ pub fn is_label(line: &str, name: &str) -> bool {
         .is_some_and(|rest| rest.starts_with(':'))
 }
 
-/// What a label and its uses have in common, also in older checks, where `5:` is used as `%tmp5` and
+/// A key that a label shares with its uses, also in older checks, where `5:` is used as `%tmp5` and
 /// `if.then:` as `%if_then`.
 fn identity(name: &str) -> String {
     let name = name.trim_start_matches('%');

@@ -21,7 +21,8 @@ pub fn pair(matching: &mut Matching) {
     }
 }
 
-/// A wait before and after, with the nearest instruction that has crossed it, or else that it counts.
+/// The nodes that show a moved wait, before and after: the wait, and the nearest instruction that
+/// has crossed it, or else the last one that it counts.
 pub fn with_crossing(matching: &Matching, was: usize, is: usize) -> (Vec<usize>, Vec<usize>) {
     let (new, wait) = (&matching.new, &matching.new.nodes[is]);
     let is_covered = |node| wait.role == Role::Delay || counters_of(new, node) & wait.counters != 0;

@@ -1,4 +1,4 @@
-//! RUN lines whose second part has come apart from the first.
+//! Finds RUN lines whose continuation has come apart from their first part.
 
 use std::ops::Range;
 

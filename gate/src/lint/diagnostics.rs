@@ -11,7 +11,7 @@ use crate::text::count;
 const PREFIX: &str = "expected";
 const KINDS: [&str; 4] = ["-error", "-warning", "-remark", "-note"];
 
-/// One finding for the whole test.
+/// Finds `expected-` comments that nothing verifies. It gives one flaw for the whole test.
 pub fn unverified(source: &Source) -> Option<Flaw> {
     let text = source.text;
     let mut comments = text.find_iter(PREFIX).filter_map(|start| {

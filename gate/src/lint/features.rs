@@ -7,7 +7,7 @@ use super::finding::{Flaw, Rule};
 use super::near::{nearest, same_digits};
 use super::source::Source;
 
-/// What LLVM's suites define on some machine or other, since this one has only some of them.
+/// The features that LLVM's suites define on any machine. This machine has only some of them.
 const FEATURES: &str = "asan asserts backtrace can-execute clang console crash-recovery curl \
     cxx-shared-library debug debug_frame default_triple dfsan diasdk examples expensive_checks \
     have_tf_aot have_tflite host-byteorder-big-endian host-byteorder-little-endian httplib hwasan \
@@ -56,7 +56,8 @@ pub fn is_known(name: &str) -> bool {
     KNOWN.contains(name)
 }
 
-/// `available` is what the suite's config defines on this machine.
+/// Finds features that nothing defines. `available` is what the suite's config defines on this
+/// machine.
 pub fn unknown_features(source: &Source, available: &BTreeSet<String>) -> Vec<Flaw> {
     let flaws = source.usage.features.iter().filter_map(|(name, span)| {
         if is_known(name) || available.contains(name) {

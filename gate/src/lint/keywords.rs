@@ -73,7 +73,8 @@ pub fn misspelled(head: &Head) -> Option<Flaw> {
     })
 }
 
-/// lit refuses these, but only if the test's folder is supported on the machine.
+/// Finds a line that lit refuses. lit says so only if the test's folder is supported on the
+/// machine.
 pub fn malformed(source: &Source) -> Option<Flaw> {
     let error = source
         .usage
@@ -96,7 +97,7 @@ fn is_command(text: &[u8]) -> bool {
         .any(|sign| text.contains_str(sign))
 }
 
-/// Feature names with an operator or a comma between each two.
+/// Whether `text` is feature names with an operator or a comma between each two.
 fn is_condition(text: &[u8]) -> bool {
     let mut operands = text.split(|byte| b",&|".contains(byte));
     !text.is_empty() && operands.all(|operand| operand.fields().count() <= 1)

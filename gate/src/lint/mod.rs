@@ -113,7 +113,7 @@ pub fn lint(
     Ok(without_borrowed_prefixes(files, &linted))
 }
 
-/// A prefix is in use too if another test checks against its file with it.
+/// Gathers the findings, without those about a prefix that another test uses with this file.
 fn without_borrowed_prefixes(files: &[File], linted: &[Linted]) -> Vec<Finding> {
     let flawed = files
         .iter()
@@ -143,7 +143,7 @@ fn without_borrowed_prefixes(files: &[File], linted: &[Linted]) -> Vec<Finding> 
     findings.cloned().collect()
 }
 
-/// Lines that end in `\r` alone are lines to lit and to FileCheck too.
+/// Converts a file whose lines end in `\r` alone, which lit and FileCheck also take as line ends.
 pub fn with_line_feeds(text: &[u8]) -> Cow<'_, [u8]> {
     match memchr::memchr(b'\n', text) {
         Some(_) => text.into(),

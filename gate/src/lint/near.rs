@@ -1,4 +1,4 @@
-//! What counts as a slip of the fingers.
+//! Decides whether one word is a typo of another.
 
 /// Whether `word` is `right` but for case and one slip, or two in a long word. Words of three
 /// letters are near too many others, so there the letters must all be the right ones.
@@ -26,7 +26,8 @@ fn slips(word: &str, right: &str) -> Option<usize> {
     Some(strsim::osa_distance(&word, &right)).filter(|&distance| distance <= most)
 }
 
-/// Names that differ in a number, such as `GFX9` and `GFX8`, are different names and no slip.
+/// Whether two names have the same digits. Those that don't, such as `GFX9` and `GFX8`, are
+/// different names and no typo.
 pub fn same_digits(a: &str, b: &str) -> bool {
     let digits = |name: &'_ str| name.bytes().filter(u8::is_ascii_digit).collect::<Vec<_>>();
     digits(a) == digits(b)

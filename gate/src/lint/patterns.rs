@@ -78,7 +78,8 @@ fn first_escape(text: &[u8], regex: Range<usize>) -> Option<(usize, &'static str
     }
 }
 
-/// With the prefixes `G` and `G-DAG`, a `G-DAG:` line belongs to both.
+/// Finds prefixes that read as another prefix with a suffix. With the prefixes `G` and `G-DAG`, a
+/// `G-DAG:` line belongs to both.
 pub fn prefix_clashes(source: &Source) -> Vec<Flaw> {
     let prefixes = &source.usage.prefixes;
     let clashes = prefixes.iter().filter_map(|long| {
@@ -101,7 +102,8 @@ pub fn prefix_clashes(source: &Source) -> Vec<Flaw> {
     clashes.collect()
 }
 
-/// FileCheck takes the longest prefix that fits, so beside `G-D` it sees no `G-DAG:` at all.
+/// Finds directives that a longer prefix hides. FileCheck takes the longest prefix that fits, so
+/// beside `G-D` it sees no `G-DAG:` at all.
 pub fn hidden_suffixes(source: &Source, heads: &[Head]) -> Vec<Flaw> {
     let passed_over = heads
         .iter()

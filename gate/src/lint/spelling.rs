@@ -64,7 +64,8 @@ pub fn flaw(source: &Source, span: std::ops::Range<usize>, right: &str) -> Flaw 
     }
 }
 
-/// FileCheck refuses these, but only when the test runs, which an unsupported one doesn't.
+/// The flaw for a directive that FileCheck refuses. It does so only when the test runs, which an
+/// unsupported one doesn't.
 pub fn malformed(source: &Source, directive: &Malformed) -> Flaw {
     let fix = match directive.problem {
         Problem::Misspelled => "write `-` between the prefix and the suffix",
@@ -92,8 +93,9 @@ pub fn malformed(source: &Source, directive: &Malformed) -> Flaw {
     }
 }
 
-/// `-NXET:`, `NEXT:`, ` -NEXT:`, `-DAG-SAME:`, `{LITERL}:` and the like. Returns how many bytes
-/// after the word belong to the directive, and what should follow the prefix.
+/// Recognises a wrong suffix: `-NXET:`, `NEXT:`, ` -NEXT:`, `-DAG-SAME:`, `{LITERL}:` and the like.
+/// Returns how many bytes after the word belong to the directive, and what should follow the
+/// prefix.
 fn wrong_suffix(tail: &str, head: &Head) -> Option<(usize, String)> {
     let colon = head.rest[..head.rest.len().min(LONGEST_TAIL)].find_byte(b':')?;
     let written = format!("{tail}{}", head.rest[..colon].to_str().ok()?);

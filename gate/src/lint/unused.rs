@@ -15,7 +15,7 @@ use super::source::Source;
 use super::spelling;
 use crate::text::{count, gather};
 
-/// A prefix with one of these in it was switched off on purpose.
+/// Words that mark a prefix as switched off on purpose.
 const SWITCHED_OFF: [&str; 8] = [
     "FIXME", "TODO", "DISABLE", "DONT", "IGNORE", "SKIP", "XFAIL", "BUG",
 ];
@@ -31,7 +31,7 @@ const RESERVED: [&str; 9] = [
     "ALLOW_RETRIES",
     "UTC_ARGS",
 ];
-/// A prefix on more lines than this was meant as it is written.
+/// The most lines on which a prefix can be taken for a typo. On more, it was meant as written.
 const MOST_SLIPS: usize = 2;
 
 /// A line that would be a directive if `prefix` were in use.
@@ -43,8 +43,8 @@ struct Idle<'a> {
     suffix_len: usize,
 }
 
-/// The prefixes that stand before a suffix somewhere. `GCN-SAFE:` beside `GCN-SAFE-NEXT:` is one
-/// of these, and so no slip for `GCN-SAME:`.
+/// Finds the unused prefixes that stand before a suffix somewhere. `GCN-SAFE:` beside
+/// `GCN-SAFE-NEXT:` is one of these, and so no typo for `GCN-SAME:`.
 pub fn idle_prefixes<'a>(source: &Source, heads: &[Head<'a>]) -> HashSet<&'a str> {
     let idle = heads.iter().filter_map(|head| read(source.text, head));
     let idle =
@@ -95,7 +95,7 @@ fn read<'a>(text: &[u8], &head: &Head<'a>) -> Option<Idle<'a>> {
     })
 }
 
-/// `FIXME-GFX9`, and the custom of `XGFX9` and `CHECKX`.
+/// Whether `prefix` was switched off on purpose, as in `FIXME-GFX9`, `XGFX9` or `CHECKX`.
 fn is_switched_off(source: &Source, prefix: &str) -> bool {
     let upper = prefix.to_ascii_uppercase();
     let plain = prefix.trim_matches(['X', 'x', '-', '_']);

@@ -20,8 +20,8 @@ pub const LEGEND: [(&[&str], &str); 8] = [
     (&["?"], "?: not run"),
 ];
 
-/// What is counted of a function, in the order of [`Change::measures`]. The less the better, but
-/// for the last.
+/// What is counted of a function, in the order of [`Change::measures`]. Lower is better, except for
+/// occupancy.
 pub const MEASURES: [&str; 6] = [
     "instructions",
     "VGPRs",
@@ -173,12 +173,12 @@ impl Change {
         self.difference.language
     }
 
-    /// A function with only one side has none.
+    /// The class of the change. A function that is new or gone has none.
     pub fn class(&self) -> Option<Class> {
         (self.kind == Kind::Changed).then_some(self.difference.class)
     }
 
-    /// Those of [`MEASURES`] that are known. A function with only one side has none.
+    /// The values of [`MEASURES`], where known. A function that is new or gone has none.
     pub fn measures(&self) -> [Measure; 6] {
         let of = |get: fn(Resources) -> Option<usize>| {
             let [before, after] = self.resources?;
@@ -206,7 +206,7 @@ impl Change {
         [OCCUPANCY, 3, 0, 1, 2, 4].map(|index| loss(index, measures[index]))
     }
 
-    /// The gravest measure that moved decides.
+    /// Whether the code got better or worse, judged by the gravest measure that moved.
     pub fn outcome(&self) -> Outcome {
         match self.losses().cmp(&[0; 6]) {
             _ if self.wrong => Outcome::Wrong,
@@ -240,7 +240,7 @@ impl Change {
         }
     }
 
-    /// `12 -> 13 instructions, 4 -> 5 VGPRs`.
+    /// Describes the change, as in `12 -> 13 instructions, 4 -> 5 VGPRs`.
     pub fn describe(&self) -> String {
         let Difference {
             instructions, diff, ..
@@ -265,7 +265,7 @@ impl Change {
 }
 
 impl Column {
-    /// `gfx1100 (GFX11-TRUE16)`.
+    /// The target and the prefix, as in `gfx1100 (GFX11-TRUE16)`.
     pub fn name(&self) -> String {
         format!("{} ({})", self.target, self.prefix)
     }
@@ -343,7 +343,7 @@ impl Grid {
         })
     }
 
-    /// `38 changes in 6 of 23 functions, under 8 of 8 RUN lines`.
+    /// Sums up the grid, as in `38 changes in 6 of 23 functions, under 8 of 8 RUN lines`.
     pub fn describe(&self) -> String {
         let columns = (0..self.columns.len()).filter(|&column| self.has_changes_in(column));
         format!(
@@ -357,7 +357,7 @@ impl Grid {
     }
 }
 
-/// Puts the test with the change of the first [`Rank`] first.
+/// Sorts tests by the [`Rank`] of their most important change.
 pub fn sort(grids: &mut [Grid]) {
     grids.sort_by_cached_key(|grid| {
         (
@@ -406,7 +406,7 @@ impl<'a> Located<'a> {
         self.change.start + lines.next().unwrap_or(0)
     }
 
-    /// `v_mul_i32 on gfx900 (GFX9)`.
+    /// Names the change, as in `v_mul_i32 on gfx900 (GFX9)`.
     pub fn name(self) -> String {
         format!("{} on {}", self.change.function, self.column().name())
     }

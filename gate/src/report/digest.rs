@@ -22,7 +22,7 @@ const MOST_LINES: usize = 150;
 const WIDTH: usize = 120;
 const FUNCTION_WIDTH: usize = 40;
 
-/// How many there may be of each thing.
+/// The most items of each kind that the digest shows.
 struct Limits {
     wrong_code: usize,
     ranked: usize,
@@ -38,7 +38,7 @@ struct Limits {
     errors: usize,
 }
 
-/// The first of these that makes the digest short enough is used.
+/// Ever tighter limits. The first that makes the digest short enough is used.
 #[rustfmt::skip]
 const LIMITS: [Limits; 4] = [
     Limits { wrong_code: 4, ranked: 12, tables: 4, table_rows: 40, tests: 10, diffs: 6, diff_lines: 16, edits: 20, errors: 6 },
@@ -53,7 +53,8 @@ const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 
-/// Displays with colours. Write it to an `anstream` stream, which drops them where they don't belong.
+/// The digest of a report. It displays with colours, so write it to an `anstream` stream, which
+/// drops them where they don't belong.
 pub struct Digest<'a> {
     report: &'a Report,
     title: String,
@@ -176,7 +177,8 @@ pub fn of_one(grid: &Grid) -> impl Display {
     })
 }
 
-/// The number of changes in each class, and their net effect. One change speaks for itself.
+/// Writes the number of changes in each class, and their net effect. Writes nothing for a single
+/// change.
 fn write_overview(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
     if Located::all(grids).nth(1).is_none() {
         return Ok(());
@@ -234,7 +236,7 @@ fn write_ranking(f: &mut Formatter<'_>, grids: &[Grid], most: usize) -> fmt::Res
     write_table(f, &names, &columns, usize::MAX)
 }
 
-/// Returns how many kinds of edit there was no room for.
+/// Writes the changes grouped by kind of edit. Returns how many kinds there was no room for.
 fn write_groups(
     f: &mut Formatter<'_>,
     grids: &[Grid],

@@ -9,7 +9,7 @@ use crate::text::{clip, count};
 const WIDTH: usize = 116;
 /// What is kept of a line's start, and on each side of what changed.
 const MARGIN: usize = 24;
-/// Even what changed is cut here.
+/// The length at which even the changed part of a line is cut.
 const LONGEST: usize = 4000;
 
 /// A line with its sign: `-` or `+`; `!` for one that reads the same and means something else; `~`
@@ -72,7 +72,7 @@ fn with_context(diff: &Diff, rows: &[usize], context: usize) -> Vec<Line> {
     lines
 }
 
-/// `line`, and if it is long, without most of what it shares with `other` at either end.
+/// Shortens a long `line` by leaving out most of what it shares with `other` at either end.
 fn shorten(line: &str, other: &str) -> String {
     let chars = Vec::from_iter(line.chars());
     if chars.len().max(other.len()) <= WIDTH {

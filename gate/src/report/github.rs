@@ -15,7 +15,7 @@ const MOST: usize = 10;
 const DIFF_LINES: usize = 20;
 const WIDTH: usize = 200;
 
-/// Two lines between which the log holds no commands, whatever a test prints.
+/// The two lines to print around test output, so that GitHub obeys no commands in it.
 pub fn quoted_section() -> (String, String) {
     let token = format!("rlit-{:016x}", RandomState::new().hash_one(()));
     (format!("::stop-commands::{token}"), format!("::{token}::"))

@@ -17,7 +17,7 @@ use crate::text::gather;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Likeness<'a> {
     Edit(&'a Edit),
-    /// A change with no edits is known by its sort.
+    /// A change with no edits is grouped by its sort.
     Sort(Kind, &'static str),
 }
 
@@ -84,6 +84,8 @@ pub struct Choice<'a> {
     pub rest: Vec<Group<'a>>,
 }
 
+/// Chooses `shown` groups that get an example and `named` groups that get a line.
+///
 /// The weights take turns, so that many groups of one don't hide another. The commonest edits get
 /// the examples. The rarest get the lines, since a mistake is rarer than what was meant. Noise has
 /// an example only where there is nothing else.
@@ -137,7 +139,7 @@ pub fn group_errors(errors: &[Error]) -> Vec<Vec<&Error>> {
 }
 
 impl<'a> Group<'a> {
-    /// Assembly first, then by weight, then the largest, and then by rank.
+    /// The sort key: assembly first, then by weight, then the largest, and then by rank.
     fn order(&self) -> impl Ord + use<> {
         let rank = self.members.iter().map(|it| it.change.rank()).min();
         (self.code, self.weight(), Reverse(self.members.len()), rank)
@@ -195,7 +197,7 @@ impl<'a> Group<'a> {
         first.map_or(example.change.line, |&row| example.line_of(row))
     }
 
-    /// `mul.ll:120`.
+    /// Where the example's edit is, as in `mul.ll:120`.
     pub fn place(&self) -> String {
         format!("{}:{}", self.example().grid.path, self.line())
     }

@@ -14,7 +14,7 @@ use crate::lint::Finding;
 use crate::text::{count, some_of};
 
 const RANKED: usize = 9;
-/// Edits that get a button in plain view, and in all.
+/// How many edits get a button in plain view, and how many get one at all.
 const EDITS: [usize; 2] = [8, 1000];
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 const KEYS: [(&str, &str); 6] = [

@@ -250,7 +250,7 @@ fn write_list(
     }
 }
 
-/// More backticks than `text` has in a row.
+/// A run of at least `least` backticks that is longer than any in `text`.
 fn fence(text: &str, least: usize) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(least.max(longest + 1))
@@ -270,7 +270,7 @@ fn code(text: &str) -> String {
     span(&clip(text, WIDTH))
 }
 
-/// A table splits at `|` before it looks for code spans.
+/// A code span for a table cell. `|` is escaped, since a table splits at it even in code spans.
 fn cell(text: &str) -> String {
     code(text).replace('|', "\\|")
 }

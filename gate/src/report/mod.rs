@@ -130,7 +130,7 @@ impl Error {
 }
 
 impl Report {
-    /// The findings under their headings. Wrong code is the first, and may be empty as the others.
+    /// The findings under their headings, wrong code first. Any of the lists may be empty.
     fn findings_by_heading(&self) -> [(&'static str, Vec<&Finding>); 3] {
         let mut lists = ["Wrong code", "Lost checks", "Lint findings"].map(|it| (it, Vec::new()));
         for finding in &self.findings {
@@ -189,7 +189,7 @@ impl Report {
         parts.join(", ")
     }
 
-    /// The stale tests that the change is to answer for, and the untouched ones.
+    /// Splits the stale tests into those that the change is to blame for and the untouched ones.
     pub fn split_stale(&self) -> (&[Grid], &[Grid]) {
         self.stale.split_at(self.stale.len() - self.untouched.len())
     }

@@ -7,7 +7,7 @@ use super::change::{Change, Grid, Kind, Located, MEASURES, Measure, OCCUPANCY, O
 use crate::classify::Language;
 use crate::text::{count, gather};
 
-/// `38 changes in 6 functions of 2 tests`.
+/// Counts the changes, as in `38 changes in 6 functions of 2 tests`.
 pub fn extent(grids: &[Grid]) -> String {
     let functions = grids.iter().flat_map(Grid::changed_functions).count();
     format!(
@@ -18,7 +18,8 @@ pub fn extent(grids: &[Grid]) -> String {
     )
 }
 
-/// `38 changes in 2 tests, +5 instructions`. Only assembly goes by that plain name.
+/// Sums up the changes, as in `38 changes in 2 tests, +5 instructions`. Instructions of a language
+/// other than assembly are prefixed with its name.
 pub fn totals(grids: &[Grid]) -> String {
     let changes = count(Located::all(grids).count(), "change");
     let mut text = format!("{changes} in {}", count(grids.len(), "test"));
@@ -46,7 +47,7 @@ pub fn targets<'a>(changes: impl IntoIterator<Item = Located<'a>>) -> Vec<&'a st
     targets.into_iter().map(|(_, target)| target).collect()
 }
 
-/// What sort of change this is: its class, or that it has only one side.
+/// Names the sort of change: its class, or that the function is new or gone.
 pub fn sort_of(change: &Change) -> &'static str {
     match change.kind {
         Kind::Changed => change.difference.class.describe(),
@@ -75,7 +76,7 @@ pub struct Effect {
     better: usize,
 }
 
-/// The instructions of each language, and the other measures that moved.
+/// The net effect on each language's instruction count, and on the other measures that moved.
 pub fn effects(grids: &[Grid]) -> Vec<Effect> {
     let mut effects = BTreeMap::new();
     for Located { change, .. } in Located::all(grids) {
@@ -132,7 +133,7 @@ impl Display for Effect {
     }
 }
 
-/// One function, under the RUN lines on which the same happened to its measures.
+/// A row of the ranking: one function, under all the RUN lines on which its measures changed alike.
 pub struct Entry<'a> {
     pub first: Located<'a>,
     pub targets: Vec<String>,
@@ -182,7 +183,7 @@ pub fn known_measures(entries: &[Entry]) -> Vec<usize> {
     (0..MEASURES.len()).filter(is_known).collect()
 }
 
-/// `12 -> 13`, `12`, or a dot.
+/// Formats a measure as `12 -> 13`, as `12`, or as a dot if it is unknown.
 pub fn show(measure: Measure) -> String {
     match measure {
         None => ".".into(),

@@ -159,7 +159,7 @@ def process_state() -> list[Any]:
 
 
 def own_settings(config: Any) -> dict[str, Any]:
-    """Reads the `rlit_` attributes. A slip in one would otherwise turn a speed-up off in silence."""
+    """Reads and checks the `rlit_` attributes. A wrong type could silently disable a speed-up."""
     settings: dict[str, Any] = {}
     for name, default in OWN_SETTINGS.items():
         value = getattr(config, "rlit_" + name, default)
@@ -175,7 +175,7 @@ def own_settings(config: Any) -> dict[str, Any]:
 
 
 def index_in(table: list[Any], value: Any) -> int:
-    """Most folders of a suite have equal settings, which are sent once."""
+    """Returns the index of `value`, adding it if it is new. Equal settings are thus sent once."""
     if value not in table:
         table.append(value)
     return table.index(value)
@@ -232,7 +232,7 @@ class Helper:
         self.lit_config.fatal = fatal
 
     def state(self) -> list[Any]:
-        """What a config can change only for tests that run in Python, through lit's own code."""
+        """Snapshots lit's code and the process. If a config changes it, tests run in Python."""
         return [code_of(self.modules), process_state()]
 
     def has_plain(self, form: object, method: str) -> bool:

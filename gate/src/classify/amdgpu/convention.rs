@@ -1,27 +1,30 @@
-//! The registers that a call or a return passes on without naming them.
+//! The registers that a call or a return uses without naming them.
 //!
 //! Too many only make a renaming look like other operands. Too few would hide a real change.
 
 use rlit_emulator::amdgpu::{Register, Registers, processor_number};
 
-/// All that can hold arguments, the stack pointer and the frame pointer.
+/// The registers that can hold arguments, the stack pointer and the frame pointer.
 pub const ARGUMENTS: [Registers; 2] =
     [Register::vector(0).range(32), Register::scalar(0).range(34)];
 /// The most registers that hold a result, in any convention.
 const MOST_RESULTS: u16 = 136;
 
-/// How many registers the integers and the floating-point numbers of a function's result take at most.
+/// The most registers that a function's result takes, for its integers and for its floating-point
+/// numbers.
 #[derive(Clone, Copy)]
 pub struct Results([u16; 2]);
 
 impl Results {
-    /// `definition` is the first line of the function's IR, and `target` the processor.
+    /// Reads the result's type from `definition`, the first line of the function's IR. `target` is
+    /// the processor.
     pub fn new(definition: &str, target: &str) -> Self {
         let packs = processor_number(target) >= Some(0x800);
         Self(words(definition, packs).unwrap_or([MOST_RESULTS; 2]))
     }
 
-    /// A shader returns integers in scalar registers.
+    /// The vector and scalar registers that hold the result. A shader returns integers in scalar
+    /// registers.
     pub fn registers(self, is_shader: bool) -> [Registers; 2] {
         let Self([integers, floats]) = self;
         let (vector, scalar) = match is_shader {
@@ -35,7 +38,8 @@ impl Results {
     }
 }
 
-/// `packs` says whether two 16-bit elements share a register.
+/// Counts the 32-bit words of the result's integers and floats. `packs` is whether two 16-bit
+/// elements share a register.
 fn words(definition: &str, packs: bool) -> Option<[u16; 2]> {
     let (head, _) = definition
         .trim_start()

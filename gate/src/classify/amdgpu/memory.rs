@@ -42,7 +42,8 @@ pub fn data_operand(effects: &Effects, memory: MemoryUse) -> Option<&RegisterUse
     }
 }
 
-/// `addresses` is how many of the instruction's inputs make up its address.
+/// Describes the memory access of a load or a store. `addresses` is how many of its inputs make up
+/// its address.
 pub fn access(
     operation: &Operation,
     memory: MemoryUse,

@@ -1,4 +1,5 @@
-//! Reads AMDGPU assembly as data flow, with the emulator's table of what instructions read and write.
+//! Reads AMDGPU assembly as data flow, using the emulator's table of what instructions read and
+//! write.
 
 mod convention;
 mod memory;
@@ -18,7 +19,8 @@ pub use self::convention::Results;
 use self::registers::{Tracker, Unit, Units};
 use super::flow::{Access, Flow, Node, Role, Source, span_of};
 
-/// Finding where a register was written takes time for each block, so there is a limit to them.
+/// The most blocks in a function that is analysed. Finding where a register was written takes time
+/// for each.
 const MOST_BLOCKS: usize = 2000;
 const SHADER_RETURN: &str = "; return to shader part epilog";
 const MOVES: [&str; 9] = [
@@ -42,8 +44,8 @@ pub fn has_halves(line: &str) -> bool {
     line.contains(".l") || line.contains(".h")
 }
 
-/// Gives `None` if the data flow can't be worked out, as for an unknown instruction or a computed
-/// jump.
+/// Builds the data flow of a function. `None` if it can't be worked out, as for an unknown
+/// instruction or a computed jump.
 pub fn read<'a>(lines: &'a [String], results: Results, has_halves: bool) -> Option<Flow<'a>> {
     let mut reader = Reader {
         flow: Flow::default(),
@@ -303,8 +305,8 @@ impl<'a> Reader<'a> {
         Some(writes)
     }
 
-    /// A lane that is switched off keeps its registers until it is switched on again, with or
-    /// without a branch around the code between.
+    /// Tracks an instruction that writes `exec`. A lane that is switched off keeps its registers
+    /// until it is switched on again, with or without a branch around the code between.
     fn change_mask(&mut self, opcode: &str) {
         let restores = opcode.starts_with("s_or")
             || opcode.contains("n2_save")

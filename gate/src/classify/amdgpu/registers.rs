@@ -41,15 +41,15 @@ struct Predecessors {
     of_lanes: Vec<usize>,
 }
 
-/// Follows the writes of a function in the order of its text. A read that its own block doesn't
-/// answer is left open until [`Tracker::finish`].
+/// Tracks the register writes of a function in the order of its text. A read with no earlier write
+/// in its own block stays open until [`Tracker::finish`].
 pub struct Tracker {
     /// For each unit, its last write and the block of that.
     last: Vec<Option<(usize, Source)>>,
     /// What each block leaves in the units that it writes.
     exits: FxHashMap<(usize, Unit), Source>,
     predecessors: Vec<Predecessors>,
-    /// The node, its input, the block and the unit.
+    /// The unresolved reads, each as its node, input, block and unit.
     open: Vec<(usize, usize, usize, Unit)>,
 }
 
@@ -115,7 +115,7 @@ impl Tracker {
         self.exits.insert((self.block(), unit), source);
     }
 
-    /// Answers the open reads, and lets each read of a copied register read the original.
+    /// Resolves the open reads, and lets each read of a copied register read the original.
     pub fn finish(self, flow: &mut Flow, is_copy: impl Fn(usize) -> bool) {
         let mut known: FxHashMap<(usize, Unit), Input> = FxHashMap::default();
         for &(node, index, block, unit) in &self.open {

@@ -7,9 +7,9 @@ use serde::Serialize;
 /// A function's use of registers and of waits on one processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Resources {
-    /// With the accumulators, where they share the register file.
+    /// Vector registers, including the accumulators where they share the register file.
     pub vgprs: usize,
-    /// With those that the hardware keeps for `vcc` and the like.
+    /// Scalar registers, including those that the hardware keeps for `vcc` and the like.
     pub sgprs: usize,
     /// Registers that are saved to memory, to accumulators, or to a lane of a vector register.
     pub spills: usize,
@@ -19,7 +19,7 @@ pub struct Resources {
     pub occupancy: Option<usize>,
 }
 
-/// What a body shows whatever the processor.
+/// The part of a function's resource use that doesn't depend on the processor.
 #[derive(Debug, Default)]
 pub struct Usage {
     /// One more than the highest register of each file.
@@ -81,7 +81,8 @@ impl Usage {
         usage
     }
 
-    /// `command` is llc's, which may change the features of the processor `target`.
+    /// Computes the resources on the processor `target`. `command` is llc's, which may change the
+    /// processor's features.
     pub fn on(&self, target: &str, command: &[String]) -> Resources {
         let has = |feature: &str| command.iter().any(|word| word.contains(feature));
         // A triple names the target only where there is no `-mcpu`.

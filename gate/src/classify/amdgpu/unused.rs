@@ -5,7 +5,8 @@
 
 use crate::classify::flow::{Flow, Input, Node, Source};
 
-/// A vector register has `width` units.
+/// Drops the inputs that are unused high words of 64-bit operands. A vector register has `width`
+/// units.
 pub fn forget_high_words(flow: &mut Flow, width: usize) {
     // For each node, one more than the last of its results that is used.
     let mut used = vec![0; flow.nodes.len()];
