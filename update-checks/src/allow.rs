@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-/// Silences the rules that follow it on the next line.
+/// Starts a comment that silences the rules it names on the next line.
 const ALLOW: &str = "rlit-allow:";
-/// Silences the rules that follow it in the whole file.
+/// Starts a comment that silences the rules it names in the whole file.
 const ALLOW_IN_FILE: &str = "rlit-allow-file:";
 
 /// The `rlit-allow` comments of one file.

@@ -82,7 +82,7 @@ impl Block<'_> {
         &rest[rest.iter().take_while(|c| c.kind == Kind::Same).count()..]
     }
 
-    /// The places of the checks that match a line each, but lack a generator's padding.
+    /// The indexes of the checks that match a line each, but lack a generator's padding.
     pub(crate) fn unpadded(&self) -> Vec<usize> {
         let is_unpadded = |check: &Check| {
             matches!(check.kind, Kind::Plain | Kind::Next)

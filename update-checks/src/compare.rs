@@ -1,4 +1,4 @@
-//! The one comparison: for this function under this RUN line, the expected text and the actual text.
+//! Compares the checks of each function under each RUN line with what the compiler printed.
 //!
 //! Each RUN line is compared alone, with whichever block its prefixes select, so how blocks are laid
 //! out among prefixes makes no difference. New checks are written only for functions that differ.
@@ -133,7 +133,7 @@ impl<'t> Comparer<'t, '_> {
         })
     }
 
-    /// `None` if the function has no checks and nothing to check.
+    /// Compares `function` with its `old` checks. `None` if it has no checks and nothing to check.
     fn actual(&mut self, function: &Printed, old: Option<&Block>) -> Option<Actual> {
         let dialect = self.compiled.dialect;
         let is_loose = old.is_some_and(|old| dialect.is_loose(old));
@@ -167,8 +167,9 @@ impl<'t> Comparer<'t, '_> {
             .any(|prefix| self.run.uses(prefix))
     }
 
-    /// Which globals have checks depends on the other RUN lines, so only those that have count,
-    /// unless every global is to be checked and the RUN line shares no prefix.
+    /// Compares the checks of globals. Which globals have checks depends on the other RUN lines, so
+    /// a global without one is no difference, unless every global is to be checked and the RUN line
+    /// shares no prefix.
     fn globals(&mut self) -> Option<Comparison<'t>> {
         let (test, all) = (self.test, &self.compiled.globals);
         let expected = test.expected_globals(self.run)?;

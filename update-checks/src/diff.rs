@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use similar::{Algorithm, ChangeTag, TextDiff};
 
-/// After this long a diff is finished roughly, though still rightly.
+/// The time limit for a diff. Past it, the diff is still right but may be longer than it need be.
 const DIFF_TIME: Duration = Duration::from_secs(2);
 const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();

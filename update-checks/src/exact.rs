@@ -27,7 +27,8 @@ pub(crate) struct Bindings {
 }
 
 impl Bindings {
-    /// For old checks that are to stand among new ones, and so must name globals as those do.
+    /// Bindings for old checks that are to stand among new ones, and so must name globals as those
+    /// do.
     pub fn beside_new_checks() -> Self {
         Self {
             needs_numbers: true,
@@ -120,7 +121,8 @@ impl Bindings {
             || name[without_trailing_digits(name).len()..] == *number
     }
 
-    /// False if the value has a variable already, so that this check fails to tie the two.
+    /// Binds the variable `name` to `value`. Returns false if the value has another variable
+    /// already, so that this check fails to tie the two.
     fn define(&mut self, name: &str, value: &str) -> bool {
         self.values.insert(name.to_owned(), value.to_owned());
         !value.starts_with('%')

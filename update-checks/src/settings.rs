@@ -108,7 +108,7 @@ impl Spec {
     }
 }
 
-/// The options that every script records, after its own. The first stands for all the filters.
+/// The options that every script records, after its own. `--filter` stands for all the filters.
 const COMMON_OPTIONS: [&str; 9] = [
     "--filter",
     "--include-generated-funcs",

@@ -18,7 +18,7 @@ use crate::{Error, Run};
 pub enum Variation<'a> {
     /// They read this text in place of the test.
     Source(&'a [u8]),
-    /// Likewise, and the first one's errors stay apart from its output even after `2>&1`.
+    /// Like `Source`, and the first one's errors stay apart from its output even after `2>&1`.
     SourceWithErrorsApart(&'a [u8]),
     /// Only the first runs, with these further arguments.
     Arguments(&'a [&'a str]),

@@ -17,13 +17,14 @@ use crate::{Error, Output, Run, StandIn, Test};
 
 /// The compiler that is built in, as [`rlit_lit::Host::tools`] names it.
 const BUNDLED: &str = "refllc";
-/// The compiler on PATH may be any release, so it doesn't stand in for a suite's own.
+/// The error for a suite whose compiler is unknown. The one on PATH may be any release, so it
+/// doesn't stand in.
 pub(super) const NAME_A_COMPILER: &str = "the suite's config does not load, so its compiler is \
     unknown; name the build with --build, or the compiler with --llc-binary, --opt-binary or \
     --tool-binary";
 const MAX_LOG_LINES: usize = 20;
 
-/// Where a file's RUN lines get their meaning.
+/// Whether a file is in a suite, whose config gives its RUN lines their meaning.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Home {
     Suite,
@@ -181,7 +182,8 @@ impl<'a> Runner<'a> {
         deciding
     }
 
-    /// The bundled compiler prints exactly what llc does only under `-global-isel`.
+    /// Uses the bundled compiler for llc. It prints exactly what llc does only under
+    /// `-global-isel`, so any other RUN line is an error.
     fn fall_back(&mut self, test: &Test, runs: &[&Run]) -> Result<String, Error> {
         let is_exact =
             |run: &Run| test.format.prints_assembly(run) && run.is_switched_on("global-isel");

@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::test::source::without_bom;
 use crate::{Error, Origin, conflicts};
 
-/// Enough for a NOTE line to name its script.
+/// How many bytes of a file are read to find the script that its NOTE line names.
 const HEAD_LENGTH: u64 = 512;
 
 pub(super) struct Found {
@@ -43,7 +43,7 @@ impl Search {
         search
     }
 
-    /// The largest come first, so that none of them is left to run alone at the end.
+    /// Takes the files, largest first, so that no large one is left to run alone at the end.
     pub fn take_files(&mut self) -> Vec<Found> {
         let mut files: Vec<Found> = std::mem::take(&mut self.found).into_values().collect();
         files.sort_by_key(|file| std::cmp::Reverse(file.size));
@@ -114,7 +114,8 @@ fn as_path(bytes: &[u8]) -> &Path {
     Path::new(std::ffi::OsStr::from_bytes(bytes))
 }
 
-/// By lit's conventions, hidden files, scratch files and tests' inputs are not tests.
+/// Whether to search `entry`. By lit's conventions, hidden files, scratch files and tests' inputs
+/// are not tests.
 fn may_hold_tests(entry: &DirEntry) -> bool {
     let name = entry.file_name();
     let is_excluded =

@@ -203,7 +203,7 @@ impl Options {
     }
 }
 
-/// `--check-globals` may be followed by its value or by a test.
+/// Joins `--check-globals` to its value with `=`, since the next word may also be a test.
 fn join_check_globals(args: Vec<OsString>) -> Vec<OsString> {
     let mut joined: Vec<OsString> = Vec::new();
     for arg in args {

@@ -13,7 +13,8 @@ use crate::emulate::{Counts, Emulation, WrongFunction};
 use crate::text::{counted, listed};
 use crate::{Error, unified_diff};
 
-/// Errors in writing are ignored, except in a diff: the files and the exit status matter more than the messages.
+/// Prints the results and counts them. Errors in writing are ignored, except in a diff: the files
+/// and the exit status matter more than the messages.
 pub(super) struct Report<'a> {
     options: &'a Options,
     has_color: bool,
@@ -58,7 +59,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// Progress goes by bytes, since the large files come first.
+    /// Shows a progress bar. It counts bytes, since the large files come first.
     pub fn show_progress(&mut self, total_size: u64) {
         let style = ProgressStyle::with_template(
             "{percent:>3}% [{wide_bar:.green}] {msg}, about {eta} left",

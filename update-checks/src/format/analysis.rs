@@ -38,7 +38,8 @@ impl Generator for Analysis {
         pattern.rsplit('\'').nth(1).unwrap_or(pattern)
     }
 
-    /// Checks in the style of LLVM 22, which spell a plan's values out, stay in that style.
+    /// Picks the dialect. Checks in the style of LLVM 22, which spell a plan's values out, stay in
+    /// that style.
     fn dialect(&self, test: &Test, _: &Run) -> Result<&'static dyn Dialect, Error> {
         let old_style = regex!(r"vp<%[0-9]+>[, )\n]|-NEXT: .*VPlan");
         Ok(

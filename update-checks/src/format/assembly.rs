@@ -170,7 +170,7 @@ impl Assembly {
     }
 }
 
-/// A loop comment shrinks to `#`, and a `#` with nothing after it goes, unless it is alone.
+/// Shrinks a loop comment to `#`, and drops a `#` with nothing after it unless it is alone.
 fn without_loop_comment(line: &str) -> Option<String> {
     let hash = line.find('#')?;
     let openers = ["# =>This Inner Loop Header:", "# in Loop:"];
@@ -198,7 +198,8 @@ struct Bounds<'t> {
     body: Range<usize>,
 }
 
-/// `by_table` with the functions that it lacks, and with each body neither short nor long.
+/// Adds the functions that `by_table` lacks, and corrects the bodies that end too early or too
+/// late.
 fn completed<'t>(by_table: Vec<Bounds<'t>>, output: &'t str, test: &Test) -> Vec<Bounds<'t>> {
     let defined: Vec<&str> = test.outline.sites.iter().map(|site| &*site.name).collect();
     let extents = shape::functions(output, &defined);
@@ -249,7 +250,7 @@ impl Dialect for Assembly {
         functions.into_iter().map(printed).collect()
     }
 
-    /// Checks that 32-bit and 64-bit x86 share should not differ in every `ret`.
+    /// Loose checks have a regex in `ret`, so that 32-bit and 64-bit x86 can share them.
     fn is_loose(&self, old: &Block) -> bool {
         old.checks
             .iter()
@@ -283,8 +284,8 @@ impl Dialect for Assembly {
     }
 }
 
-/// SPIR-V names its functions in a table above them all, so only the first can have its name for a
-/// label. LLVM's script checks no other.
+/// The dialect of SPIR-V. It names its functions in a table above them all, so only the first can
+/// have its name for a label. LLVM's script checks no other.
 pub(super) struct SpirV(pub Assembly);
 
 impl Dialect for SpirV {

@@ -25,7 +25,7 @@ pub(super) fn defined_name(line: &str) -> Option<String> {
     rest.trim_ascii_start().starts_with('(').then_some(name)
 }
 
-/// Blank lines above the checks go, and so do the separators below their start.
+/// Deletes the blank lines above the checks, and the separators below their start.
 pub(super) fn tidy_function(test: &Test, site: &Site, edits: &mut [Edit]) {
     let start = test.format.insertion_point(test, site, edits);
     for (index, edit) in (site.head.start..).zip(&mut edits[site.head.start..start]) {

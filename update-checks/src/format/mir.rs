@@ -116,8 +116,9 @@ impl Generator for Mir {
         false
     }
 
-    /// A body has one plain check, unless it is filtered or from before the script wrote `-NEXT`. So
-    /// any that come before that one, as of `stackSize:`, are the user's.
+    /// Finds the plain checks that come before the body's first, such as one of `stackSize:`. A
+    /// generated body has only one plain check, unless it is filtered or from before the script
+    /// wrote `-NEXT`.
     fn added_by_hand(&self, test: &Test, block: &Block) -> Vec<usize> {
         let first_next = block
             .checks
@@ -347,7 +348,7 @@ fn definition(line: &str) -> Option<(usize, &str)> {
     (is_opcode && are_virtual).then_some((targets.len(), opcode))
 }
 
-/// As in `undef %3.sub0:vreg_64` or `%0:_(<2 x s32>)`.
+/// Whether `text` is a virtual register, as in `undef %3.sub0:vreg_64` or `%0:_(<2 x s32>)`.
 fn is_virtual_register(text: &str) -> bool {
     let text = text
         .trim_start_matches("dead ")

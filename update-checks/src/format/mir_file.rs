@@ -33,7 +33,8 @@ pub(super) fn outline(test: &Test) -> Outline {
     outline
 }
 
-/// Checks go after all comments, but before the hand-written checks that follow them now.
+/// The line before which a function's checks go: after all comments, but before the hand-written
+/// checks that follow them now.
 pub(super) fn insertion_point(test: &Test, site: &Site, edits: &[Edit]) -> usize {
     let later = (site.first_replaced(edits)).map_or(0..0, |first| first..site.head.end);
     let lines = &test.existing.lines[test.existing.within(&later)];

@@ -50,7 +50,8 @@ use crate::{Error, Output, Run, RunComparison, Scope, Settings, Test, Update, co
 pub struct Format(&'static dyn Generator);
 
 impl Format {
-    /// A test with no NOTE line gets the first that [suits](Generator::suits) its RUN lines.
+    /// Every format. A test with no NOTE line gets the first that [suits](Generator::suits) its RUN
+    /// lines.
     pub const ALL: &[Self] = &[
         Self(&ir::Ir),
         Self(&analysis::Analysis),

@@ -107,12 +107,13 @@ impl<'a> Rules<'a> {
     }
 }
 
-/// A pattern that backtracks past its limit counts as not matching.
+/// Whether `regex` matches `text`. A pattern that backtracks past its limit counts as not matching.
 fn matches(regex: &Regex, text: &str) -> bool {
     regex.is_match(text).unwrap_or(false)
 }
 
-/// By LLVM's convention, only the last line of a function named `stress...` is checked.
+/// Cuts the body of a function named `stress...` to its last line, which by LLVM's convention is
+/// all that is checked.
 pub(super) fn shorten_stress_test(mut function: Printed) -> Printed {
     if function.name.starts_with("stress") {
         let last = function.body.lines().last().unwrap_or_default().to_owned();
@@ -154,7 +155,8 @@ pub(super) fn escape_runs<'t>(text: &'t str, doubled: &[u8]) -> Cow<'t, str> {
     result
 }
 
-/// Assembly: an indent becomes two or three columns, and other runs of blanks one space.
+/// Squeezes the blanks of a line of assembly. An indent becomes two or three columns, and other
+/// runs of blanks one space.
 pub(super) fn squeeze_assembly(line: &str, out: &mut String) {
     let (indent, mut rest) = span(line.trim_end_matches(BLANKS), is_blank);
     out.push_str(match indent.as_bytes() {
@@ -170,8 +172,9 @@ pub(super) fn squeeze_assembly(line: &str, out: &mut String) {
     out.push_str(rest);
 }
 
-/// IR and analyses: indents stay, with tab stops every two columns, and other runs of blanks become
-/// one space. As in LLVM's scripts, a line whose first word is one character loses its indent.
+/// Squeezes the blanks of IR or an analysis. Indents stay, with tab stops every two columns, and
+/// other runs of blanks become one space. As in LLVM's scripts, a line whose first word is one
+/// character loses its indent.
 pub(super) fn squeeze_text(text: &str, drops_attributes: bool) -> String {
     let mut out = String::with_capacity(text.len());
     for (number, line) in text.split('\n').enumerate() {

@@ -110,7 +110,8 @@ struct Symbols<'t> {
     names: FxHashMap<String, String>,
     /// Whether a `Begin function` comment awaits its label; `None` in output with no such comments.
     is_announced: Option<bool>,
-    /// AIX makes up a symbol for a name that its assembler would reject.
+    /// The original names of renamed symbols. AIX makes up a symbol for a name that its assembler
+    /// would reject.
     renamed: FxHashMap<&'t str, &'t str>,
 }
 

@@ -41,7 +41,8 @@ pub(super) fn undecorated(symbol: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Windows ends the symbols of some calling conventions in `@8` or `@@8`.
+/// `symbol` without the `@8` or `@@8` that Windows appends for some calling conventions, if it has
+/// that.
 pub(super) fn without_argument_size(symbol: &str) -> Option<&str> {
     let (name, size) = symbol.rsplit_once('@')?;
     is_number(size).then(|| name.trim_end_matches('@'))

@@ -230,7 +230,7 @@ pub(super) static SELECTION_DAG: Assembly = Assembly::new(Syntax {
     )
 });
 
-/// The longest entry that a triple starts with decides.
+/// The dialect of each target. The longest entry that a triple starts with decides.
 #[rustfmt::skip]
 static TRIPLES: &[(&[&str], &dyn Dialect)] = &[
     (&["aarch64", "arm64", "arm64ec"], &AARCH64),
@@ -263,7 +263,7 @@ static TRIPLES: &[(&[&str], &dyn Dialect)] = &[
     (&["xtensa"], &XTENSA),
 ];
 
-/// LLVM's script reads these as x86 when only `-march` names them, and that works.
+/// The targets that LLVM's script reads as x86 when only `-march` names them, which works.
 const MARCHES_READ_AS_X86: [&str; 9] = [
     "bpf",
     "csky",

@@ -39,7 +39,7 @@ pub(super) fn loosen(body: &str) -> String {
     body.replace("retl", EITHER).replace("retq", EITHER)
 }
 
-/// A shuffle's comment says what it does, so its operands need no check.
+/// Leaves a shuffle's operands open, since its comment says what it does.
 fn hide_shuffle_operands(line: &str, settings: &Settings) -> Option<String> {
     let (code, comment) = line.split_once('#')?;
     let effect = comment.trim_start_matches('#').strip_prefix(' ')?;
@@ -70,7 +70,7 @@ fn is_shuffle_target(text: &str) -> bool {
     }
 }
 
-/// A spill may use any slot, through the stack pointer or the frame pointer.
+/// Leaves a spill's slot open, and whether it is reached through the stack or the frame pointer.
 fn hide_spill_slot(line: &str) -> Option<String> {
     (line.ends_with("Spill") || line.ends_with("Reload")).then(|| {
         let slot = regex!(r"-?[0-9]+\(%([er])[sb]p\)");

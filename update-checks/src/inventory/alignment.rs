@@ -143,7 +143,8 @@ fn keys<'c>(
 /// Whether `banned` is still banned everywhere between the places that two old checks have now.
 ///
 /// A `-NOT` guards only the gap between its neighbours, so a new check beside it halves its reach.
-/// `was_chained` tells that the check after it was a `-NEXT` or the like. The guard may end at a check that `starts_anew`, as that of a new function does.
+/// `was_chained` is whether the check after it was a `-NEXT` or the like. The guard may end at a
+/// check that `starts_anew`, as that of a new function does.
 pub(super) fn is_still_banned(
     banned: &Pattern,
     [before, after]: [&[Outcome]; 2],

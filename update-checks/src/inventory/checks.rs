@@ -20,7 +20,8 @@ use crate::text::regex;
 use crate::{Origin, Test};
 
 const OPTIONS_VARIABLE: &str = "FILECHECK_OPTS";
-/// A `-COUNT-n` stands for n checks, so that it compares with n lines, but for at most so many.
+/// The most checks that a `-COUNT-n` is expanded to. It stands for n checks, so that it compares
+/// with n lines.
 const MOST_COPIES: u32 = 100;
 
 #[derive(Clone, Debug)]

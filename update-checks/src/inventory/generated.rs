@@ -46,7 +46,8 @@ impl Comparer<'_> {
         })
     }
 
-    /// An exact check may lack the comment that ends its line, so cutting one off must show here.
+    /// Describes the checks whose trailing comment was cut off. An exact check may lack that
+    /// comment, so nothing else would notice.
     pub fn cut_comments(&self, old: &Section, new: &Section) -> Vec<String> {
         let is_cut = |(old, new): &(&Check, &Check)| {
             old.pattern
@@ -62,7 +63,8 @@ impl Comparer<'_> {
         lost
     }
 
-    /// Which globals get checks depends on the output, so only one that is still printed is lost.
+    /// Reports the lost checks of globals. Which globals get checks depends on the output, so only
+    /// one that is still printed is lost.
     pub fn compare_globals(&mut self) {
         let has_fewer = self.new.globals.len() < self.old.globals.len();
         let Some(output) = self.output.filter(|_| has_fewer) else {

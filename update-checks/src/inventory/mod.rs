@@ -161,7 +161,8 @@ impl<'a> Inventory<'a> {
     }
 }
 
-/// Leaves `%(line)` unexpanded, so that a RUN line which has only moved stays the same.
+/// Parses the script with `%(line)` left unexpanded, so that a RUN line which has only moved stays
+/// the same.
 fn parse(text: &[u8]) -> Result<Script, script::Error> {
     match text.contains_str("%(line") {
         true => Script::parse(&text.replace("%(line", "%(LINE")),

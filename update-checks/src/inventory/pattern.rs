@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use rlit_filecheck::Options;
 use rlit_filecheck::syntax::{Piece, pieces};
 
-/// Stands for text that is not known. Only a wildcard such as `.*` matches it.
+/// A placeholder for text that is not known. Only a wildcard such as `.*` matches it.
 const UNKNOWN: &str = "\x01";
 const WILDCARDS: [&str; 2] = [".*", ".+"];
 

@@ -133,7 +133,8 @@ impl Builder<'_, '_> {
         (self.steps.iter()).any(|step| step.replaces.iter().any(|file| file == name))
     }
 
-    /// A line that only bash can read is the same as long as its words are.
+    /// The step for a line that only bash can parse. It counts as unchanged as long as its words
+    /// are.
     fn unparsed(&self, line: &RunLine) -> Step {
         let words = Vec::from_iter(
             line.text()
@@ -308,7 +309,8 @@ impl Builder<'_, '_> {
         shell::which(name, search_path.map(|path| &**path), folder).unwrap_or_else(|| name.into())
     }
 
-    /// Expected output, as `diff` takes it, is no script: a change to it makes the test fail.
+    /// The text of the scripts that `call` runs or reads. Expected output, as `diff` takes it, is
+    /// no script: a change to it makes the test fail.
     fn scripts(&self, call: &ToolCall) -> Vec<Vec<u8>> {
         let arguments = call
             .call

@@ -18,7 +18,8 @@ use crate::block::Block;
 use crate::format::scrub::without_comment;
 use crate::text::{is_number, is_word, regex};
 
-/// lit reads its keywords anywhere in a line when a colon follows, as it does in `[[DRY_RUN:%.*]]`.
+/// Whether lit would read a keyword at the end of `name`. It does so anywhere in a line when a
+/// colon follows, as in `[[DRY_RUN:%.*]]`.
 pub(crate) fn ends_like_lit_keyword(name: &str) -> bool {
     let keywords = [
         "RUN",

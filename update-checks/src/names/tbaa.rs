@@ -1,4 +1,4 @@
-//! From version 6 on, a TBAA tag's variable names the type that is accessed: `INT_TBAA3`.
+//! Names the variable of a TBAA tag after the accessed type, as in `INT_TBAA3`, from version 6 on.
 
 use rustc_hash::FxHashMap;
 
@@ -8,7 +8,8 @@ use super::values::nodes;
 /// What each tag's variable starts with, such as `INT_`, by node.
 pub(crate) type TypeNames = FxHashMap<String, String>;
 
-/// Empty if any tag is in a form whose type is not known by name.
+/// Reads the type of each TBAA tag in `module`. Empty if any tag is in a form whose type is not
+/// known by name.
 pub(crate) fn type_names(module: &str) -> TypeNames {
     let uses = module.match_indices("!tbaa !");
     let mut tags = uses
@@ -29,7 +30,7 @@ pub(crate) fn type_names(module: &str) -> TypeNames {
     tags.map(named).collect::<Option<_>>().unwrap_or_default()
 }
 
-/// Clang calls a pointer to int `p1 int`.
+/// Shortens a type's name. For example `p1 int`, which is clang's pointer to int, becomes `intptr`.
 fn short_name(name: &str) -> String {
     match name.split_once(' ') {
         Some((depth, pointee)) if depth.starts_with('p') => match pointee.starts_with("omnipotent")

@@ -30,7 +30,7 @@ pub(crate) enum Shape {
     Node,
     /// A number that changes with every LLVM build, so its variable is numbered by appearance.
     Opcode,
-    /// Likewise, for an address in the compiler's memory.
+    /// An address in the compiler's memory. Its variable is also numbered by appearance.
     Address,
 }
 
@@ -89,7 +89,8 @@ const fn node(stem: &'static str, lead: &'static str) -> ValueKind {
     kind(stem, '!', lead, Shape::Node)
 }
 
-/// The first row that matches wins. The first two are new in version 5.
+/// The kinds of value in an IR function. The first row that matches wins. The first two are new in
+/// version 5.
 const IN_FUNCTIONS: &[ValueKind] = &[
     kind("BB", '%', "label %", Shape::Name),
     anchored(kind("BB", '%', "", Shape::Label)),

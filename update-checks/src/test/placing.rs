@@ -1,5 +1,5 @@
-//! For formats whose checks stand above a function's first line, and whose functions get their names
-//! from the output.
+//! Places the checks of formats in which they stand above a function's first line, and whose
+//! functions get their names from the output.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

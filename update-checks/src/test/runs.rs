@@ -173,7 +173,8 @@ fn must_crash(call: &shell::Call) -> bool {
         .any(|wrapper| matches!(wrapper, Wrapper::Not { crash: true, .. }))
 }
 
-/// Returns nothing unless `check` expects to match what some program prints.
+/// Reads a RUN line's call of FileCheck. `None` unless `check` expects to match what some program
+/// prints.
 fn read(directive: &Directive, check: CheckCall) -> Option<Piped> {
     let tools = Vec::from_iter(check.upstream.iter().map(|stage| stage.tool));
     let compiler = match Format::ALL

@@ -53,7 +53,7 @@ impl<'a> Source<'a> {
         self.lines.len()
     }
 
-    /// Lines are indexed from 0.
+    /// The line at `index`, counted from 0, without trailing white space.
     pub fn line(&self, index: usize) -> &str {
         &self.text[self.span(index)]
     }
@@ -87,7 +87,8 @@ impl<'a> Source<'a> {
     }
 }
 
-/// `from_utf8` is several times faster than `from_utf8_lossy` on text that is valid.
+/// Decodes `bytes` lossily. It tries `from_utf8` first, which is several times faster on valid
+/// text.
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }

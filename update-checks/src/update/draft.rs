@@ -16,7 +16,7 @@ use crate::{Error, Output, Test};
 pub(crate) enum Line<'a> {
     /// The old line with this index.
     Old(usize),
-    /// Likewise, with an indent of two columns if it has any.
+    /// The old line with this index, indented by two columns if it has any indent.
     Reindented(usize),
     New(&'a str),
     Check(&'a str, Check<'a>),
@@ -31,7 +31,7 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// Adds prefixes until they leave nothing to be desired by `needs`.
+    /// Adds prefixes until `needs` finds no RUN line that lacks one.
     pub fn new(test: &'a Test<'a>, needs: impl Fn(&[Prefix]) -> Vec<Need>) -> Self {
         let runs = Vec::from_iter(0..test.runs.len());
         let (Sharing { prefixes, .. }, added) =

@@ -8,7 +8,8 @@ use crate::test::existing::Role;
 use crate::test::outline::Site;
 use crate::{Error, Output, Test};
 
-/// Its lists are parallel to [`Test::runs`], and a RUN line is known by its place there.
+/// The inputs of an update. Its lists are parallel to [`Test::runs`], and a RUN line is known by
+/// its index there.
 pub(super) struct Inputs<'a> {
     pub test: &'a Test<'a>,
     pub scope: Scope<'a>,
@@ -85,8 +86,8 @@ impl<'a> Inputs<'a> {
         self.test.checked_in_order(&self.test.runs[run])
     }
 
-    /// A function that LLVM's scripts overlook gets checks only if it has some, in a new test, or on
-    /// request.
+    /// Whether to leave `site` without checks. A function that LLVM's scripts overlook gets checks
+    /// only if it has some, in a new test, or on request.
     pub fn overlooks(&self, site: &Site) -> bool {
         let is_requested =
             self.test.is_new || self.scope.fill || self.scope.functions.contains(&site.name);

@@ -107,7 +107,8 @@ pub(crate) fn by_function(test: &Test, outputs: &[Output], scope: Scope) -> Resu
     })
 }
 
-/// What is closest to LLVM's scripts comes first, and nearly always passes.
+/// Tries each [`Strategy`] in turn. The one closest to LLVM's scripts comes first, and nearly
+/// always passes.
 fn first_that_passes(inputs: &Inputs, replaced: Replaced) -> Result<Update, Error> {
     attempt(inputs, replaced, Strategy::LikeScripts).or_else(|error| {
         let mut strategies = [Strategy::ShareLess, Strategy::UniqueNames].into_iter();

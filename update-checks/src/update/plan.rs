@@ -19,7 +19,7 @@ pub(super) enum Strategy {
     /// RUN lines share no checks of a function that one of them seems not to print, and none of
     /// globals that differ. In IR, new checks share no global variables with old ones.
     ShareLess,
-    /// Besides, no two values get the same variable.
+    /// As `ShareLess`, and no two values get the same variable.
     UniqueNames,
 }
 
@@ -43,7 +43,7 @@ pub(super) struct Plan<'a> {
     pub sharing: Sharing,
     pub new_prefixes: Vec<NewPrefix>,
     pub functions: Vec<Checked<'a>>,
-    /// Whole lines.
+    /// The checks of globals before and after the functions, as whole lines.
     pub globals_before: Vec<String>,
     pub globals_after: Vec<String>,
     /// For each RUN line, the functions that it prints and that stay unchecked, as they were.

@@ -9,7 +9,8 @@ use crate::block::Block;
 use crate::exact::Bindings;
 use crate::format::{Dialect, Place, Printed};
 
-/// RUN lines are numbered by their place in [`crate::Test::runs`].
+/// A prefix and the RUN lines that use it, which are numbered by their index in
+/// [`crate::Test::runs`].
 pub(crate) struct Prefix {
     pub name: String,
     pub runs: Vec<usize>,
@@ -56,7 +57,7 @@ pub(super) struct Choice<'a> {
 }
 
 impl Sharing {
-    /// `lists` has each RUN line with the names of its prefixes.
+    /// Numbers the prefixes in `lists`, which has each RUN line with the names of its prefixes.
     pub fn new(lists: &[(usize, Vec<String>)], prefers_most_shared: bool) -> Self {
         let mut prefixes: Vec<Prefix> = Vec::new();
         let mut number = |run, name: &String| {

@@ -22,7 +22,7 @@ use crate::{Error, Output, Reading, Run, Scope, Settings, Test, Update};
 
 pub(super) struct Clang;
 
-/// How RUN lines call it in clang's own suite.
+/// The substitutions by which RUN lines call clang in its own suite.
 const SUBSTITUTED: [&str; 3] = ["%clang", "%clang_cc1", "%clangxx"];
 
 impl Generator for Clang {
@@ -151,7 +151,7 @@ impl Generator for Clang {
         }
     }
 
-    /// Lone comment leaders above the function go.
+    /// Deletes the lone comment leaders above the function.
     fn tidy_function(&self, test: &Test, site: &Site, edits: &mut [Edit]) {
         for index in (0..site.lines.start).rev() {
             if test.source.line(index).trim_ascii_start() == test.format.check_leader() {

@@ -186,7 +186,8 @@ impl Assembler<'_> {
         Ok([self.each(first, marker)?, self.each(second, marker)?].concat())
     }
 
-    /// Returns nothing unless the output has a marker after each input, and no other.
+    /// Runs `inputs` with a marker after each, and splits the output at the markers. `None` unless
+    /// the output has a marker after each input, and no other.
     fn marked(&self, inputs: &[&str], marker: &Marker) -> Result<Option<Vec<Printed>>, Error> {
         let (marker, mark) = (marker.0, &marker.1[..]);
         let others = inputs.iter().filter(|&&input| input != marker);

@@ -16,7 +16,7 @@ const ROOT: &str = "INSTS";
 /// How many substitutions are made at most. The largest test of LLVM 22 takes a few thousand.
 const MAX_STEPS: usize = 1_000_000;
 
-/// An instruction that grows past this comes from a name that is defined through itself.
+/// The longest instruction allowed. A longer one comes from a name that is defined through itself.
 const MAX_LENGTH: usize = 1000;
 
 /// The instructions that the test's templates stand for, if it has any.

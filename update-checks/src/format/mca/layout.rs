@@ -178,8 +178,8 @@ impl<'a> Layout<'a> {
         Some(rows)
     }
 
-    /// A blank line goes before the rows, and wherever the prefix changes, except between single
-    /// rows that are alternatives.
+    /// Writes `rows` as checks. A blank line goes before them, and wherever the prefix changes,
+    /// except between single rows that are alternatives.
     fn write_rows(&self, mut rows: Vec<Row<'a>>, lines: &mut Vec<Line<'a>>) {
         rows.retain(|(prefix, _)| !self.by_hand.contains(prefix));
         let (mut kinds, mut follows_single) = (directives(), false);

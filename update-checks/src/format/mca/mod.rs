@@ -81,7 +81,8 @@ impl Generator for Mca {
         outline
     }
 
-    /// A prefix with a NOT directive is the user's, as it is for the script.
+    /// Sorts the checks by who wrote them. A prefix with a NOT directive is the user's, as it is
+    /// for the script.
     fn sort_checks(&self, test: &Test, existing: &mut Existing) {
         let by_hand = forbidding_prefixes(existing);
         existing.sort_by_site(test, |line| !by_hand.contains(&line.prefix));
