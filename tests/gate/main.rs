@@ -18,3 +18,4 @@ mod reports;
 mod review;
 mod slips;
 mod watch;
+mod wrong_code;
