@@ -11,8 +11,8 @@ use super::tools::{self, FileUse};
 use super::{Surroundings, clang};
 use crate::shell::{self, Command, CommandList, Redirect, Word};
 
-/// An option may make a tool write a file if it has one of these words, as `-passes=dot-cfg` and
-/// `-pass-remarks-output=x` do.
+/// Words that suggest that an option makes a tool write a file, as in `-passes=dot-cfg` and
+/// `-pass-remarks-output=x`.
 #[rustfmt::skip]
 const WRITING_WORDS: [&str; 22] = [
     "actions", "dir", "directory", "dot", "export", "file", "filename", "gcov", "graph",
@@ -156,7 +156,7 @@ impl Effects {
         }
     }
 
-    /// A script of `sed` can read, write and run anything, but a single `s` command can't.
+    /// Adds a call of `sed`. A script can read, write and run anything, but one `s` command can't.
     fn add_sed(&mut self, arguments: &[Word]) {
         let is_harmless = |word: &&Word| is_among(&["-e", "-E", "-r", "-n"], word.bytes());
         let options = arguments.iter().take_while(is_harmless).count();
