@@ -26,7 +26,9 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>, opt
             Observation::Error(error) => report.errors.push(error),
             Observation::Update(note) => report.notes.push(note),
             Observation::LeftAlone { note, path, text } => {
-                let has_changed = std::fs::read(path).is_ok_and(|now| now != text);
+                // Only a test that is not generated goes to the suite's updater.
+                let has_changed = !rlit_update_checks::is_generated(&text)
+                    && std::fs::read(path).is_ok_and(|now| now != text);
                 report.notes.extend((!has_changed).then_some(note));
             }
             Observation::Patch(patch) => report.patches.push(patch),
