@@ -97,7 +97,7 @@ pub(crate) fn kept_lines(test: &Test) -> Vec<usize> {
         let is_note = note::is_note(line) || (index == 0 && !test.is_new);
         let is_after_stubs = test.existing.stubs_note.is_some_and(|note| index >= note);
         let is_filler = line.is_empty() || test.existing.stubs_note == Some(index);
-        stays[index] &= !is_note && !(is_after_stubs && is_filler);
+        stays[index] &= !(is_note || (is_after_stubs && is_filler));
     }
     (0..stays.len()).filter(|&index| stays[index]).collect()
 }

@@ -193,3 +193,14 @@ fn converting_keeps_a_test_whose_checks_would_be_lost() {
         "{error}"
     );
 }
+
+#[test]
+fn a_run_line_that_stops_printing_is_refused() {
+    let new = update_with("t.s", &test("", SOURCE), ASSEMBLER);
+    let silent = new.replace("-mcpu=old -filetype", "-mcpu=new -filetype");
+    let error = try_update_with("t.s", &silent, ASSEMBLER, |_| true).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "line 4: this RUN line prints nothing for any line of the test"
+    );
+}

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::output::{self, Printed};
 use super::{paragraphs, templates};
 use crate::names::{Counters, Namer, Values};
+use crate::text::listed;
 use crate::update::{Draft, Line, Need, Prefix, agreeing, kept_lines};
 use crate::{Error, Output, Scope, Test, Update};
 
@@ -15,8 +16,10 @@ use crate::{Error, Output, Scope, Test, Update};
 struct Unit<'a> {
     input: &'a str,
     printed: Vec<Printed>,
-    /// For each RUN line: whether it must have checks, even if that takes a new prefix.
-    is_required: Vec<bool>,
+    /// For each RUN line: whether it has checks of this line now.
+    was_checked: Vec<bool>,
+    /// Whether every RUN line that prints something must get checks, even if that takes a new prefix.
+    fills: bool,
 }
 
 pub(super) fn rewrite(test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
@@ -24,7 +27,9 @@ pub(super) fn rewrite(test: &Test, outputs: &[Output], scope: Scope) -> Result<U
     let mut inputs: Vec<&str> = match &expanded {
         Some(lines) => lines.iter().map(String::as_str).collect(),
         None => test
-            .sites()
+            .outline
+            .sites
+            .iter()
             .map(|site| test.source.line(site.lines.start))
             .collect(),
     };
@@ -34,6 +39,7 @@ pub(super) fn rewrite(test: &Test, outputs: &[Output], scope: Scope) -> Result<U
         return Err(Error::new("the test has no line for llvm-mc to read"));
     }
     let units = units(test, &inputs, outputs, scope)?;
+    let notes = vanished(test, &units, outputs)?;
     let draft = Draft::new(test, |all| {
         units.iter().flat_map(|unit| unit.needs(all)).collect()
     });
@@ -56,7 +62,37 @@ pub(super) fn rewrite(test: &Test, outputs: &[Output], scope: Scope) -> Result<U
         lines = paragraphs::arrange(test, &lines, &keys.collect());
     }
     let text = draft.write(&lines)?;
-    draft.finish(text, outputs, scope)
+    let mut update = draft.finish(text, outputs, scope)?;
+    update.notes.extend(notes);
+    Ok(update)
+}
+
+/// Notes on the lines for which a RUN line no longer prints anything. It is an error if that leaves
+/// it, or the whole test, with nothing to check.
+fn vanished(test: &Test, units: &[Unit], outputs: &[Output]) -> Result<Vec<String>, Error> {
+    let prints = |run: usize| units.iter().any(|unit| !unit.printed[run].is_empty());
+    let mut notes = Vec::new();
+    for (index, run) in test.runs.iter().enumerate() {
+        let gone = units
+            .iter()
+            .filter(|unit| unit.was_checked[index] && unit.printed[index].is_empty());
+        let gone: Vec<String> = gone.map(Unit::name).collect();
+        let is_expected = !gone.is_empty() || !(0..test.runs.len()).any(prints);
+        if is_expected && !prints(index) && Output::of(run, outputs).is_some() {
+            return Err(Error::at(
+                run.line,
+                "this RUN line prints nothing for any line of the test",
+            ));
+        }
+        if !gone.is_empty() {
+            notes.push(format!(
+                "RUN line {} no longer prints anything for {}",
+                run.line,
+                listed(&gone)
+            ));
+        }
+    }
+    Ok(notes)
 }
 
 fn units<'a>(
@@ -88,11 +124,7 @@ fn units<'a>(
             Printed::expected_by(&old.map(|old| old.block.checks).unwrap_or_default())
         });
         let mut printed: Vec<Printed> = old.collect();
-        let is_new = printed.iter().all(Printed::is_empty);
-        let is_required = printed
-            .iter()
-            .map(|old| scope.fill || is_new || !old.is_empty())
-            .collect();
+        let was_checked = Vec::from_iter(printed.iter().map(|old| !old.is_empty()));
         for (own, fresh) in printed.iter_mut().zip(&mut fresh) {
             let fresh = fresh.as_mut().and_then(Iterator::next);
             if let Some(fresh) = fresh.filter(|_| scope.includes(input.trim_ascii_start())) {
@@ -102,13 +134,18 @@ fn units<'a>(
         Unit {
             input,
             printed,
-            is_required,
+            fills: scope.fill || !was_checked.contains(&true),
+            was_checked,
         }
     };
     Ok(inputs.iter().map(unit).collect())
 }
 
 impl Unit<'_> {
+    fn name(&self) -> String {
+        format!("`{}`", self.input.trim_ascii_start())
+    }
+
     /// The prefixes whose RUN lines all print the same, the most widely shared first.
     fn usable<'p>(&self, all: &'p [Prefix]) -> Vec<&'p Prefix> {
         let mut usable: Vec<&Prefix> = all
@@ -128,7 +165,8 @@ impl Unit<'_> {
     fn choose<'p>(&self, all: &'p [Prefix]) -> (Vec<&'p Prefix>, Vec<usize>) {
         let mut is_served = vec![false; self.printed.len()];
         let mut was_offered = is_served.clone();
-        let is_due = |run: usize| self.is_required[run] && !self.printed[run].is_empty();
+        let is_due =
+            |run: usize| (self.fills || self.was_checked[run]) && !self.printed[run].is_empty();
         let mut chosen = Vec::new();
         for prefix in self.usable(all) {
             let runs = || prefix.runs.iter().copied();
@@ -146,10 +184,9 @@ impl Unit<'_> {
 
     fn needs(&self, all: &[Prefix]) -> Vec<Need> {
         let groups = agreeing(&self.choose(all).1, |runs| self.agree(runs)).into_iter();
-        let function = || format!("`{}`", self.input.trim_ascii_start());
         groups
             .map(|runs| Need {
-                function: function(),
+                function: self.name(),
                 runs,
             })
             .collect()

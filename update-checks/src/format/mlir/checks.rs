@@ -58,15 +58,8 @@ impl Dialect for Mlir {
         let has_label = !unit.signature.is_empty();
         if namer.is_literal {
             for (index, line) in lines_of(unit).enumerate() {
-                block.push(
-                    if index == 0 && has_label {
-                        Kind::Label
-                    } else {
-                        Kind::Plain
-                    },
-                    " ",
-                    line,
-                );
+                let is_label = index == 0 && has_label;
+                block.push(if is_label { Kind::Label } else { Kind::Plain }, " ", line);
             }
             return block;
         }
