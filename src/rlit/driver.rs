@@ -225,8 +225,8 @@ impl<'a> Driver<'a> {
             self.print(format_args!("\n{finding}\n"));
         }
         if let rest @ 1.. = findings.len().saturating_sub(MOST_FINDINGS) {
-            let all = if report.has_page {
-                "The HTML report"
+            let all = if report.has_page || report.is_review {
+                report.page_hint()
             } else {
                 "--lint"
             };

@@ -6,7 +6,6 @@
 use rayon::prelude::*;
 use rlit_gate::generated;
 use rlit_gate::lint;
-use rlit_gate::paths::show;
 use rlit_gate::report::digest::Digest;
 use rlit_gate::report::{self, Report};
 use rlit_gate::wrong_code::{self, Verdicts};
@@ -26,7 +25,8 @@ impl Driver<'_> {
         let base = self.read_base(&files, &runner)?;
         let base = base.expect("--review requires --base");
         let compare = |file: &lint::File| {
-            generated::updated_since(&base, &show(host, &file.path), &file.path, host)
+            let name = host.relative(&file.path);
+            generated::updated_since(&base, &name.to_string_lossy(), &file.path, host)
         };
         let mut report = Report {
             updated: runner.install(|| files.tests.par_iter().filter_map(compare).collect()),

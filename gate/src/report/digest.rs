@@ -7,20 +7,16 @@
 use std::fmt::{self, Display, Formatter};
 use std::slice;
 
-use anstyle::{AnsiColor, Style};
-
-use super::change::{Change, Grid, LEGEND, Located, MEASURES, OCCUPANCY, Outcome, loss};
 use super::excerpt::Line;
+use super::grid::{Grid, Located};
 use super::groups::{Group, choose, group_errors};
-use super::overview::{self, Entry, functions, known_measures, ranking, targets};
-use super::table::{Cells, write_table};
+use super::overview::{self, functions, targets};
+use super::terminal::{BOLD, DIM, GREEN, RED, WIDTH, YELLOW, style_of, write_ranking, write_test};
 use super::{Error, Report};
 use crate::lint::Finding;
 use crate::text::{backticks, clip, count, some_of};
 
 const MOST_LINES: usize = 150;
-const WIDTH: usize = 120;
-const FUNCTION_WIDTH: usize = 40;
 
 /// The most items of each kind that the digest shows.
 struct Limits {
@@ -46,12 +42,6 @@ const LIMITS: [Limits; 4] = [
     Limits { wrong_code: 2, ranked: 9, tables: 0, table_rows: 0, tests: 5, diffs: 5, diff_lines: 8, edits: 20, errors: 3 },
     Limits { wrong_code: 1, ranked: 6, tables: 0, table_rows: 0, tests: 3, diffs: 3, diff_lines: 8, edits: 16, errors: 2 },
 ];
-
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// The digest of a report. It displays with colours, so write it to an `anstream` stream, which
 /// drops them where they don't belong.
@@ -122,10 +112,7 @@ impl<'a> Digest<'a> {
     }
 
     fn write_hidden(&self, f: &mut Formatter<'_>, hidden: usize, noun: &str) -> fmt::Result {
-        let page = match self.report.has_page {
-            true => "The HTML report",
-            false => "With --report-dir DIR, a page",
-        };
+        let page = self.report.page_hint();
         match hidden {
             0 => Ok(()),
             _ => writeln!(
@@ -192,48 +179,6 @@ fn write_overview(f: &mut Formatter<'_>, grids: &[Grid]) -> fmt::Result {
         writeln!(f, "  {}: {style}{effect}{style:#}", effect.name())?;
     }
     Ok(())
-}
-
-/// The worst regressions and the best improvements, where a test's table wouldn't tell them.
-fn write_ranking(f: &mut Formatter<'_>, grids: &[Grid], most: usize) -> fmt::Result {
-    let mut entries = ranking(grids, most);
-    entries.retain(|entry| entry.first.change.outcome() != Outcome::Same);
-    let measures = known_measures(&entries);
-    // Registers, spills and occupancy are what a test's table doesn't show.
-    let is_news = |entry: &Entry| {
-        [1, 2, 3, OCCUPANCY]
-            .iter()
-            .any(|&it| loss(it, entry.measures[it]) != 0)
-    };
-    if !entries
-        .iter()
-        .any(|entry| grids.len() > 1 || is_news(entry))
-    {
-        return Ok(());
-    }
-    let column = |heading: &str, cell: &dyn Fn(&Entry) -> (Style, String)| -> Cells {
-        let cells = entries.iter().map(cell);
-        [(BOLD, heading.into())].into_iter().chain(cells).collect()
-    };
-    let names = column("", &|entry| {
-        let change = entry.first.change;
-        let mark = change.outcome().name();
-        (
-            style_of_change(change),
-            format!("{mark:6} {}", clip(&change.function, FUNCTION_WIDTH)),
-        )
-    });
-    let mut columns = vec![column("", &|entry| (DIM, some_of(&entry.targets, 1)))];
-    columns.extend(measures.iter().map(|&index| {
-        column(MEASURES[index], &|entry| {
-            let measure = entry.measures[index];
-            (style_of(loss(index, measure)), overview::show(measure))
-        })
-    }));
-    if grids.len() > 1 {
-        columns.push(column("", &|entry| (DIM, entry.first.grid.path.clone())));
-    }
-    write_table(f, &names, &columns, usize::MAX)
 }
 
 /// Writes the changes grouped by kind of edit. Returns how many kinds there was no room for.
@@ -327,77 +272,6 @@ fn write_one_liners(f: &mut Formatter<'_>, grids: &[Grid], most: usize) -> fmt::
     match grids.len().saturating_sub(most) {
         0 => Ok(()),
         rest => writeln!(f, "... and {}", count(rest, "more generated test")),
-    }
-}
-
-fn write_test(f: &mut Formatter<'_>, grid: &Grid, most_rows: usize) -> fmt::Result {
-    writeln!(f, "\n{BOLD}{}{BOLD:#}: {}", grid.path, grid.describe())?;
-    let rows = grid.rows();
-    let shown = &rows[..rows.len().min(most_rows)];
-    let mut names = vec![(DIM, String::new()); 2];
-    names.extend(
-        shown
-            .iter()
-            .map(|row| (Style::new(), clip(row.function, FUNCTION_WIDTH).into())),
-    );
-    let columns = grid.columns.iter().enumerate().map(|(index, column)| {
-        let mut cells = vec![(BOLD, column.target.clone()), (DIM, column.prefix.clone())];
-        cells.extend(shown.iter().map(|row| match row.cells[index] {
-            Some(change) => (style_of_change(change), change.mark()),
-            None => (DIM, column.blank().into()),
-        }));
-        cells
-    });
-    let columns: Vec<Cells> = columns.collect();
-    write_table(f, &names, &columns, WIDTH)?;
-    if rows.len() > shown.len() {
-        writeln!(
-            f,
-            "  ... and {}",
-            count(rows.len() - shown.len(), "more function")
-        )?;
-    }
-    let marks = || columns.iter().flat_map(|cells| &cells[2..]);
-    let is_used = |start: &&str| marks().any(|(_, mark)| mark.starts_with(start));
-    let legend = LEGEND
-        .iter()
-        .filter(|(starts, _)| starts.iter().any(is_used));
-    let legend: Vec<&str> = legend.map(|(_, meaning)| *meaning).collect();
-    writeln!(f, "  {DIM}({}){DIM:#}", legend.join("; "))?;
-    if let Some(remark) = grid.missed_by_filecheck() {
-        writeln!(f, "  {remark}")?;
-    }
-    let saved: Vec<&String> = grid
-        .columns
-        .iter()
-        .flat_map(|column| &column.saved)
-        .collect();
-    match saved[..] {
-        [] => Ok(()),
-        [only] => writeln!(f, "  Output: {only}"),
-        [first, ..] => writeln!(
-            f,
-            "  Output: {first} and {} more beside it",
-            saved.len() - 1
-        ),
-    }
-}
-
-/// Red for what got worse by `loss`, and green for what got better.
-fn style_of(loss: isize) -> Style {
-    match loss {
-        ..0 => GREEN,
-        0 => Style::new(),
-        1.. => RED,
-    }
-}
-
-fn style_of_change(change: &Change) -> Style {
-    match change.outcome() {
-        Outcome::Wrong => RED.bold(),
-        Outcome::Worse => RED,
-        Outcome::Better => GREEN,
-        Outcome::Same => YELLOW,
     }
 }
 

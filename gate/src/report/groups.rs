@@ -7,8 +7,9 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::Error;
-use super::change::{Grid, Kind, Located};
+use super::change::Kind;
 use super::excerpt::{Line, excerpt};
+use super::grid::{Grid, Located};
 use super::overview::sort_of;
 use crate::classify::{Edit, Language};
 use crate::text::gather;

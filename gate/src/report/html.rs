@@ -5,7 +5,8 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::change::{Grid, LEGEND, Located, MEASURES, Outcome, loss};
+use super::change::{MEASURES, Outcome, loss};
+use super::grid::{Grid, LEGEND, Located};
 use super::groups::{Choice, choose, group_errors};
 use super::overview::{self, functions, known_measures, ranking, targets};
 use super::page_data::PageData;

@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};
 
 use super::Report;
-use super::change::{Grid, Kind, Located, MEASURES, OCCUPANCY, loss};
+use super::change::{Kind, MEASURES, OCCUPANCY, loss};
+use super::grid::{Grid, Located};
 use super::groups::{choose, group_errors};
 use super::overview::{self, known_measures, ranking};
 use crate::classify::Language;

@@ -8,16 +8,18 @@ mod change;
 pub mod digest;
 mod excerpt;
 pub mod github;
+mod grid;
 mod groups;
 pub mod html;
 pub mod markdown;
 mod overview;
 mod page_data;
-mod table;
+mod terminal;
 
 use serde::Serialize;
 
-pub use change::{Change, Column, ColumnState, Grid, Kind, sort};
+pub use change::{Change, Kind};
+pub use grid::{Column, ColumnState, Grid, sort};
 
 use crate::base::CoverageNote;
 use crate::lint::{Finding, Rule};
@@ -214,6 +216,14 @@ impl Report {
     pub fn since_base(&self) -> Option<String> {
         let totals = overview::totals(&self.updated);
         (!self.updated.is_empty()).then(|| format!("{}: {totals}", self.updated_heading()))
+    }
+
+    /// Where to find what a list has no room for, as the subject of a sentence.
+    pub fn page_hint(&self) -> &'static str {
+        match self.has_page {
+            true => "The HTML report",
+            false => "With --report-dir DIR, a page",
+        }
     }
 
     fn updated_heading(&self) -> String {

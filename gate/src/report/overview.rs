@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::{self, Display, Formatter};
 
-use super::change::{Change, Grid, Kind, Located, MEASURES, Measure, OCCUPANCY, Outcome, loss};
+use super::change::{Change, Kind, MEASURES, Measure, OCCUPANCY, Outcome, loss};
+use super::grid::{Grid, Located};
 use crate::classify::Language;
 use crate::text::{count, gather};
 

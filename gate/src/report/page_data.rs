@@ -10,7 +10,8 @@ use std::ptr;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::change::{Change, ColumnState, Grid};
+use super::change::Change;
+use super::grid::{ColumnState, Grid};
 use super::groups::Group;
 use super::overview::sort_of;
 use crate::classify::Difference;
