@@ -71,7 +71,8 @@ fn walkthrough() {
     let checkout = Suite::empty();
     let copy = format!(
         "(cd '{}' && tar -c --exclude=./target --exclude=./.git --exclude=Output .) | tar -x && git init -q && \
-         git config user.name test && git config user.email test@example.invalid",
+         git config user.name test && git config user.email test@example.invalid && \
+         git add . && git commit -qm checkout",
         env!("CARGO_MANIFEST_DIR")
     );
     assert_eq!(shell(&checkout, &copy), "");
