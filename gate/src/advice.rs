@@ -17,6 +17,7 @@ const MOST_NAMED: usize = 5;
 pub fn rerun(options: &Options, host: &Host, failed: &[&Test]) -> Option<String> {
     let mut words = vec![host.program.clone()];
     words.extend(options.modes.exact.then(|| "--exact".into()));
+    words.extend(options.modes.emulate.then(|| "--emulate".into()));
     words.extend(options.modes.gate.then(|| "--gate".into()));
     words.extend(
         options
@@ -50,10 +51,17 @@ fn command(
             .iter()
             .map(|(name, value)| format!("-D{name}={value}")),
     );
-    let paths = [("lit", &run.lit), ("python", &run.python)].into_iter();
+    let paths = [
+        ("build", &run.build),
+        ("lit", &run.lit),
+        ("python", &run.python),
+    ]
+    .into_iter();
     let paths = paths.filter_map(|(name, path)| Some((name, path.as_ref()?)));
     let paths = paths.chain(run.execution.path.iter().map(|folder| ("path", folder)));
     words.extend(paths.map(|(name, path)| format!("--{name}={}", path.display())));
+    let variables = run.execution.pass_env.iter();
+    words.extend(variables.map(|name| format!("--pass-env={name}")));
     words.extend(
         run.config_prefix
             .iter()

@@ -12,14 +12,13 @@ use rlit_gate::wrong_code::{self, Verdicts};
 use rlit_lit::run::Runner;
 use rlit_lit::session;
 
+use super::Error;
 use super::driver::{Driver, Ending};
 use super::linting::Files;
-use super::{Error, publish};
 
 impl Driver<'_> {
     pub(super) fn review(&mut self) -> Result<Ending, Error> {
         let (options, host) = (self.options, self.host);
-        publish::clear(options)?;
         let files = Files::walk(&options.run.paths)?;
         let runner = Runner::new(files.tests.len(), &options.run, self.signals)?;
         let base = self.read_base(&files, &runner)?;

@@ -10,6 +10,7 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
+use rlit_lit::discovery;
 use rlit_lit::exec::{LineResult, Rerun};
 use rlit_lit::shell::Program;
 use rlit_lit::test::{OUTPUT_DIR, Test};
@@ -21,11 +22,6 @@ use crate::lock;
 const INTERVAL: Duration = Duration::from_millis(100);
 /// With very many files, the pause is this many times as long as a poll takes.
 const REST_FACTOR: u32 = 10;
-/// What may follow `lit.` in the name of a config.
-#[rustfmt::skip]
-const CONFIG_SUFFIXES: [&str; 7] = [
-    "toml", "local.toml", "cfg", "cfg.py", "site.cfg", "site.cfg.py", "local.cfg",
-];
 
 /// The files being watched, each with the tests that use it. A test is identified by its path.
 pub struct Watch {
@@ -125,7 +121,7 @@ impl Watch {
         for folder in folders {
             // The paths of a run in a build tree don't lead to the folders of its tests.
             self.add(folder.clone(), Role::Input, None);
-            for suffix in CONFIG_SUFFIXES {
+            for suffix in discovery::config_suffixes() {
                 let config = folder.join(format!("{config_prefix}.{suffix}"));
                 self.add(config, Role::Config, None);
             }

@@ -126,7 +126,7 @@ impl Effects {
     fn add_redirect(&mut self, redirect: &Redirect) {
         match (redirect.operator, redirect.target.bytes()) {
             ("<", name) => self.read(name),
-            (">&", b"1" | b"2") => {}
+            (">&", b"1" | b"2") if redirect.descriptor.is_some() => {}
             (_, name) => self.write(name),
         }
     }

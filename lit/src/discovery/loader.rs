@@ -36,6 +36,11 @@ const LOCAL_FILES: &[(&str, Language)] = &[
     ("local.cfg", Language::Python),
 ];
 
+/// All that may follow `lit.` in the name of a config.
+pub fn config_suffixes() -> impl Iterator<Item = &'static str> {
+    ROOT_FILES.iter().chain(LOCAL_FILES).map(|file| file.0)
+}
+
 /// An index into [`Loader::suites`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SuiteId(pub usize);

@@ -13,6 +13,7 @@ use crate::error::{Diagnostic, Error};
 use crate::options::Options;
 use crate::{Host, test::Test};
 use loader::Loader;
+pub use loader::config_suffixes;
 use search::Search;
 
 pub struct Discovery {

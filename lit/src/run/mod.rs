@@ -210,7 +210,11 @@ fn run_job<'j, T: Task>(
 pub fn settings(options: &Options, host: &Host) -> Result<exec::Settings, Error> {
     let defaults = exec::Settings::default();
     let output_limit = options.param("output_limit").map(|limit| {
-        let invalid = |_| Error::Usage(format!("output_limit is not a number of bytes: '{limit}'"));
+        let invalid = |_| {
+            Error::Usage(format!(
+                "output_limit is not a number of characters: '{limit}'"
+            ))
+        };
         limit.parse().map_err(invalid)
     });
     Ok(exec::Settings {
