@@ -49,7 +49,7 @@ pub fn page(report: &Report) -> String {
                 }
                 main {
                     @for reason in &report.incomplete { p.incomplete { "Incomplete: " (reason) } }
-                    (findings(wrong_code))
+                    (first_finding(wrong_code))
                     @for (index, (heading, grids)) in report.sections().enumerate() {
                         (section(&mut data, index, &heading, grids))
                     }
@@ -194,6 +194,22 @@ fn errors(group: &[&Error]) -> Markup {
 
 fn findings((heading, findings): (&str, Vec<&Finding>)) -> Markup {
     list(heading, findings.into_iter().map(finding))
+}
+
+/// Folds all but the first away, so that the overview which follows stays on the first screen.
+fn first_finding((heading, findings): (&str, Vec<&Finding>)) -> Markup {
+    html! {
+        @if let Some((first, others)) = findings.split_first() {
+            section {
+                h2 { (heading) " " small { (findings.len()) } }
+                article.item { (finding(first)) }
+                details hidden[others.is_empty()] {
+                    summary { (count(others.len(), "more function")) }
+                    @for other in others { article.item { (finding(other)) } }
+                }
+            }
+        }
+    }
 }
 
 fn finding(finding: &Finding) -> Markup {
