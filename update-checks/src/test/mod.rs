@@ -166,6 +166,10 @@ impl<'a> Test<'a> {
     }
 
     /// The RUN lines whose checks are generated.
+    #[expect(
+        clippy::misnamed_getters,
+        reason = "callers see one test, and not its parts"
+    )]
     pub fn runs(&self) -> &[Run] {
         &self.all_runs
     }
@@ -387,8 +391,10 @@ fn read_regions(
     is_new: bool,
     options: &[String],
 ) -> Result<Vec<(usize, Settings)>, Error> {
-    let mut first = Settings::default();
-    first.version = is_new.then_some(NEW_VERSION);
+    let mut first = Settings {
+        version: is_new.then_some(NEW_VERSION),
+        ..Settings::default()
+    };
     first.apply(options).map_err(Error::new)?;
     let mut regions = vec![(0, first)];
     for index in source.lines_containing(note::OPTIONS_KEY) {

@@ -170,7 +170,9 @@ impl Splice<'_> {
         let is_usual = test.is_main
             && !test.settings().no_generate_body_for_unused_prefixes
             && any_run(&|run| dialects[run].gets_stubs());
+        let had_one = test.lists_unused_prefixes() && lines().any(|line| line.role == Role::Stub);
         is_usual
+            || had_one
             || (lines().all(|line| self.edits.is_replaced(line.index))
                 && any_run(&|run| !test.runs[run].filecheck.allow_unused_prefixes)
                 && any_run(&|run| {
