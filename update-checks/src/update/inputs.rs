@@ -77,11 +77,15 @@ impl<'a> Inputs<'a> {
     /// The functions that `run` prints, or else those that it expects, in order.
     pub fn functions_of(&self, run: usize) -> Vec<&str> {
         if let Some(compiled) = &self.compiled[run] {
-            return compiled
-                .functions
-                .iter()
-                .map(|function| &*function.name)
-                .collect();
+            let Self { test, scope, .. } = self;
+            let is_wanted = |name: &&str| {
+                test.is_new
+                    || scope.fill
+                    || test.format.wants_checks(test, name)
+                    || !test.existing.blocks_of(name).is_empty()
+            };
+            let names = compiled.functions.iter().map(|function| &*function.name);
+            return names.filter(is_wanted).collect();
         }
         self.test.checked_in_order(&self.test.runs[run])
     }

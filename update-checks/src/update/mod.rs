@@ -44,6 +44,7 @@ pub(crate) use self::edits::{Edit, delete_lines};
 use self::edits::{Edits, Replaced};
 use self::inputs::Inputs;
 pub(crate) use self::new_prefixes::Need;
+pub(crate) use self::notes::gap_note;
 use self::plan::{Checked, Plan, Strategy};
 pub(crate) use self::sharing::{Prefix, agreeing};
 use self::splice::Splice;

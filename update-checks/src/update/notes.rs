@@ -43,6 +43,11 @@ pub(super) fn about_file(
     Ok(notes)
 }
 
+pub(crate) fn gap_note(run: &Run, names: &[impl AsRef<str>]) -> String {
+    let (line, names) = (run.line, listed(names));
+    format!("RUN line {line} does not check {names}; --fill adds a prefix for that")
+}
+
 pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> {
     let test = inputs.test;
     let mut notes = about_file(test, &plan.sharing.prefixes, &plan.new_prefixes)?;
@@ -52,10 +57,7 @@ pub(super) fn about(inputs: &Inputs, plan: &Plan) -> Result<Vec<String>, Error> 
             .filter(|name| inputs.scope.includes(name))
             .collect();
         if !gaps.is_empty() {
-            let (line, names) = (run.line, listed(&gaps));
-            notes.push(format!(
-                "RUN line {line} does not check {names}; --fill adds a prefix for that"
-            ));
+            notes.push(gap_note(run, &gaps));
         }
         if let Some(compiled) = compiled {
             // The checks of a new test stay unless others take their place.

@@ -204,3 +204,14 @@ fn a_run_line_that_stops_printing_is_refused() {
         "line 4: this RUN line prints nothing for any line of the test"
     );
 }
+
+#[test]
+fn the_gaps_of_the_script_stay_but_a_new_line_gets_none() {
+    let text = format!(
+        "{NOTE}\n// RUN: llvm-mc -mcpu=old %s | FileCheck %s\n\
+         // RUN: llvm-mc -mcpu=new %s | FileCheck --check-prefixes=CHECK,NEW %s\nnop\n"
+    );
+    let update = |text: String| try_update_with("t.s", &text, ASSEMBLER, |_| true).unwrap();
+    assert!(update(text.clone() + "cpu\n").ends_with("cpu\n// NEW: cpu new\n"));
+    assert!(update(text + "// CHECK: nop\ncpu\n").ends_with("// NEW: cpu new\n// OLD: cpu old\n"));
+}

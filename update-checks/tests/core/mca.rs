@@ -74,7 +74,7 @@ fn a_prefix_that_forbids_something_stays_hand_written() {
     let new = update_with("t.s", &text, MCA);
     assert_eq!(new.matches("# FAST").count(), 2);
     assert!(
-        new.contains("# FAST: Iterations\n# FAST-NOT: Stalls\n\n# SLOW:      Iterations: 1\n"),
+        new.contains("# FAST: Iterations\n# FAST-NOT: Stalls\n\n\n# SLOW:      Iterations: 1\n"),
         "{new}"
     );
 }

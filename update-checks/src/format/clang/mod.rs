@@ -17,6 +17,7 @@ use super::{Dialect, Generator};
 use crate::output::Compiled;
 use crate::test::outline::{Outline, Site};
 use crate::test::parts::RunLineMap;
+use crate::text::is_name;
 use crate::update::{self, Edit, delete_lines};
 use crate::{Error, Output, Reading, Run, Scope, Settings, Test, Update};
 
@@ -116,7 +117,13 @@ impl Generator for Clang {
 
     fn wants_checks(&self, test: &Test, printed: &str) -> bool {
         let name = plain_name(printed);
-        test.has_checks_at_end() || test.sites().any(|site| Some(&*site.name) == name)
+        match test.has_checks_at_end() {
+            // The script overlooks the names that IR quotes, such as those of lambdas.
+            true => {
+                printed.bytes().all(|byte| is_name(byte) && byte != b'$') || printed.contains("{{")
+            }
+            false => test.sites().any(|site| Some(&*site.name) == name),
+        }
     }
 
     fn labelled<'p>(&self, pattern: &'p str) -> &'p str {

@@ -9,7 +9,7 @@ use super::output::{self, Printed};
 use super::{paragraphs, templates};
 use crate::names::{Counters, Namer, Values};
 use crate::text::listed;
-use crate::update::{Draft, Line, Need, Prefix, agreeing, kept_lines};
+use crate::update::{Draft, Line, Need, Prefix, agreeing, gap_note, kept_lines};
 use crate::{Error, Output, Scope, Test, Update};
 
 /// A line of the source, with what each RUN line is to expect of it.
@@ -39,7 +39,7 @@ pub(super) fn rewrite(test: &Test, outputs: &[Output], scope: Scope) -> Result<U
         return Err(Error::new("the test has no line for llvm-mc to read"));
     }
     let units = units(test, &inputs, outputs, scope)?;
-    let notes = vanished(test, &units, outputs)?;
+    let mut notes = vanished(test, &units, outputs)?;
     let draft = Draft::new(test, |all| {
         units.iter().flat_map(|unit| unit.needs(all)).collect()
     });
@@ -62,9 +62,30 @@ pub(super) fn rewrite(test: &Test, outputs: &[Output], scope: Scope) -> Result<U
         lines = paragraphs::arrange(test, &lines, &keys.collect());
     }
     let text = draft.write(&lines)?;
+    notes.extend(gaps(test, &units, &draft.prefixes));
     let mut update = draft.finish(text, outputs, scope)?;
     update.notes.extend(notes);
     Ok(update)
+}
+
+/// Notes on the lines for which a RUN line prints something that stays unchecked.
+fn gaps(test: &Test, units: &[Unit], all: &[Prefix]) -> Vec<String> {
+    let mut gaps = vec![Vec::new(); test.runs.len()];
+    for unit in units {
+        let (chosen, _) = unit.choose(all);
+        let is_left = |run: &usize| {
+            !unit.printed[*run].is_empty() && !chosen.iter().any(|prefix| prefix.runs.contains(run))
+        };
+        (0..gaps.len())
+            .filter(is_left)
+            .for_each(|run| gaps[run].push(unit.name()));
+    }
+    let gaps = test
+        .runs
+        .iter()
+        .zip(gaps)
+        .filter(|(_, names)| !names.is_empty());
+    gaps.map(|(run, names)| gap_note(run, &names)).collect()
 }
 
 /// Notes on the lines for which a RUN line no longer prints anything. It is an error if that leaves
@@ -116,6 +137,8 @@ fn units<'a>(
     let sites: FxHashMap<_, _> = sites
         .map(|site| (test.source.line(site.lines.start), site))
         .collect();
+    // With no checks to tell new gaps from old ones, the script's gaps stay.
+    let is_bare = !test.is_new && test.existing.blocks.is_empty();
     let unit = |&input: &&'a str| {
         let old = test.runs.iter().map(|run| {
             let old = sites
@@ -134,7 +157,7 @@ fn units<'a>(
         Unit {
             input,
             printed,
-            fills: scope.fill || !was_checked.contains(&true),
+            fills: scope.fill || (!was_checked.contains(&true) && !is_bare),
             was_checked,
         }
     };
@@ -165,10 +188,14 @@ impl Unit<'_> {
     fn choose<'p>(&self, all: &'p [Prefix]) -> (Vec<&'p Prefix>, Vec<usize>) {
         let mut is_served = vec![false; self.printed.len()];
         let mut was_offered = is_served.clone();
-        let is_due =
-            |run: usize| (self.fills || self.was_checked[run]) && !self.printed[run].is_empty();
+        let usable = self.usable(all);
+        let fills = self.fills
+            || usable
+                .iter()
+                .all(|prefix| self.printed[prefix.runs[0]].is_empty());
+        let is_due = |run: usize| !self.printed[run].is_empty() && (fills || self.was_checked[run]);
         let mut chosen = Vec::new();
-        for prefix in self.usable(all) {
+        for prefix in usable {
             let runs = || prefix.runs.iter().copied();
             // The script gives a RUN line one chance, even if its first prefix is turned down.
             let is_wanted = runs().all(|run| !was_offered[run]) || runs().any(is_due);

@@ -181,7 +181,10 @@ impl<'a> Layout<'a> {
     /// Writes `rows` as checks. A blank line goes before them, and wherever the prefix changes,
     /// except between single rows that are alternatives.
     fn write_rows(&self, mut rows: Vec<Row<'a>>, lines: &mut Vec<Line<'a>>) {
+        let count = rows.len();
         rows.retain(|(prefix, _)| !self.by_hand.contains(prefix));
+        // The script leaves a blank line for a paragraph that it does not write.
+        lines.extend((rows.is_empty() && count > 0).then_some(Line::New("")));
         let (mut kinds, mut follows_single) = (directives(), false);
         for group in rows.chunk_by(|a, b| a.0 == b.0) {
             let is_shared = Some(group[0].0) == self.shared;

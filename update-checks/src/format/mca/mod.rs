@@ -219,6 +219,7 @@ fn rewrite(test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Erro
     for versions in &paragraphs {
         layout.write(versions, &mut lines);
     }
+    while lines.pop_if(|last| matches!(last, Line::New(""))).is_some() {}
     let text = draft.write(&lines)?;
     draft.finish(text, outputs, scope)
 }
