@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::elf::{Incomparable, Kind};
 use super::fixed;
 use super::memory::{Memory, Piece};
+use super::mix;
 use super::probes::JUMP_SIZE;
-use crate::affected::hash;
 
 /// These never return, and their third argument is a line number that they only print.
 const ASSERTION_HANDLERS: [&[u8]; 2] = [
@@ -85,7 +85,7 @@ pub fn scan(memory: &Memory, piece: &Piece) -> Result<Function, Incomparable> {
             && leads_to_assertion(memory, instruction.next_ip())
         {
             masked[end - 4..end].fill(0);
-            function.line_numbers = hash((function.line_numbers, instruction.immediate32()));
+            function.line_numbers = mix(function.line_numbers, instruction.immediate32().into());
         }
     }
     function.shape = xxh3_64(&masked[..length]);
@@ -109,8 +109,8 @@ fn symbol_in(memory: &Memory, instruction: &Instruction) -> Option<u64> {
 /// A reference to `address`. One to a stub of the procedure linkage table becomes one to the word
 /// that the stub jumps through.
 pub fn past_stub(memory: &Memory, address: u64) -> Reference {
-    let section = memory.section_at(address);
-    let through_stub = section.filter(|s| s.kind == Kind::Stubs).and_then(|_| {
+    let section = memory.kind_at(address);
+    let through_stub = section.filter(|&kind| kind == Kind::Stubs).and_then(|_| {
         let mut stub = decoder(memory.bytes_from(address), address);
         let jump = stub.iter().find(|i| i.mnemonic() == Mnemonic::Jmp)?;
         jump.is_ip_rel_memory_operand().then(|| operand(&jump))

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use gimli::{BaseAddresses, CieOrFde, EhFrame, LittleEndian, UnwindSection};
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::code::{Function, Reference};
@@ -35,61 +36,57 @@ impl Layout {
             functions[function].references.push(reference);
         }
         let from_code = functions.iter().flat_map(|function| &function.references);
-        let from_data = memory.pointers.iter().filter_map(|p| match p.target {
-            Target::Address(address) => Some(address),
-            Target::Import(..) => None,
-        });
-        let mut used: Vec<u64> = from_code.map(|r| r.address).chain(from_data).collect();
-        used.retain(|&address| is_unnamed(memory, address));
-        used.sort_unstable();
-        used.dedup();
+        let from_data = memory.pointers.iter().filter_map(Pointer::address);
         let mut layout = Self {
-            used,
+            used: Vec::new(),
             starts: exception_tables.iter().map(|&(_, table)| table).collect(),
         };
+        layout.add_uses(
+            memory,
+            from_code.map(|r| r.address).chain(from_data).collect(),
+        );
         let mut found = layout.find_tables(memory, functions);
         for (_, table) in exception_tables {
             found.extend(caught_types(memory, table, layout.next_use(memory, table)));
         }
-        layout
-            .used
-            .extend(found.iter().filter_map(|p| match p.target {
-                Target::Address(address) if is_unnamed(memory, address) => Some(address),
-                _ => None,
-            }));
-        let others = layout.used.iter().filter(|&&a| !layout.is_start(a));
-        let strings = Vec::from_iter(others.map(|&a| start_of_text(memory, a)));
-        layout.used.extend(strings);
-        layout.used.sort_unstable();
-        layout.used.dedup();
+        layout.add_uses(memory, found.iter().filter_map(Pointer::address).collect());
+        let others = layout.used.par_iter().filter(|&&a| !layout.is_start(a));
+        layout.add_uses(memory, others.map(|&a| start_of_text(memory, a)).collect());
         let strings = layout.used.iter().filter(|&&a| starts_string(memory, a));
         layout.starts.extend(strings);
         memory.add_pointers(found);
         Ok(layout)
     }
 
+    fn add_uses(&mut self, memory: &Memory, addresses: Vec<u64>) {
+        let unnamed = addresses.into_par_iter().filter(|&a| is_unnamed(memory, a));
+        self.used.par_extend(unnamed);
+        self.used.par_sort_unstable();
+        self.used.dedup();
+    }
+
     /// Finds the entries of jump tables, and of the tables of strings that clang makes relative.
     fn find_tables(&mut self, memory: &Memory, functions: &[Function]) -> Vec<Pointer> {
-        let mut found = Vec::new();
-        for (piece, function) in memory.pieces.iter().zip(functions) {
+        let users = memory.pieces.par_iter().zip(functions);
+        let tables = users.flat_map_iter(|(user, function)| {
             let taken = function.references.iter().filter(|r| r.size == 0);
-            for table in taken.map(|reference| reference.address) {
-                let is_constant = |section: &Section| section.kind == Kind::Constant;
-                if !memory.section_at(table).is_some_and(is_constant) {
-                    continue;
-                }
-                let entries = match memory.piece_at(table).map(|index| &memory.pieces[index]) {
-                    Some(named) if is_relative_table(named) && named.start == table => {
-                        distances(memory, table, named.end, Some)
-                    }
-                    Some(_) => continue,
-                    None => self.unnamed_table(memory, piece, table),
-                };
-                self.starts.extend(entries.first().map(|entry| entry.at));
-                found.extend(entries);
-            }
+            taken.filter_map(|reference| self.table_at(memory, user, reference.address))
+        });
+        let tables: Vec<_> = tables.filter(|entries| !entries.is_empty()).collect();
+        self.starts
+            .extend(tables.iter().map(|entries| entries[0].at));
+        tables.concat()
+    }
+
+    fn table_at(&self, memory: &Memory, user: &Piece, address: u64) -> Option<Vec<Pointer>> {
+        if memory.kind_at(address)? != Kind::Constant {
+            return None;
         }
-        found
+        match memory.piece_at(address).map(|index| &memory.pieces[index]) {
+            Some(named) => (is_relative_table(named) && named.start == address)
+                .then(|| distances(memory, address, named.end, Some)),
+            None => Some(self.unnamed_table(memory, user, address)),
+        }
     }
 
     fn unnamed_table(&self, memory: &Memory, user: &Piece, table: u64) -> Vec<Pointer> {
@@ -100,7 +97,8 @@ impl Layout {
                 return Some(target - 1);
             }
             let piece = &memory.pieces[memory.piece_at(target)?];
-            (piece.kind == Kind::Code && piece.stem() == user.stem()).then_some(target)
+            let is_own = piece.start == user.start || piece.is_fragment || user.is_fragment;
+            (piece.kind == Kind::Code && is_own).then_some(target)
         });
         if !cases.is_empty() {
             return cases;
@@ -110,7 +108,10 @@ impl Layout {
             let is_outside = !(table..end).contains(&target) && is_unnamed(memory, target);
             (is_outside && text_at(memory, target).is_some()).then_some(target)
         });
-        let is_word = |entry: &&Pointer| matches!(entry.target, Target::Address(a) if text_at(memory, a).is_some_and(|text| text.len() > 1));
+        let is_word = |entry: &&Pointer| {
+            let text = entry.address().and_then(|address| text_at(memory, address));
+            text.is_some_and(|text| text.len() > 1)
+        };
         if strings.iter().filter(is_word).count() < 2 {
             return Vec::new();
         }
@@ -195,8 +196,9 @@ fn next_named(memory: &Memory, address: u64) -> u64 {
 
 /// Whether `address` is in data that no symbol covers.
 pub fn is_unnamed(memory: &Memory, address: u64) -> bool {
-    let is_data = |s: &Section| matches!(s.kind, Kind::Constant | Kind::Variable | Kind::Startup);
-    memory.section_at(address).is_some_and(is_data) && memory.piece_at(address).is_none()
+    let kind = memory.kind_at(address);
+    matches!(kind, Some(Kind::Constant | Kind::Variable | Kind::Startup))
+        && memory.piece_at(address).is_none()
 }
 
 /// Whether clang has turned this array of pointers into one of distances.
@@ -299,7 +301,7 @@ fn exception_tables(memory: &Memory) -> Result<Vec<(usize, u64)>, Incomparable> 
 fn caught_types(memory: &Memory, table: u64, end: u64) -> impl Iterator<Item = Pointer> {
     words(memory, table.next_multiple_of(4), end).filter_map(|(at, distance)| {
         let target = at.wrapping_add_signed(distance.into());
-        let is_variable = memory.section_at(target)?.kind == Kind::Variable;
+        let is_variable = memory.kind_at(target)? == Kind::Variable;
         let is_pointer = is_variable && !memory.pointers_in(target, target + 1).is_empty();
         is_pointer.then(|| distance_to(at, target))
     })

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use object::elf;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -38,19 +39,16 @@ pub struct Piece {
     pub kind: Kind,
     /// Another piece has the same `id`, as static functions of two source files may.
     pub has_namesake: bool,
+    /// A compiler has split it off a function, which jumps to it.
+    pub is_fragment: bool,
     /// It may run before probes can be set, or may not be a function at all.
     pub is_unprobeable: bool,
 }
 
 impl Piece {
-    /// Whether a compiler has split this off a function, which jumps to it.
-    pub fn is_fragment(&self) -> bool {
-        self.name.contains_str(".cold") || self.name.contains_str(".__part.")
-    }
-
-    /// The name of the function that this is, or is a fragment of.
-    pub fn stem(&self) -> &[u8] {
-        self.name.split_str(".").next().unwrap_or_default()
+    /// Whether runs are noted to enter it. Otherwise it counts as part of whatever refers to it.
+    pub fn stands_alone(&self) -> bool {
+        self.kind == Kind::Code && !self.has_namesake && !self.is_fragment
     }
 }
 
@@ -61,6 +59,16 @@ pub struct Pointer {
     /// How many bytes hold it.
     pub width: u8,
     pub target: Target,
+}
+
+impl Pointer {
+    /// What it points to, if that is in one of the files.
+    pub fn address(&self) -> Option<u64> {
+        match self.target {
+            Target::Address(address) => Some(address),
+            Target::Import(..) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -137,8 +145,9 @@ impl Memory {
             is_weak: false,
         }));
         // Of several names for one address, the same one must win in every link.
-        symbols
-            .sort_unstable_by(|a, b| (a.start, b.size, &a.name).cmp(&(b.start, a.size, &b.name)));
+        symbols.par_sort_unstable_by(|a, b| {
+            (a.start, b.size, &a.name).cmp(&(b.start, a.size, &b.name))
+        });
         for symbol in symbols {
             let start = base + in_file(symbol.start);
             let Some(&Section { kind, end, .. }) = self.section_at(start) else {
@@ -161,6 +170,7 @@ impl Memory {
             }
             self.pieces.push(Piece {
                 id: xxh3_64_with_seed(&symbol.name, file_id),
+                is_fragment: is_fragment(&symbol.name),
                 name: symbol.name,
                 start,
                 size: symbol.size,
@@ -223,6 +233,10 @@ impl Memory {
         self.sections[..after].last().filter(|s| address < s.end)
     }
 
+    pub fn kind_at(&self, address: u64) -> Option<Kind> {
+        self.section_at(address).map(|section| section.kind)
+    }
+
     /// The index of the first piece that starts after `address`.
     pub fn piece_after(&self, address: u64) -> usize {
         self.starts.partition_point(|&start| start <= address)
@@ -264,6 +278,11 @@ impl Memory {
         };
         Some(&self.pieces[self.piece_at(function)?].name)
     }
+}
+
+fn is_fragment(name: &[u8]) -> bool {
+    let suffix = name.find_byte(b'.').map(|dot| &name[dot..]);
+    suffix.is_some_and(|suffix| suffix.contains_str(".cold") || suffix.contains_str(".__part."))
 }
 
 /// Thread-local symbols have offsets instead.

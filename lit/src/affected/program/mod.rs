@@ -1,7 +1,7 @@
 //! Takes a linked program apart into functions, each with a fingerprint and a probe.
 //!
 //! The stages are [`elf`] and [`memory`], which read the files; [`code`] and [`data`], which find
-//! every reference; [`graph`], which gives the fingerprints; and [`probes`].
+//! every reference; [`nodes`] and [`graph`], which give the fingerprints; and [`probes`].
 
 mod code;
 mod data;
@@ -9,6 +9,7 @@ mod elf;
 mod fixed;
 mod graph;
 mod memory;
+mod nodes;
 mod probes;
 
 use std::collections::BTreeSet;
@@ -99,7 +100,11 @@ impl Program {
         let layout = data::Layout::survey(&mut memory, &mut functions)?;
         let exported = foreign.iter().filter_map(|s| memory.exports.get(&s.name));
         let exported: Vec<u64> = exported.flatten().copied().collect();
-        let fingerprints = graph::fingerprints(&memory, &layout, &functions, &exported);
+        let builder = nodes::Builder {
+            memory: &memory,
+            layout: &layout,
+        };
+        let fingerprints = graph::fingerprints(builder, &functions, &exported);
         program.startup = hash((fingerprints.startup, missing_symbols(&compared, &foreign)?));
         for (file, (path, _)) in compared.iter().enumerate() {
             let probes = program.add_file(file, &memory, &functions, &fingerprints);
@@ -118,7 +123,7 @@ impl Program {
         fingerprints: &graph::Fingerprints,
     ) -> Probes {
         let pieces = memory.pieces.iter().enumerate();
-        let pieces = pieces.filter(|(_, p)| file_of(p.start) == file && graph::stands_alone(p));
+        let pieces = pieces.filter(|(_, p)| file_of(p.start) == file && p.stands_alone());
         let pieces: Vec<_> = pieces.collect();
         let (first, mut probes) = (self.entries.len(), Probes::with_flags(pieces.len()));
         for (flag, (index, piece)) in pieces.into_iter().enumerate() {
@@ -128,7 +133,7 @@ impl Program {
             }
             self.entries.push(Entry {
                 name: name_key(&piece.name),
-                fingerprint: fingerprints.pieces[index],
+                fingerprint: fingerprints.plain[index],
                 exact: fingerprints.exact[index],
                 escapes: fingerprints.escapes[index],
             });
@@ -169,6 +174,11 @@ fn check_not_runtime(path: &Path) -> Result<(), Incomparable> {
         true => Err(Incomparable::Runtime),
         false => Ok(()),
     }
+}
+
+/// A hash of two hashes, in this order.
+fn mix(first: u64, second: u64) -> u64 {
+    xxh3_64([first.to_le_bytes(), second.to_le_bytes()].as_flattened())
 }
 
 /// A short stand-in for a function's name. It is only used to find the name again for a message.
