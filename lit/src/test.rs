@@ -68,7 +68,7 @@ impl Test {
 
     /// Whether this is a file of RUN lines that rlit runs itself, and not through Python.
     pub fn is_native(&self) -> bool {
-        self.listed.is_none() && (self.config.python.as_ref()).is_none_or(|python| python.native)
+        self.listed.is_none() && self.config.is_native()
     }
 
     /// Whether this stands for several GoogleTest cases, which replace it once it has run.

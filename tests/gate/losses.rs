@@ -114,6 +114,13 @@ fn a_python_suite_is_loaded_as_the_base_had_it_also_through_a_build_tree() {
     gate()
         .exits(1)
         .prints("in src/a.t, the test no longer runs: `REQUIRES: here`");
+    let passes_all =
+        "class Format(lit.formats.ShTest):\n def execute(*_): return lit.Test.PASS, ''\n";
+    suite.write(
+        "src/lit.cfg.py",
+        format!("{root}{passes_all}config.test_format = Format()\n"),
+    );
+    gate().exits(1).prints("Python code now decides");
     suite.write("src/lit.cfg.py", &root);
     git(&suite, "rm src/sub/lit.local.cfg");
     gate()

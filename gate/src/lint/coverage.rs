@@ -26,11 +26,12 @@ pub fn unchecked_functions(path: &Path, text: &[u8]) -> Vec<Flaw> {
         return Vec::new();
     };
     let functions = test.functions();
-    // A RUN line that checks no function is there for some other purpose, or has only a stub.
+    // A RUN line of another tool, or one that checks few functions, is there for some of them only.
     let checks_functions = |run: &&Run| {
-        functions
+        let checked = functions
             .iter()
-            .any(|function| test.is_checked(function.name, run))
+            .filter(|function| test.is_checked(function.name, run));
+        test.format_of(run) == test.format() && 3 * checked.count() >= functions.len().max(1)
     };
     let runs: Vec<&Run> = test.runs().iter().filter(checks_functions).collect();
     let lines = LazyCell::new(|| Vec::from_iter(line_spans(text)));

@@ -196,6 +196,14 @@ impl Linter<'_> {
     fn flaws(&self, source: &Source) -> Vec<Flaw> {
         let mut flaws = Vec::from_iter(keywords::malformed(source));
         let mut heads = heads::heads(source);
+        if source.usage.expects_refusal {
+            heads.retain(|head| {
+                source
+                    .malformed
+                    .iter()
+                    .all(|it| it.head.start != head.start)
+            });
+        }
         let idle = unused::idle_prefixes(source, &heads);
         // A word that is a known one misspelled is not also an unused prefix.
         heads.retain(|head| {
@@ -211,6 +219,7 @@ impl Linter<'_> {
                 source
                     .malformed
                     .iter()
+                    .filter(|_| !source.usage.expects_refusal)
                     .map(|found| spelling::malformed(source, found)),
             );
             flaws.extend(continuation::lost_continuations(source));

@@ -21,6 +21,8 @@ pub struct Usage {
     /// substitution that only the suite's config knows.
     pub is_complete: bool,
     pub calls: Vec<CheckCall>,
+    /// Whether some call is meant to fail, as in FileCheck's own tests.
+    pub expects_refusal: bool,
     /// The prefixes of all the calls, sorted.
     pub prefixes: Vec<String>,
     comment_prefixes: Vec<String>,
@@ -76,6 +78,10 @@ impl Usage {
             features: features(text, &script),
             ..Self::default()
         };
+        // A substitution among the prefixes may stand for more of them in another build.
+        let mut words = usage.steps.split_whitespace();
+        usage.is_complete &= !words
+            .any(|word| word.contains("-prefix") && word.contains(",%") && !word.contains("%{"));
         // Both arms of each `%if` run on some machine.
         let arms: &[bool] = if usage.steps.contains("%if") {
             &[true, false]
@@ -119,6 +125,7 @@ impl Usage {
             let Some((arguments, unread)) = call.filecheck_arguments() else {
                 continue;
             };
+            self.expects_refusal |= call.call.is_negated();
             let options = arguments.options;
             let mut prefixes = options.prefixes();
             let is_known = |prefix: &String| prefix.bytes().all(is_word_byte);

@@ -86,6 +86,7 @@ fn what_filecheck_refuses_is_reported_once() {
             brief(&text, None),
             [format!("3 misspelled-directive: {wrong}")]
         );
+        assert_clean(&text.replace("| FileCheck", "| not FileCheck"));
     }
 }
 
@@ -116,6 +117,8 @@ fn prose_is_not_a_finding() {
         "; COM: CHECK-NXET: a",
         "; FIXME-CHECK-NEXT: a",
         "; XCHECK: s_nop 0",
+        "; XFUNC-LABEL: f:",
+        "; C_HECK: a\n; C_HECK-NEXT: b\n; C_HECK-NEXT: c",
         "check:",
         "; Unsupported: -O0",
         "; -O0 is the level that %s needs.",

@@ -16,8 +16,8 @@ use super::spelling;
 use crate::text::{count, gather};
 
 /// Words that mark a prefix as switched off on purpose.
-const SWITCHED_OFF: [&str; 8] = [
-    "FIXME", "TODO", "DISABLE", "DONT", "IGNORE", "SKIP", "XFAIL", "BUG",
+const SWITCHED_OFF: [&str; 9] = [
+    "FIXME", "TODO", "DISABLE", "DONT", "IGNORE", "SKIP", "XFAIL", "BUG", "SHOULD",
 ];
 /// Words of lit, of FileCheck and of the update scripts.
 const RESERVED: [&str; 9] = [
@@ -33,6 +33,8 @@ const RESERVED: [&str; 9] = [
 ];
 /// The most lines on which a prefix can be taken for a typo. On more, it was meant as written.
 const MOST_SLIPS: usize = 2;
+/// Prefixes that many tests have, and that an `X` switches off even where no RUN line has them.
+const CUSTOMARY: [&str; 4] = ["CHECK", "ALL", "FUNC", "GCN"];
 
 /// A line that would be a directive if `prefix` were in use.
 struct Idle<'a> {
@@ -99,8 +101,9 @@ fn read<'a>(text: &[u8], &head: &Head<'a>) -> Option<Idle<'a>> {
 fn is_switched_off(source: &Source, prefix: &str) -> bool {
     let upper = prefix.to_ascii_uppercase();
     let plain = prefix.trim_matches(['X', 'x', '-', '_']);
-    let is_live =
-        |name: &str| name == "CHECK" || source.usage.prefixes.iter().any(|used| used == name);
+    let is_live = |name: &str| {
+        CUSTOMARY.contains(&name) || source.usage.prefixes.iter().any(|used| used == name)
+    };
     SWITCHED_OFF.iter().any(|mark| upper.contains(mark))
         || (plain != prefix && (plain.is_empty() || is_live(plain)))
 }

@@ -82,6 +82,13 @@ pub struct Config {
     pub temp_dir: Option<Arc<TempFolder>>,
 }
 
+impl Config {
+    /// Whether RUN lines alone decide a test's result, and no Python code of the suite's own.
+    pub fn is_native(&self) -> bool {
+        self.python.as_ref().is_none_or(|python| python.native)
+    }
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {

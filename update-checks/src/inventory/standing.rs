@@ -74,6 +74,12 @@ impl Standing {
                 Reach::Here,
             );
         }
+        if config.is_some_and(|config| !config.is_native()) {
+            from_config(
+                "the suite's own Python code now decides the test's result",
+                Reach::Unknown,
+            );
+        }
         if config.is_some_and(|config| !config.limit_to_features.is_empty()) {
             from_config(
                 "the test may no longer run: `limit_to_features` is set",
