@@ -113,7 +113,7 @@ fn escape(text: &str) -> String {
         .replace("// -----", "// {{-}}----");
     let location = regex!(r#"/[^\s":]*\.mlir(?:"?(?::[0-9]+)+(?: offset (?::[0-9]+)+)?)?"#);
     match text.contains(".mlir") {
-        true => location.replace_all(&text, "{{.*}}").into_owned(),
+        true => location.replace_all(&text, "{{[^)]*}}").into_owned(),
         false => text,
     }
 }
