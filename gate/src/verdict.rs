@@ -26,8 +26,8 @@ pub fn add_observations(report: &mut Report, observations: Vec<Observation>, opt
             Observation::Error(error) => report.errors.push(error),
             Observation::Update(note) => report.notes.push(note),
             Observation::LeftAlone { note, path, text } => {
-                // Only a test that is not generated goes to the suite's updater.
-                let has_changed = !rlit_update_checks::is_generated(&text)
+                // Only a test that we can't regenerate goes to the suite's updater.
+                let has_changed = !rlit_update_checks::can_regenerate(&path, &text)
                     && std::fs::read(path).is_ok_and(|now| now != text);
                 report.notes.extend((!has_changed).then_some(note));
             }

@@ -124,7 +124,9 @@ impl Hooks for Inspector<'_> {
     }
 
     fn leave_to_suite(&self, test: &Test) -> bool {
-        self.selection.is_none() && !self.options.updates_in_part() && !is_generated(&read(test))
+        self.selection.is_none()
+            && !self.options.updates_in_part()
+            && !rlit_update_checks::can_regenerate(&test.source_path(), &read(test))
     }
 }
 

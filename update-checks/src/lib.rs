@@ -56,7 +56,7 @@ pub use output::Output;
 pub use save::save;
 use settings::Settings;
 pub use stand_in::StandIn;
-pub use test::{Expected, Function, Origin, Reading, Run, Test};
+pub use test::{Expected, Function, Origin, Reading, Run, Test, can_regenerate};
 pub use tools::{Streams, SuiteTools, Tools, Variation};
 pub use update::{Scope, Update};
 

@@ -360,6 +360,13 @@ impl<'a> Test<'a> {
     }
 }
 
+/// Whether the test at `path` is generated, and has a RUN line whose checks can be regenerated.
+pub fn can_regenerate(path: &Path, text: &[u8]) -> bool {
+    let has_runs =
+        || Test::read(path, text, Reading::default()).map_or(true, |test| !test.runs().is_empty());
+    matches!(Origin::of(text), Origin::Generated(_)) && has_runs()
+}
+
 pub(crate) fn no_run_line(tool: &str) -> Error {
     Error::new(format!("no RUN line pipes {tool} into FileCheck"))
 }

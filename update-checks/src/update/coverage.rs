@@ -61,6 +61,9 @@ pub(super) fn uncovered(
             .find_map(gap)
             .filter(|_| at_risk.contains(&index));
         let kind = searches[0].kind;
+        // In a generated test, one that stands in a block is about the code, as the scripts take it.
+        let is_about_code = || searches.iter().any(|search| new.overlaps_block(search));
+        let gap = gap.filter(|_| test.is_new || kind != Kind::Not || !is_about_code());
         is_needed = gap.is_some() && matches!(kind, Kind::Next | Kind::Same | Kind::Empty);
         uncovered.extend(gap.map(|(line, end)| {
             Uncovered {
@@ -233,6 +236,12 @@ impl Coverage {
                 (*lines, start) = (line..line + 1, line);
             }
         }
+    }
+
+    /// Whether `search` covers part of a block, besides the line on which it starts.
+    fn overlaps_block(&self, search: &Search) -> bool {
+        (self.clamped(&search.input_lines).skip(1))
+            .any(|line| self.is_in_block[line] && !self.labels.contains_key(&line))
     }
 
     fn clamped(&self, lines: &Range<usize>) -> Range<usize> {

@@ -163,3 +163,18 @@ fn a_test_in_which_no_function_would_get_a_block_is_not_converted() {
     let error = try_update(&text, &["remark\n"], Scope::default()).unwrap_err();
     assert!(error.message.starts_with("found no function"), "{error}");
 }
+
+#[test]
+fn in_a_generated_test_a_check_not_of_the_code_gives_way_with_a_note() {
+    let by_hand = by_hand("", "; A-LABEL: f:\n; A-NOT: v_add\n", "");
+    let (new, notes) = update_within(
+        &format!("{LLC_NOTE}\n{by_hand}"),
+        &printed(),
+        Scope::default(),
+    );
+    assert!(!new.contains("-NOT"), "{new}");
+    assert_eq!(
+        notes,
+        "generated checks replace the hand-written ones at line 5"
+    );
+}
