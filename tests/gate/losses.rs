@@ -46,6 +46,24 @@ fn a_comment_accepts_one_loss_once_and_the_reports_name_it() {
 }
 
 #[test]
+fn a_loss_with_no_line_needs_a_comment_of_its_own() {
+    let Some(suite) = committed(&[("a.t", &format!("{ECHO}; RUN: not false\n"))]) else {
+        return;
+    };
+    let comment = "; rlit-allow: lost-checks\n";
+    let text = format!("{comment}{}", ECHO.replace("%s\n", "%s || true\n"));
+    suite
+        .write("a.t", &text)
+        .run(GATE)
+        .exits(1)
+        .prints("is gone");
+    suite
+        .write("a.t", format!("{comment}{text}"))
+        .run(GATE)
+        .exits(0);
+}
+
+#[test]
 fn a_config_that_switches_tests_off_is_one_finding_and_takes_the_comment() {
     let Some(suite) = committed(&[("a.t", ECHO), ("sub/b.t", ECHO), ("sub/c.t", ECHO)]) else {
         return;

@@ -1,7 +1,5 @@
 //! The comments with which a test accepts what a rule would report.
 
-use std::collections::BTreeSet;
-
 use bstr::ByteSlice;
 
 /// Starts a comment that silences the rules it names on the next line.
@@ -40,7 +38,7 @@ impl<'a> Allowances<'a> {
     }
 
     /// The lines, from 1, on which `rule` is silenced by a comment that `old` doesn't have.
-    pub fn newly_allowed(&self, rule: &str, old: &Allowances) -> BTreeSet<usize> {
+    pub fn newly_allowed(&self, rule: &str, old: &Allowances) -> Vec<usize> {
         let (new, mut old) = (self.comments(rule), old.comments(rule));
         // Of like comments, the old ones are those that still stand above the same line.
         let mut is_old = |is_same: &dyn Fn(&Comment) -> bool| {

@@ -264,7 +264,10 @@ impl<'a> Builder<'a> {
         let commented = allowances.newly_allowed(rule, &Allowances::new(&old));
         let lines = Vec::from_iter(line_spans(text));
         let lines_with_losses = BTreeSet::from_iter(losses.iter().filter_map(|loss| loss.line));
-        let has_spare_comment = !commented.is_subset(&lines_with_losses);
+        let used = lines_with_losses
+            .iter()
+            .filter(|line| commented.contains(line));
+        let has_spare_comment = commented.len() > used.count();
         let mut flaws = Vec::new();
         for loss in losses {
             if allowances.allow_in_file(rule)
