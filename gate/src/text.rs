@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::Hash;
 
+pub use rlit_tool::text::{count, some_of};
+
 /// Text that is safe on one line of a terminal or a log: invalid UTF-8 and control characters,
 /// escape sequences among them, become visible symbols.
 pub fn printable(bytes: impl AsRef<[u8]>) -> String {
@@ -19,11 +21,6 @@ pub fn printable(bytes: impl AsRef<[u8]>) -> String {
     text.chars().map(visible).collect()
 }
 
-/// A number with its noun, as in `1 test` and `2 tests`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// Marks `code` as such in plain text.
 pub fn backticks(code: &str) -> String {
     format!("`{code}`")
@@ -36,15 +33,6 @@ pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
     }
     let kept: String = text.chars().take(width.saturating_sub(3)).collect();
     format!("{kept}...").into()
-}
-
-/// Lists the first `most` items, as in `a, b and 7 more`.
-pub fn some_of<Item: AsRef<str>>(items: &[Item], most: usize) -> String {
-    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        rest => format!("{} and {rest} more", shown.join(", ")),
-    }
 }
 
 /// Groups by key, largest group first and otherwise in order of appearance.

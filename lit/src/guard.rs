@@ -11,10 +11,12 @@ use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use rustix::process::Pid;
 use tempfile::TempDir;
+
+use crate::lock;
 
 /// The list is the shell's standard output: absolute paths, groups, and an empty line. The paths
 /// come first so that they stay in place while groups come and go.
@@ -65,10 +67,6 @@ impl Guard {
         text.push(b'\n');
         self.list.write_all_at(&text, 0)
     }
-}
-
-fn lock(guard: &Mutex<Guard>) -> MutexGuard<'_, Guard> {
-    guard.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn change(change: impl FnOnce(&mut Guard)) {

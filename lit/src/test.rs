@@ -1,6 +1,7 @@
 //! One test, and the paths that belong to it.
 
 use std::cmp::Ordering;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +12,12 @@ use crate::python::ListedTest;
 
 /// The folder, beside a test's place in the exec tree, that holds its scratch files.
 pub const OUTPUT_DIR: &str = "Output";
+
+/// Whether a file or folder of this name may be a test or hold one, where no config says. By lit's
+/// conventions, hidden files, scratch files and tests' inputs are not tests.
+pub fn may_hold_tests(name: &OsStr) -> bool {
+    !(name.as_encoded_bytes().starts_with(b".") || name == "Inputs" || name == OUTPUT_DIR)
+}
 
 /// A test that discovery found. It is small, since a run holds all of them at once.
 #[derive(Clone, Debug)]

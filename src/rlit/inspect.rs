@@ -17,11 +17,11 @@ use rlit_lit::test::Test;
 
 use super::prefix::Selection;
 use super::watch::Watch;
-use crate::lock;
 use rlit_gate::Options;
 use rlit_gate::base::{Base, Before};
 use rlit_gate::diagnose::{Case, Observation};
 use rlit_gate::paths::is_file;
+use rlit_lit::lock;
 use rlit_update_checks::{Output, is_generated};
 
 pub struct Inspector<'a> {

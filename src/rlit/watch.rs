@@ -16,7 +16,7 @@ use rlit_lit::shell::Program;
 use rlit_lit::test::{OUTPUT_DIR, Test};
 use walkdir::WalkDir;
 
-use crate::lock;
+use rlit_lit::lock;
 
 /// The least time between two polls. A change is complete once a poll finds no further one.
 const INTERVAL: Duration = Duration::from_millis(100);

@@ -164,14 +164,14 @@ fn update_tests_resolves_conflicts_among_generated_checks_and_names_others() {
         let sides = format!("<<<<<<< ours\n{line}\n=======\n{line}2\n>>>>>>> theirs");
         test_of("old").replace(line, &sides)
     };
-    suite.write("a.t", &conflict("; CHECK-NEXT:    old"));
+    suite.write("a.t", conflict("; CHECK-NEXT:    old"));
     suite
         .run("--update-tests a.t")
         .exits(0)
         .prints("resolved its merge conflicts");
     assert_eq!(suite.read("a.t"), test_of("new"));
 
-    suite.write("a.t", &conflict("  ret void"));
+    suite.write("a.t", conflict("  ret void"));
     suite
         .run("--update-tests a.t")
         .exits(1)

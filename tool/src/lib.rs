@@ -3,6 +3,7 @@
 pub mod files;
 mod invocation;
 mod options;
+pub mod text;
 pub mod triple;
 
 pub use invocation::{Invocation, Tool, run_as_process};

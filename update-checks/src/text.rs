@@ -1,5 +1,6 @@
 //! Small scanners that the formats share. They are written by hand because each runs on every line
 //! of a compiler's output, where compiling and starting a regex would cost more than the scan.
+pub(crate) use rlit_tool::text::count as counted;
 
 /// A regex that is compiled when it is first used.
 macro_rules! regex {
@@ -66,17 +67,7 @@ pub(crate) fn lines_with_offsets(text: &str) -> impl Iterator<Item = (usize, &st
     })
 }
 
-/// `count` and its noun, which takes an `s` in the plural.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The first few of `items`, for a message.
 pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
-    const SHOWN: usize = 6;
-    let shown: Vec<_> = items.iter().take(SHOWN).map(AsRef::as_ref).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    rlit_tool::text::some_of(items, 6)
 }

@@ -12,8 +12,8 @@ use rlit_lit::script::{Keyword, Script};
 use rlit_lit::{Error, Host};
 
 use super::revision::Revision;
-use crate::lint::may_hold_tests;
 use crate::paths::resolved;
+use rlit_lit::test::may_hold_tests;
 
 /// The suites that a run has loaded.
 #[derive(Clone, Copy)]

@@ -20,7 +20,6 @@ mod unused;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -30,7 +29,7 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use rlit_lit::config::Config;
 use rlit_lit::script::{SubstitutionCache, Substitutions};
-use rlit_lit::test::{OUTPUT_DIR, Test};
+use rlit_lit::test::{Test, may_hold_tests};
 use walkdir::WalkDir;
 
 pub use finding::{Allowances, Finding, Flaw, INEXACT, Rule, line_spans, name_in, place};
@@ -62,11 +61,6 @@ pub fn files<'a>(tests: impl IntoIterator<Item = &'a Test>) -> Vec<File> {
             config: test.config.clone(),
         })
         .collect()
-}
-
-/// Whether a file or folder of this name may be a test or hold one, whatever the config says.
-pub fn may_hold_tests(name: &OsStr) -> bool {
-    !(name.as_encoded_bytes().starts_with(b".") || name == "Inputs" || name == OUTPUT_DIR)
 }
 
 /// Every file that could be a test, for a tree whose config doesn't load.

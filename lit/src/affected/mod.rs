@@ -17,7 +17,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,7 @@ use self::store::Store;
 use self::tool::Tool;
 use crate::config::Config;
 use crate::exec::{Executor, Settings};
+use crate::lock;
 use crate::shell::Program;
 use crate::test::Test;
 use crate::{Error, Host};
@@ -178,10 +179,6 @@ fn hash(value: impl Hash) -> u64 {
     let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
     value.hash(&mut hasher);
     hasher.finish()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Values that are each made once, without holding up the threads that want other ones.

@@ -1,10 +1,11 @@
 //! Enforces time-outs and `--max-time`, reports slow tests, and ends a run early when asked.
 
 use std::sync::mpsc::SyncSender;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::{Event, Signals, Stopped};
+use crate::lock;
 use crate::options::Options;
 use crate::shell::{Reason, Stop};
 use crate::test::Test;
@@ -141,8 +142,4 @@ impl<'a> Watchdog<'a> {
             lock(slot).iter_mut().for_each(&mut visit);
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

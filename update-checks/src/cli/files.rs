@@ -6,7 +6,8 @@ use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
+use rlit_lit::test::may_hold_tests;
+use walkdir::WalkDir;
 
 use crate::test::source::without_bom;
 use crate::{Error, Origin, conflicts};
@@ -71,7 +72,10 @@ impl Search {
         if !path.is_dir() {
             return self.add_file(path, true);
         }
-        for entry in WalkDir::new(path).into_iter().filter_entry(may_hold_tests) {
+        for entry in WalkDir::new(path)
+            .into_iter()
+            .filter_entry(|entry| entry.depth() == 0 || may_hold_tests(entry.file_name()))
+        {
             match entry {
                 Ok(entry) if entry.path().is_file() => {
                     self.attempt(entry.path(), Self::add_if_generated)
@@ -112,13 +116,4 @@ impl Search {
 
 fn as_path(bytes: &[u8]) -> &Path {
     Path::new(std::ffi::OsStr::from_bytes(bytes))
-}
-
-/// Whether to search `entry`. By lit's conventions, hidden files, scratch files and tests' inputs
-/// are not tests.
-fn may_hold_tests(entry: &DirEntry) -> bool {
-    let name = entry.file_name();
-    let is_excluded =
-        name.as_bytes().starts_with(b".") || name == rlit_lit::test::OUTPUT_DIR || name == "Inputs";
-    entry.depth() == 0 || !is_excluded
 }

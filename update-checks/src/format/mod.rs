@@ -262,11 +262,6 @@ pub trait Generator: Sync {
         site.first_replaced(edits).unwrap_or(site.head.end)
     }
 
-    /// The index of the line before which the checks of global variables go.
-    fn globals_point(&self, _: &Test, first: &Site, _edits: &[Edit]) -> usize {
-        first.lines.start
-    }
-
     /// The test's new text, which must have passed [`update::verify`].
     fn rewrite(&self, test: &Test, outputs: &[Output], scope: Scope) -> Result<Update, Error> {
         update::by_function(test, outputs, scope)

@@ -46,9 +46,7 @@ impl Splice<'_> {
             .sites
             .first()
             .filter(|_| !test.has_checks_at_end());
-        let globals_at = first_function.map_or(test.source.len(), |site| {
-            test.format.globals_point(test, site, self.edits.all())
-        });
+        let globals_at = first_function.map_or(test.source.len(), |site| site.lines.start);
         match test.is_main {
             true => writer.push(&[&test.format.note(test)]),
             false => writer.replace(0, &[writer.old(0)]),
