@@ -103,7 +103,7 @@ impl Layout {
         if !cases.is_empty() {
             return cases;
         }
-        // Small numbers lead to the table's own neighbours, so they prove little.
+        // Plain numbers may lead to text by chance, so every entry must, and some to a whole word.
         let strings = distances(memory, table, end, |target| {
             let is_outside = !(table..end).contains(&target) && is_unnamed(memory, target);
             (is_outside && text_at(memory, target).is_some()).then_some(target)
@@ -112,7 +112,8 @@ impl Layout {
             let text = entry.address().and_then(|address| text_at(memory, address));
             text.is_some_and(|text| text.len() > 1)
         };
-        if strings.iter().filter(is_word).count() < 2 {
+        let rest = memory.bytes(table + 4 * strings.len() as u64, end);
+        if strings.iter().filter(is_word).count() < 2 || rest.iter().any(|&byte| byte != 0) {
             return Vec::new();
         }
         strings
@@ -145,7 +146,12 @@ impl Layout {
     /// Where it must be taken to end.
     pub fn end_of(&self, memory: &Memory, address: u64) -> u64 {
         let next_start = self.starts.range(address + 1..).next();
-        let reach = self.next_use(memory, address + LEAST_REACH);
+        // Nothing points into the middle of a table of distances.
+        let is_table = matches!(
+            memory.pointers_in(address, address + 1),
+            [Pointer { width: 4, .. }]
+        );
+        let reach = self.next_use(memory, address + if is_table { 0 } else { LEAST_REACH });
         (next_named(memory, address).min(reach)).min(next_start.copied().unwrap_or(u64::MAX))
     }
 

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::code::{self, Function, Reference};
 use super::data::{self, Layout};
 use super::elf::Kind;
-use super::memory::{Memory, Piece, Target};
+use super::memory::{Memory, Piece, Pointer, Target};
 use super::mix;
 use super::probes::JUMP_SIZE;
 
@@ -59,7 +59,7 @@ impl Builder<'_> {
             node.add(function.shape);
             node.line_numbers = function.line_numbers;
             for &reference in &function.references {
-                self.refer(&mut node, reference);
+                self.refer(&mut node, piece, reference);
             }
         } else {
             node.add(piece.end - piece.start);
@@ -117,13 +117,30 @@ impl Builder<'_> {
         node.add(xxh3_64(&rest[..last.map_or(0, |last| last + 1)]));
     }
 
-    /// Adds an instruction's reference.
-    fn refer(self, node: &mut Node, reference: Reference) {
-        self.refer_exactly(node, reference);
-        if reference.size == 0 && self.memory.kind_at(reference.address) != Some(Kind::Code) {
-            node.edges
-                .extend(self.neighbours(reference.address).map(Edge::Piece));
+    /// Adds a reference in an instruction of `user`.
+    fn refer(self, node: &mut Node, user: &Piece, reference: Reference) {
+        let Reference { address, size } = reference;
+        let is_to_data = size == 0 && self.memory.kind_at(address) != Some(Kind::Code);
+        // The end of an array may be the start of another function's jump table.
+        if !(is_to_data && self.is_foreign_jump_table(user, address)) {
+            self.refer_exactly(node, reference);
         }
+        if is_to_data {
+            node.edges.extend(self.neighbours(address).map(Edge::Piece));
+        }
+    }
+
+    fn is_foreign_jump_table(self, user: &Piece, address: u64) -> bool {
+        let memory = self.memory;
+        let entry = memory
+            .pointers_in(address, address.saturating_add(1))
+            .first();
+        let case = entry
+            .filter(|entry| entry.width == 4)
+            .and_then(Pointer::address);
+        let owner = case.and_then(|case| memory.piece_at(case));
+        let is_other = |owner: &Piece| owner.stands_alone() && owner.start != user.start;
+        !user.is_fragment && owner.is_some_and(|owner| is_other(&memory.pieces[owner]))
     }
 
     fn refer_exactly(self, node: &mut Node, Reference { address, size }: Reference) {
