@@ -10,17 +10,27 @@ pub fn with_dependencies(lines: &[RunLine], is_wanted: impl Fn(&RunLine) -> bool
             continue;
         }
         let earlier = &lines[..index];
-        // Some options make a compiler write a file that its line doesn't name. Only the scratch
-        // files are safe from that, and only while no line has entered their folder.
-        let has_moved = earlier.iter().any(|other| other.effects.changes_shell);
-        let needs_all = line.effects.may_read_outputs()
-            && (has_moved || !line.effects.outputs_are_scratch || line.effects.is_unknown);
+        let needs_all = may_read_unnamed_output(line, earlier.iter());
         for (other, is_needed) in earlier.iter().zip(&mut is_needed) {
             *is_needed |= needs_all || prepares(other, line);
         }
     }
     let needed = lines.iter().zip(is_needed).filter(|&(_, needed)| needed);
     needed.map(|(line, _)| line).collect()
+}
+
+/// Whether `line` may read a file that one of the `earlier` lines wrote without naming it, as some
+/// options make a compiler do. Only the scratch files are safe from that, and only while no line
+/// has entered their folder.
+pub fn may_read_unnamed_output<'a>(
+    line: &RunLine,
+    mut earlier: impl Iterator<Item = &'a RunLine>,
+) -> bool {
+    let effects = &line.effects;
+    effects.may_read_outputs()
+        && (effects.is_unknown
+            || !effects.outputs_are_scratch
+            || earlier.any(|other| other.effects.changes_shell))
 }
 
 /// Whether the analysis shows that `earlier` sets up a file or shell state for `later`.

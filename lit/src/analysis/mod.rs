@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use calls::{CheckCall, PipelineCall, ToolCall};
+pub(crate) use dependencies::may_read_unnamed_output;
 pub use dependencies::with_dependencies;
 pub use effects::Effects;
 

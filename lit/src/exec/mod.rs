@@ -74,8 +74,8 @@ pub struct Options<'a> {
     /// With `keep_going` and `keep_checks`: run the dependent lines too, as long as only FileCheck
     /// fails. FileCheck writes no file, so its failure doesn't change their inputs.
     pub past_failed_checks: bool,
-    /// Run each process with a different address layout, to expose output that depends on
-    /// addresses. No process is forked from a warm tool, and glibc lays the heap out differently.
+    /// Give each process other addresses than it has without this: it is loaded anew, and glibc
+    /// lays its heap out differently. Output that then changes depends on addresses.
     pub other_layout: bool,
     /// What [`Outcome::slow_lines`] gave when the test last ran.
     pub slow_lines: &'a [usize],

@@ -12,7 +12,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Options;
-use crate::analysis::RunLine;
+use crate::analysis::{RunLine, may_read_unnamed_output};
 use crate::shell::{CommandList, Reason, Shell, Stop, Trace};
 
 /// The time limit for the extra lines, those after a failure, which lit never runs and which must
@@ -53,7 +53,16 @@ pub fn run(mut shell: Shell, steps: &[Step], options: &Options) -> Vec<Option<Tr
         |trace: &Trace| keep_going && options.past_failed_checks && trace.only_checks_failed();
     let start = Instant::now();
     let mut traces = Vec::with_capacity(steps.len());
-    for group in steps.chunk_by(|a, b| a.is_independent() && b.is_independent()) {
+    // Two lines that write the same unnamed file must keep their order for the one that reads it.
+    let last_reader = (0..steps.len()).rfind(|&index| {
+        may_read_unnamed_output(
+            steps[index].line,
+            steps[..index].iter().map(|step| step.line),
+        )
+    });
+    let (in_order, rest) = steps.split_at(last_reader.unwrap_or(0));
+    let overlapping = rest.chunk_by(|a, b| a.is_independent() && b.is_independent());
+    for group in in_order.chunks(1).chain(overlapping) {
         let first = traces.len();
         match group {
             [step] => traces.push(Some(step.run(&mut shell))),

@@ -90,6 +90,12 @@ pub struct Launcher<'a> {
 impl Launcher<'_> {
     /// Starts the program, as a fork of a warm process if it can.
     pub fn start(&self, request: Request) -> io::Result<(Child, Launch)> {
+        // A warm process serves only one environment, so this also leads to another of those.
+        let other = self.other_layout.then(|| with_other_heap(request.env));
+        let request = Request {
+            env: other.as_ref().unwrap_or(request.env),
+            ..request
+        };
         let (pid, flags, launch) = match self.fork(&request) {
             Ok(fork) => (fork.pid, fork.flags, Launch::Warm),
             Err(reason) => (self.spawn(request)?, None, Launch::Spawned(reason)),
@@ -101,9 +107,7 @@ impl Launcher<'_> {
     fn fork(&self, request: &Request) -> Result<warm::Fork, Cold> {
         let pool = self.pool.ok_or(Cold::TurnedOff)?;
         warm::check_listed(request.program, self.warm_tools)?;
-        if self.other_layout {
-            return Err(Cold::because("another address layout was wanted"));
-        } else if !request.limits.is_empty() {
+        if !request.limits.is_empty() {
             return Err(Cold::because("it runs under ulimit, umask or not --crash"));
         }
         // In the order in which a spawned process has them.
@@ -144,17 +148,20 @@ impl Launcher<'_> {
             .envs(request.env.iter());
         command.current_dir(request.cwd).process_group(0);
         command.stdin(stdin).stdout(stdout).stderr(stderr);
-        if self.other_layout {
-            let own = request.env.get(TUNABLES).into_iter();
-            let settings: Vec<_> = own.chain([OTHER_HEAP_LAYOUT.as_ref()]).collect();
-            command.env(TUNABLES, settings.join(":".as_ref()));
-        }
         let pid = Pid::from_child(&spawn_patiently(&mut command, request.stop)?);
         if !request.limits.resources.contains_key(&'n') {
             limits::restore_for(pid);
         }
         Ok(pid)
     }
+}
+
+fn with_other_heap<'a>(env: &Environment<'a>) -> Environment<'a> {
+    let own = env.get(TUNABLES).into_iter();
+    let settings: Vec<_> = own.chain([OTHER_HEAP_LAYOUT.as_ref()]).collect();
+    let mut env = env.clone();
+    env.set(TUNABLES, settings.join(":".as_ref()));
+    env
 }
 
 /// Spawns `command`, retrying for a while after two temporary errors. A script that a test has just
