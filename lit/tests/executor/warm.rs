@@ -179,7 +179,7 @@ fn another_layout_moves_blocks_within_the_heap() {
     };
     let outcome = suite.run_with("RUN: llc how && llc heap", &options);
     let commands = &outcome.lines[0].trace.as_ref().unwrap().commands;
-    assert_eq!(commands[0].stdout.text(), "cold\n");
+    assert_eq!(commands[0].stdout.text(), "warm\n");
     assert_ne!(commands[1].stdout.text(), suite.stdout("llc heap"));
 }
 
