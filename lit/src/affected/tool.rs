@@ -22,6 +22,9 @@ use super::store::Store;
 use crate::test::Test;
 use crate::warm::{self, Footprint, Probes};
 
+/// LLVM's `report_fatal_error`, which never returns. A run that enters it failed no assertion.
+const FATAL_ERROR: &[u8] = b"_ZN4llvm18report_fatal_errorERKNS_5TwineEb";
+
 /// A file system's clock may stand still for this long.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 
@@ -139,12 +142,19 @@ impl Tool {
             fingerprint: program.startup,
             part: Part::Startup,
         });
+        let fatal_error = program::name_key(FATAL_ERROR);
+        let mut entered = footprint
+            .flags
+            .iter()
+            .filter_map(|&flag| program.entries.get(flag as usize));
+        let may_have_asserted =
+            footprint.has_crashed && !entered.any(|entry| entry.name == fatal_error);
         let flags = footprint.flags.iter().chain(&program.unprobed);
         for entry in flags.filter_map(|&flag| program.entries.get(flag as usize)) {
             used.extend(entry.escapes.then_some(escape));
             used.push(Version {
-                // A run that failed may have printed an assertion's line number.
-                fingerprint: match footprint.has_failed {
+                // A failed assertion prints its line number.
+                fingerprint: match may_have_asserted {
                     true => entry.exact,
                     false => entry.fingerprint,
                 },

@@ -169,8 +169,8 @@ pub struct Probes {
 pub struct Footprint {
     /// The numbers of the flags that are set.
     pub(crate) flags: Vec<u32>,
-    /// The process did not exit with 0.
-    pub(crate) has_failed: bool,
+    /// The process did not exit with 0, or with the 1 of an ordinary error.
+    pub(crate) has_crashed: bool,
 }
 
 impl Footprint {
@@ -181,7 +181,7 @@ impl Footprint {
         let flags = memchr::memchr_iter(1, &bytes).map(|flag| flag as u32);
         Ok(Self {
             flags: flags.collect(),
-            has_failed: status != 0,
+            has_crashed: !matches!(status, 0 | 1),
         })
     }
 }

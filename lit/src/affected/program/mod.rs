@@ -181,8 +181,8 @@ fn mix(first: u64, second: u64) -> u64 {
     xxh3_64([first.to_le_bytes(), second.to_le_bytes()].as_flattened())
 }
 
-/// A short stand-in for a function's name. It is only used to find the name again for a message.
-fn name_key(name: &[u8]) -> u32 {
+/// A short stand-in for a function's name, by which to find the function again.
+pub fn name_key(name: &[u8]) -> u32 {
     xxh3_64(name) as u32
 }
 
