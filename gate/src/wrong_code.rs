@@ -6,22 +6,13 @@ use std::path::Path;
 use rlit_lit::Host;
 use rlit_update_checks::emulate::{Also, Counts, WrongFunction};
 use rlit_update_checks::{Reading, RunComparison, Test, is_generated};
-use serde::Serialize;
 
 use crate::Options;
 use crate::base::Before;
 use crate::lint::{Finding, Flaw, Rule, line_spans, name_in, place};
 use crate::paths::show;
-use crate::report::{Report, sort};
+use crate::report::{Emulated, Report, sort};
 use crate::text::printable;
-
-/// How many functions were emulated, each counted once for each RUN line.
-#[derive(Debug, Serialize)]
-pub struct Emulated {
-    pub agree: usize,
-    pub wrong: usize,
-    pub skipped: usize,
-}
 
 /// What the emulator says of one test.
 #[derive(Default)]

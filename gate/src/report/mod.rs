@@ -24,7 +24,6 @@ pub use grid::{Column, ColumnState, Grid, sort};
 use crate::base::CoverageNote;
 use crate::lint::{Finding, Rule};
 use crate::text::count;
-use crate::wrong_code::Emulated;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -129,6 +128,14 @@ impl Error {
             .into_iter()
             .filter_map(|(caption, text)| Some((caption, text.as_deref()?)))
     }
+}
+
+/// How many functions were emulated, each counted once for each RUN line.
+#[derive(Debug, Serialize)]
+pub struct Emulated {
+    pub agree: usize,
+    pub wrong: usize,
+    pub skipped: usize,
 }
 
 impl Report {
