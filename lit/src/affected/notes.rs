@@ -2,7 +2,8 @@
 //!
 //! A note says that a unit passed with certain inputs, using certain [`Version`]s of its tools. That
 //! stays true whatever happens later, so notes need no earlier link to compare with, and those of
-//! different runs can be mixed freely.
+//! different runs can be mixed freely. A unit also keeps the note before its latest, so that taking
+//! back an edit costs no run.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -48,10 +49,17 @@ struct Table {
     numbers: FxHashMap<u64, usize>,
 }
 
+/// Why a note does not hold now.
+struct Outdated {
+    reason: Reason,
+    /// The tool that changed, and the keys of its changed functions that the unit entered.
+    functions: Option<(PathBuf, Vec<u32>)>,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Notes {
     tables: Vec<Table>,
-    /// By the name of the test's file.
+    /// By the name of the test's file. A unit's latest note comes before its earlier one.
     tests: BTreeMap<OsString, Vec<Note>>,
     #[serde(skip)]
     pub has_changed: bool,
@@ -67,36 +75,22 @@ impl Notes {
         tools: &[&Tool],
         changed: &mut BTreeMap<PathBuf, FxHashSet<u32>>,
     ) -> Result<(), Reason> {
-        let notes = self.tests.get(test).ok_or(Reason::NoNotes)?;
-        let note = notes.iter().find(|n| n.conditions.command == now.command);
-        let note = note.ok_or(Reason::Command)?;
-        let then = &note.conditions;
-        let differences = [
-            (then.config != now.config, Reason::Config),
-            (then.environment != now.environment, Reason::Environment),
-            (then.inputs != now.inputs, Reason::Input),
-            (!note.scrutiny.covers(scrutiny), Reason::NotCompared),
-        ];
-        if let Some((_, reason)) = differences.into_iter().find(|(differs, _)| *differs) {
-            return Err(reason);
+        let notes = self.tests.get_mut(test).ok_or(Reason::NoNotes)?;
+        let mut of_unit = (0..notes.len()).filter(|&i| notes[i].conditions.command == now.command);
+        let (latest, earlier) = (of_unit.next().ok_or(Reason::Command)?, of_unit.next());
+        let mut check = |index: usize| notes[index].check(now, scrutiny, tools, &mut self.tables);
+        let Err(Outdated { reason, functions }) = check(latest) else {
+            return Ok(());
+        };
+        if let Some(earlier) = earlier.filter(|&earlier| check(earlier).is_ok()) {
+            notes.swap(latest, earlier);
+            self.has_changed = true;
+            return Ok(());
         }
-        for (table, used) in &note.uses {
-            let table = &mut self.tables[*table];
-            let tool = tools.iter().find(|tool| tool.path() == table.tool);
-            let tool = tool.ok_or(Reason::Command)?;
-            let gone = used.among(table.gone(tool));
-            let parts = gone.iter().map(|&number| table.versions[number].part);
-            let Some(first) = parts.clone().min() else {
-                continue;
-            };
-            let keys = parts.filter_map(|part| match part {
-                Part::Function(key) => Some(key),
-                _ => None,
-            });
-            changed.entry(tool.path().into()).or_default().extend(keys);
-            return Err(tool.explain(first));
+        if let Some((tool, keys)) = functions {
+            changed.entry(tool).or_default().extend(keys);
         }
-        Ok(())
+        Err(reason)
     }
 
     /// Notes that a unit of `test` has passed, with what each of its processes used.
@@ -111,12 +105,14 @@ impl Notes {
             let table = self.table_for(tool.path());
             uses.push((table, self.tables[table].number(versions, tool)));
         }
-        self.retain(test, |command| command != conditions.command);
-        self.tests.entry(test.into()).or_default().push(Note {
+        let note = Note {
             conditions,
             scrutiny,
             uses,
-        });
+        };
+        let notes = self.tests.entry(test.into()).or_default();
+        notes.insert(0, note);
+        keep_latest(notes, 2);
         self.has_changed = true;
     }
 
@@ -144,7 +140,8 @@ impl Notes {
         })
     }
 
-    /// Drops the tests that `folder` no longer has, and old versions once they fill a third of a table.
+    /// Drops the tests that `folder` no longer has. Once old versions fill a third of a table, it
+    /// drops them too, with the earlier notes that hold on to them.
     pub fn tidy(&mut self, folder: &Path) {
         self.tests.retain(|name, _| folder.join(name).exists());
         for (index, table) in self.tables.iter_mut().enumerate() {
@@ -152,9 +149,70 @@ impl Notes {
             if gone * 3 <= table.versions.len() {
                 continue;
             }
+            (self.tests.values_mut()).for_each(|notes| keep_latest(notes, 1));
             let uses = self.tests.values_mut().flatten().flat_map(|n| &mut n.uses);
             let sets = uses.filter_map(|(table, set)| (*table == index).then_some(set));
             table.compact(sets.collect());
+        }
+    }
+}
+
+/// Leaves at most `count` notes of each unit.
+fn keep_latest(notes: &mut Vec<Note>, count: usize) {
+    let mut seen = FxHashMap::<u64, usize>::default();
+    notes.retain(|note| {
+        let seen = seen.entry(note.conditions.command).or_default();
+        *seen += 1;
+        *seen <= count
+    });
+}
+
+impl Note {
+    /// Whether all that the unit depended on is as it was.
+    fn check(
+        &self,
+        now: &Conditions,
+        scrutiny: Scrutiny,
+        tools: &[&Tool],
+        tables: &mut [Table],
+    ) -> Result<(), Outdated> {
+        let then = &self.conditions;
+        let differences = [
+            (then.config != now.config, Reason::Config),
+            (then.environment != now.environment, Reason::Environment),
+            (then.inputs != now.inputs, Reason::Input),
+            (!self.scrutiny.covers(scrutiny), Reason::NotCompared),
+        ];
+        if let Some((_, reason)) = differences.into_iter().find(|(differs, _)| *differs) {
+            return Err(reason.into());
+        }
+        for (table, used) in &self.uses {
+            let table = &mut tables[*table];
+            let tool = tools.iter().find(|tool| tool.path() == table.tool);
+            let tool = tool.ok_or(Reason::Command)?;
+            let gone = used.among(table.gone(tool));
+            let parts = gone.iter().map(|&number| table.versions[number].part);
+            let Some(first) = parts.clone().min() else {
+                continue;
+            };
+            let keys = parts.filter_map(|part| match part {
+                Part::Function(key) => Some(key),
+                _ => None,
+            });
+            return Err(Outdated {
+                reason: tool.explain(first),
+                functions: Some((tool.path().into(), keys.collect())),
+            });
+        }
+        Ok(())
+    }
+}
+
+impl From<Reason> for Outdated {
+    fn from(reason: Reason) -> Self {
+        Self {
+            reason,
+            functions: None,
         }
     }
 }

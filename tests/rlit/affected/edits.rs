@@ -17,7 +17,8 @@ fn failures(run: &Run) -> BTreeSet<String> {
     failed.collect()
 }
 
-/// Makes every edit in a random order, and now and then runs only a part of the suite.
+/// Makes every edit in a random order. Now and then it runs only a part of the suite, or takes an
+/// edit back.
 fn check(compiler: Option<Compiler>, seed: u64) {
     let Some(mut compiler) = compiler else {
         return;
@@ -47,6 +48,13 @@ fn check(compiler: Option<Compiler>, seed: u64) {
         counts.extend((!BROAD_EDITS.contains(&edit)).then_some((ran.len(), edit)));
         failures(&run).iter().for_each(|name| compiler.accept(name));
         compiler.suite.run("--affected .").exits(0);
+        if random.u8(..6) == 0 {
+            // The tests that the edit broke now expect it, so the same ones fail without it.
+            compiler.toggle(edit);
+            let run = compiler.suite.run("--affected .");
+            assert_eq!(failures(&run), failures(&whole), "without {edit}: {run}");
+            failures(&run).iter().for_each(|name| compiler.accept(name));
+        }
     }
     // A mode that ran everything would be safe too.
     let narrow = counts.iter().filter(|(ran, _)| *ran <= features.len() / 4);

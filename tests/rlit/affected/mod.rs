@@ -224,6 +224,33 @@ fn only_the_lines_that_enter_a_changed_function_run_and_the_summary_names_it() {
 }
 
 #[test]
+fn taking_back_an_edit_runs_only_what_failed() {
+    let Some(mut compiler) = noted(OPTIMISED, &["arithmetic"]) else {
+        return;
+    };
+    let suite = &compiler.suite;
+    suite.write("a.t", "RUN: echo arithmetic 2 | opt\n");
+    suite.run("--affected .").exits(0);
+    compiler.toggle("code");
+    let run = compiler.suite.run("--affected .");
+    run.gives(&["PASS a.t", "FAIL arithmetic.t"]);
+    compiler.toggle("code");
+    let run = compiler.suite.run("--affected .");
+    run.gives(&["PASS arithmetic.t"]);
+}
+
+#[test]
+fn a_line_keeps_the_two_notes_that_held_last() {
+    let suite = Suite::new("", &[("a.t", READS_INPUT)]);
+    let answers = ["yes 1", "yes 2", "yes 1", "yes 3", "yes 1", "yes 2"];
+    let has_run = answers.map(|answer| {
+        let run = suite.write("Inputs/answer", answer).run("--affected .");
+        !run.exits(0).results().is_empty()
+    });
+    assert_eq!(has_run, [true, true, false, true, false, true]);
+}
+
+#[test]
 fn shifted_assertions_matter_only_to_lines_that_fail_them() {
     let Some(mut compiler) = noted(OPTIMISED, &["checked"]) else {
         return;
