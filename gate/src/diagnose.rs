@@ -272,8 +272,8 @@ impl<'a> Case<'a> {
             return Err("no function that --function names has changed".into());
         }
         let has_gaps = grid.changes.iter().any(|change| change.kind == Kind::New);
-        let update =
-            generated.regenerate(functions, has_gaps && self.options.is_exact(), self.rerun);
+        let fill = has_gaps && self.options.is_exact();
+        let update = generated.regenerate(functions, fill, self.rerun, self.host);
         let update = update.map_err(|error| error.to_string())?;
         let path = self.test.source_path();
         if *diff {

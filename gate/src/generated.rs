@@ -185,6 +185,7 @@ impl<'a> Generated<'a> {
         functions: &[String],
         fill: bool,
         rerun: Rerun,
+        host: &Host,
     ) -> Result<Update, Error> {
         let outputs = self.outputs();
         let scope = Scope {
@@ -193,6 +194,7 @@ impl<'a> Generated<'a> {
             tools: Some(&updater::SuiteTools {
                 rerun,
                 results: self.lines,
+                temp_folder: &host.temp_folder(),
             }),
         };
         let update = self.checks.regenerate(&outputs, scope)?;

@@ -16,6 +16,7 @@ use bstr::ByteSlice;
 
 use crate::Error;
 use crate::config::Suite;
+use crate::guard::Unfinished;
 use crate::test::Test;
 
 /// The file of test times in seconds, negative after a failure. lit reads and writes it too.
@@ -152,6 +153,7 @@ pub(crate) fn replace(
         let temp = builder
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
+        let _guarded = Unfinished::new(temp.path());
         let mut out = BufWriter::new(temp);
         write(&mut out)?;
         out.into_inner()?.persist(path)?;

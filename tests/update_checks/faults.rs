@@ -78,6 +78,21 @@ fn an_interrupt_ends_the_compiler_and_leaves_nothing_behind() {
 }
 
 #[test]
+fn a_kill_leaves_no_copy_of_the_test_behind() {
+    let suite = Suite::stale();
+    suite
+        .write("a.t", format!("\u{feff}{}", test_of("old")))
+        .write("bin/before", "echo $$ > \"$here/pid\"; exec sleep 600");
+    let mut child = suite.command(UPDATE_CHECKS, "a.t").spawn().unwrap();
+    let compiler = suite.await_line("bin/pid");
+    assert_eq!(suite.names().len(), 4);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    fixture::assert_ends(&compiler);
+    fixture::eventually(|| suite.names().len() == 3, "the copy to go");
+}
+
+#[test]
 fn output_that_differs_on_a_second_run_is_not_written() {
     let suite = Suite::stale();
     suite.write("bin/before", "echo \"v_mov $$\" > \"$here/instruction\"");

@@ -5,6 +5,8 @@ use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
+use rlit_lit::guard::Unfinished;
+
 use crate::Error;
 
 /// Gives the file at `path` the contents `new`, provided that it still has the contents `old`, or
@@ -22,6 +24,7 @@ pub fn save(path: &Path, old: &[u8], new: &[u8]) -> Result<(), Error> {
         .prefix(".update-checks-")
         .tempfile_in(folder);
     let mut temporary = temporary.map_err(cannot)?;
+    let _guarded = Unfinished::new(temporary.path());
     temporary.as_file_mut().write_all(new).map_err(cannot)?;
     // Only root may give a file away; for others it is theirs now, as after most editors.
     let _ = fchown(

@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rlit_lit::exec::{self, LineResult, Rerun};
+use rlit_lit::guard::TempFolder;
 use rlit_lit::script::RunLine;
 use rlit_lit::shell::{Command, Redirect, Word};
 
@@ -61,13 +62,13 @@ impl Streams {
 pub struct SuiteTools<'a> {
     pub rerun: Rerun<'a>,
     pub results: &'a [LineResult],
+    /// Where the variations' own files may go.
+    pub temp_folder: &'a Path,
 }
 
 impl Tools for SuiteTools<'_> {
     fn run(&self, run: &Run, variation: Variation) -> Result<Streams, Error> {
-        let folder = tempfile::Builder::new()
-            .prefix("update-checks-")
-            .tempdir()?;
+        let folder = TempFolder::new("update-checks-", self.temp_folder)?;
         let [output, errors] = [".output", ".errors"].map(|name| folder.path().join(name));
         let sets_up = |line: &&RunLine| {
             line.number == 0 || (line.number < run.line && line.effects.changes_shell)

@@ -123,6 +123,7 @@ impl Job {
             tools: Some(&SuiteTools {
                 rerun,
                 results: &results,
+                temp_folder: session.scratch.path(),
             }),
             functions: &options.functions,
             fill: options.fill,
