@@ -84,6 +84,15 @@ fn run_lines_mean_what_they_mean_in_a_run() {
 }
 
 #[test]
+fn the_python_filecheck_counts_as_filecheck() {
+    let suite = Suite::stale();
+    let test = |instruction| test_of(instruction).replace("| FileCheck", "| %S/bin/filecheck");
+    suite.write_program("bin/filecheck", "#!/bin/sh\nexit 1\n");
+    suite.write("a.t", test("old")).update("a.t").exits(0);
+    assert_eq!(suite.read("a.t"), test("new"));
+}
+
+#[test]
 fn a_run_line_that_a_feature_turns_off_keeps_its_checks() {
     let suite = Suite::stale();
     let off = "%s\n; RUN: %if absent %{ llc -mtriple=amdgcn -O0 < %s | FileCheck %s %}\n";

@@ -6,7 +6,7 @@ use rlit_filecheck::{CommandLine, UsageError};
 use rlit_tool::triple;
 
 use super::RunLine;
-use crate::shell::{Call, Command, Pipeline, Runs, Word};
+use crate::shell::{self, Call, Command, Pipeline, Runs, Word};
 
 /// One command of a line, with the tool that it runs.
 #[derive(Clone, Debug)]
@@ -98,7 +98,7 @@ impl<'a> PipelineCall<'a> {
 impl<'a> ToolCall<'a> {
     /// Whether it is FileCheck or the Python `filecheck`.
     pub fn is_filecheck(&self) -> bool {
-        self.tool.eq_ignore_ascii_case("FileCheck")
+        shell::is_filecheck(self.tool.as_ref())
     }
 
     /// For a call of FileCheck, as much of its command line as can be read, and the other words:

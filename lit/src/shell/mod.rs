@@ -43,6 +43,7 @@ pub use programs::which;
 pub use results::{Check, CommandResult, Launch, Trace};
 pub(crate) use stop::KILLED;
 pub use stop::{Reason, Stop};
+pub(crate) use syntax::is_filecheck;
 pub use syntax::{
     Call, Command, CommandList, Pipeline, Redirect, Runs, Word, Wrapper, quote, without_version,
 };

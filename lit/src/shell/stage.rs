@@ -92,7 +92,7 @@ impl Shell<'_> {
             limits,
             streams,
             negations,
-            is_filecheck: call.is_filecheck(),
+            is_filecheck: super::is_filecheck(call.name()),
         })))
     }
 

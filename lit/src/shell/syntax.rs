@@ -136,11 +136,11 @@ impl<'a> Call<'a> {
     pub fn is_negated(&self) -> bool {
         !self.wrappers.iter().all(|w| matches!(w, Wrapper::Env(_)))
     }
+}
 
-    /// Whether the program is FileCheck, under any path and with any version, as `FileCheck-22`.
-    pub fn is_filecheck(&self) -> bool {
-        without_version(self.name()) == "FileCheck"
-    }
+/// Whether a program of this name is FileCheck, in any version, or the Python `filecheck`.
+pub(crate) fn is_filecheck(name: &OsStr) -> bool {
+    without_version(name).eq_ignore_ascii_case("FileCheck")
 }
 
 /// A program's name without the version that distributions add, as in `llc-22`.
