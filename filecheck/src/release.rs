@@ -3,9 +3,12 @@
 //! They differ in how many back-references a line may have and in how a failure is drawn, and
 //! LLVM's tests of each demand their own. So FileCheck follows the program that it stands in for.
 
-use std::env;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+use std::{env, fs};
 
 use bstr::ByteSlice;
 use rlit_tool::Invocation;
@@ -49,12 +52,29 @@ impl Release {
     }
 }
 
-/// The major version of `program`, if it is one of LLVM's.
+/// The major version of `program`, if it is one of LLVM's. Each build of it is asked only once, since
+/// a run of a suite may have thousands of failing calls.
 fn llvm_version(program: PathBuf) -> Option<u32> {
+    type Build = (PathBuf, u64, SystemTime);
+    static KNOWN: Mutex<BTreeMap<Build, Option<u32>>> = Mutex::new(BTreeMap::new());
+    let file = fs::metadata(&program).ok()?;
+    let build = (program.clone(), file.len(), file.modified().ok()?);
+    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&version) = known().get(&build) {
+        return version;
+    }
+    let printed = ask_version(&program)?;
+    let version = printed
+        .split_once_str("LLVM version ")
+        .and_then(|(_, rest)| leading_number(rest));
+    known().insert(build, version);
+    version
+}
+
+fn ask_version(program: &Path) -> Option<Vec<u8>> {
     let mut command = Command::new(program);
     command.arg("--version").env_remove("FILECHECK_OPTS");
-    let printed = command.stdin(Stdio::null()).output().ok()?.stdout;
-    leading_number(printed.split_once_str("LLVM version ")?.1)
+    Some(command.stdin(Stdio::null()).output().ok()?.stdout)
 }
 
 fn leading_number(text: &[u8]) -> Option<u32> {

@@ -41,24 +41,27 @@ fn the_filecheck_on_path_decides_unless_the_variable_does() {
     sandbox.llvm_version = None;
     assert_eq!(status(&sandbox), 0);
 
-    // A file that this process wrote could still be open in a child of another test, and not run.
-    sandbox.write(
-        "script",
-        "#!/bin/sh\nread -r line < \"${0%/*}/version\"\necho \"$line\"\n",
-    );
-    let mut install = Command::new("install");
-    install
-        .args(["script", "FileCheck"])
-        .current_dir(sandbox.path());
-    assert!(install.status().unwrap().success());
     for (version, expected) in [
         ("  LLVM version 23.0.0git", 0),
         ("FileCheck 1.0", 0),
         ("Debian LLVM version 22.1.8", 2),
     ] {
-        sandbox.write("version", format!("{version}\n"));
-        assert_eq!(status(&sandbox), expected, "{version}");
+        // A file that this process wrote could still be open in a child of another test, and not run.
+        let script = format!("#!/bin/sh\necho >> \"$0.calls\"\necho '{version}'\n");
+        sandbox.write("script", script);
+        let mut install = Command::new("install");
+        install
+            .args(["script", "FileCheck"])
+            .current_dir(sandbox.path());
+        assert!(install.status().unwrap().success());
+        assert_eq!(
+            [status(&sandbox), status(&sandbox)],
+            [expected; 2],
+            "{version}"
+        );
     }
+    let calls = std::fs::read(sandbox.path().join("FileCheck.calls")).unwrap();
+    assert_eq!(calls.len(), 3, "each build is asked once");
     sandbox.llvm_version = Some("23");
     assert_eq!(status(&sandbox), 0);
 }
