@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::Invocation;
 
 /// The most symbolic links that Linux follows.
-const MOST_LINKS: usize = 40;
+pub const MOST_LINKS: usize = 40;
 
 impl Invocation<'_> {
     /// Opens a file to read. A regular file is read only up to its current length, so that

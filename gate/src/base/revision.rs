@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use rlit_lit::Host;
+use rlit_tool::files::MOST_LINKS;
 
 use super::git::{Error, Repository};
 use crate::paths::real;
@@ -191,7 +192,6 @@ impl Revision {
 
     /// What reading `path` gave at the revision, if the file was there.
     pub fn text(&self, path: &Path) -> Option<Vec<u8>> {
-        const MOST_LINKS: usize = 40;
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
             let target = match self.changed.get(&path) {

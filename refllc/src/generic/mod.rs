@@ -28,6 +28,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Location, Result};
 pub use crate::ir::Extension;
+use crate::target::{Generation, Subtarget};
 pub use known::Known;
 pub use op::{Access, Op};
 
@@ -297,6 +298,18 @@ impl Function {
         let (source, amount) = self.as_binary(value, op)?;
         let amount = u32::try_from(self.small(amount)?).ok()?;
         (amount < self[value].bits).then_some((source, amount))
+    }
+
+    /// The word whose upper half `data` is, if the target can store that half with no shift.
+    pub fn stored_upper_half(
+        &self,
+        data: Value,
+        access: Access,
+        target: &Subtarget,
+    ) -> Option<Value> {
+        let (word, amount) = self.as_shift(data, Op::LShr)?;
+        let is_upper_half = (self[word].bits, amount) == (32, 16) && access.bytes <= 2;
+        (is_upper_half && target.since(Generation::Gfx9)).then_some(word)
     }
 
     /// An address as a base and a constant number of bytes.

@@ -71,9 +71,8 @@ impl Selector<'_> {
         {
             data = self.f.operand(data, 0);
         }
-        let (word, amount) = self.f.as_shift(data, Op::LShr)?;
-        let is_upper_half = (self.f[word].bits, amount) == (32, 16) && access.bytes <= 2;
-        (is_upper_half && self.target.since(Generation::Gfx9)).then(|| self.reg(word).slice(1, 1))
+        let word = self.f.stored_upper_half(data, access, self.target)?;
+        Some(self.reg(word).slice(1, 1))
     }
 
     pub(super) fn store(&mut self, value: Value, access: Access) {

@@ -51,9 +51,8 @@ pub fn stored_half(s: &mut Site<'_>, value: Value) -> Option<Value> {
     };
     let data = s.f.operand(value, 0);
     let shifted = s.f.as_unary(data, Op::Trunc).unwrap_or(data);
-    let (word, amount) = s.f.as_shift(shifted, Op::LShr)?;
-    let is_upper_half = (s.f[word].bits, amount) == (32, 16) && access.bytes <= 2;
-    if is_upper_half && s.f.has_one_use(shifted) && s.target.since(Generation::Gfx9) {
+    let word = s.f.stored_upper_half(shifted, access, s.target)?;
+    if s.f.has_one_use(shifted) {
         let copy = s.f.push(Op::Copy, 32, &[word]);
         let half = s.f.shift(Op::LShr, copy, 16);
         let data = s.f.resize(Op::AnyExt, half, s.f[data].bits);
