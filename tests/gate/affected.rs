@@ -33,6 +33,17 @@ fn a_plain_pass_does_not_excuse_a_test_from_the_gate() {
 }
 
 #[test]
+fn a_line_that_passed_beside_a_failing_one_is_not_excused_from_the_gate() {
+    let loose = MUL.replacen("v_mul_lo_u32 v0, v0, v1", "v_mul_lo_u32 v0", 1);
+    let text = format!("{loose}; RUN: grep yes %S/Inputs/extra\n");
+    let suite = suite_of(&[("mul.t", &text), ("Inputs/extra", "no")]);
+    suite.run("--gate --affected .").gives(&["FAIL mul.t"]);
+    let run = suite.write("Inputs/extra", "yes").run("--affected .");
+    run.gives(&["PASS mul.t"]).prints("skipped 8 of 9");
+    suite.run("--gate --affected .").gives(&["FAIL mul.t"]);
+}
+
+#[test]
 fn a_test_that_differs_from_the_base_always_runs() {
     let Some(suite) = committed(&[("a.t", HAND_WRITTEN), ("b.t", HAND_WRITTEN)]) else {
         return;

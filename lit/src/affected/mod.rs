@@ -1,7 +1,7 @@
 //! `--affected`: skips each RUN line that passed before, and whose result can't have changed.
 //!
 //! `program` gives every function of a tool a fingerprint, and a probe that shows whether a run
-//! enters it. `units` finds what else a line depends on. After a test passes, `notes` keeps both.
+//! enters it. `units` finds what else a line depends on. After a line passes, `notes` keeps both.
 //! Next time the line is skipped if all of that is still the same. Any doubt is a `Reason` to run.
 
 mod notes;

@@ -3,7 +3,7 @@
 //! A note says that a unit passed with certain inputs, using certain [`Version`]s of its tools. That
 //! stays true whatever happens later, so notes need no earlier link to compare with, and those of
 //! different runs can be mixed freely. A unit also keeps the note before its latest, so that taking
-//! back an edit costs no run.
+//! back an edit costs no run. A failure replaces both.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -32,7 +32,8 @@ struct Note {
     conditions: Conditions,
     scrutiny: Scrutiny,
     /// For each process, the index of its tool's table and the numbers of the versions it used.
-    uses: Vec<(usize, Set)>,
+    /// `None` if the unit failed.
+    uses: Option<Vec<(usize, Set)>>,
 }
 
 /// Numbers the versions of one tool's parts, in the order in which they were first used. Lines that
@@ -105,11 +106,30 @@ impl Notes {
             let table = self.table_for(tool.path());
             uses.push((table, self.tables[table].number(versions, tool)));
         }
-        let note = Note {
-            conditions,
-            scrutiny,
-            uses,
-        };
+        self.insert(
+            test,
+            Note {
+                conditions,
+                scrutiny,
+                uses: Some(uses),
+            },
+        );
+    }
+
+    /// Notes that a unit of `test` has failed, so that it runs next time whatever changes.
+    pub fn add_failure(&mut self, test: &OsStr, conditions: Conditions) {
+        self.retain(test, |command| command != conditions.command);
+        self.insert(
+            test,
+            Note {
+                conditions,
+                scrutiny: Scrutiny::Verdict,
+                uses: None,
+            },
+        );
+    }
+
+    fn insert(&mut self, test: &OsStr, note: Note) {
         let notes = self.tests.entry(test.into()).or_default();
         notes.insert(0, note);
         keep_latest(notes, 2);
@@ -150,7 +170,8 @@ impl Notes {
                 continue;
             }
             (self.tests.values_mut()).for_each(|notes| keep_latest(notes, 1));
-            let uses = self.tests.values_mut().flatten().flat_map(|n| &mut n.uses);
+            let notes = self.tests.values_mut().flatten();
+            let uses = notes.flat_map(|note| &mut note.uses).flatten();
             let sets = uses.filter_map(|(table, set)| (*table == index).then_some(set));
             table.compact(sets.collect());
         }
@@ -168,7 +189,7 @@ fn keep_latest(notes: &mut Vec<Note>, count: usize) {
 }
 
 impl Note {
-    /// Whether all that the unit depended on is as it was.
+    /// Whether the unit passed, and all that it depended on is as it was.
     fn check(
         &self,
         now: &Conditions,
@@ -176,6 +197,7 @@ impl Note {
         tools: &[&Tool],
         tables: &mut [Table],
     ) -> Result<(), Outdated> {
+        let uses = self.uses.as_ref().ok_or(Reason::LineFailed)?;
         let then = &self.conditions;
         let differences = [
             (then.config != now.config, Reason::Config),
@@ -186,7 +208,7 @@ impl Note {
         if let Some((_, reason)) = differences.into_iter().find(|(differs, _)| *differs) {
             return Err(reason.into());
         }
-        for (table, used) in &self.uses {
+        for (table, used) in uses {
             let table = &mut tables[*table];
             let tool = tools.iter().find(|tool| tool.path() == table.tool);
             let tool = tool.ok_or(Reason::Command)?;

@@ -21,8 +21,10 @@ pub enum Reason {
     DamagedNotes,
     #[error("rlit changed")]
     Rlit,
+    #[error("the line failed last time")]
+    LineFailed,
     #[error("the test failed last time")]
-    FailedLastTime,
+    TestFailed,
     #[error("the test is expected to fail")]
     ExpectsFailure,
     #[error("the test differs from the base")]

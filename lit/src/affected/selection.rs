@@ -1,4 +1,4 @@
-//! Chooses the lines of one test that must run, and notes them once the test has passed.
+//! Chooses the lines of one test that must run, and notes their results.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use super::{Affected, Folder, Scrutiny, hash, lock};
 use crate::analysis::RunLine;
 use crate::exec::{Executor, LineResult, Options, Outcome};
 use crate::result::ResultCode;
-use crate::shell::Program;
+use crate::shell::{Program, Trace};
 use crate::test::Test;
 use crate::warm::Probes;
 
@@ -61,9 +61,9 @@ impl Affected {
                 reason: Some(reason),
             }],
         };
-        if scrutiny != Scrutiny::Verdict && choices.iter().any(|choice| choice.reason.is_some()) {
+        if let Some(reason) = reason_to_run_all(&choices, subject.options) {
             for choice in &mut choices {
-                choice.reason.get_or_insert(Reason::WholeTest);
+                choice.reason.get_or_insert_with(|| reason.clone());
             }
         }
         let mut tally = lock(&self.tally);
@@ -148,8 +148,6 @@ impl Affected {
         let Subject { test, options, .. } = subject;
         if subject.expects_failure {
             return Err(Reason::ExpectsFailure);
-        } else if options.failed_last_time {
-            return Err(Reason::FailedLastTime);
         } else if options.scrutiny == Scrutiny::Changed {
             return Err(Reason::DiffersFromBase);
         }
@@ -161,6 +159,16 @@ impl Affected {
             checked => checked,
         }
     }
+}
+
+/// Why no line of the test can be skipped, whatever its own notes say.
+fn reason_to_run_all(choices: &[Choice], options: &Options) -> Option<Reason> {
+    let mut reasons = choices.iter().flat_map(|choice| &choice.reason);
+    // A run without notes doesn't say which line failed.
+    if options.failed_last_time && !reasons.clone().any(|reason| *reason == Reason::LineFailed) {
+        return Some(Reason::TestFailed);
+    }
+    (options.scrutiny != Scrutiny::Verdict && reasons.next().is_some()).then_some(Reason::WholeTest)
 }
 
 impl Selection {
@@ -194,26 +202,40 @@ impl Selection {
         (tools.filter_map(|tool| Some((tool.path(), tool.probes.as_deref()?)))).collect()
     }
 
-    /// Brings the notes of `test` up to date. Only a plain pass is noted.
+    /// Brings the notes of `test` up to date. They are dropped, unless the test's result is just
+    /// that of its lines.
     pub(crate) fn note(&self, test: &Test, outcome: &Outcome) {
         let (notes, name) = (&self.folder.notes, name(test));
-        match outcome.result.code {
+        let result = &outcome.result;
+        let is_plain = result.attempts <= 1 && result.warnings.is_empty();
+        let has_failed_line = self.choices.iter().any(|choice| choice.has_failed(outcome));
+        match result.code {
             ResultCode::Unaffected => return,
-            ResultCode::Pass if !outcome.must_run_again && outcome.result.warnings.is_empty() => {}
+            ResultCode::Pass if is_plain && !outcome.must_run_again => {}
+            ResultCode::Fail if is_plain && has_failed_line => {}
             _ => return lock(notes).retain(name, |_| false),
         }
-        // A part of a test can't be compared as strictly as the whole.
-        let mut scrutiny = Scrutiny::Verdict;
-        if outcome.filtered_lines == 0 {
-            scrutiny = self.scrutiny;
+        let is_whole = outcome.filtered_lines == 0;
+        if is_whole {
             let units = self.choices.iter().flat_map(|choice| &choice.conditions);
             lock(notes).retain(name, |command| units.clone().any(|c| c.command == command));
         }
+        // The stricter modes pass only a whole test.
+        let scrutiny = match is_whole && !has_failed_line {
+            true => self.scrutiny,
+            false => Scrutiny::Verdict,
+        };
         let mut contents = Contents::default();
         for choice in self.choices.iter().filter(|choice| choice.reason.is_some()) {
+            let Some(conditions) = choice.conditions else {
+                continue;
+            };
+            if choice.has_failed(outcome) {
+                lock(notes).add_failure(name, conditions);
+                continue;
+            }
             // A file that changed while the test ran may have been read in either state.
-            if let Some(conditions) = choice.conditions
-                && contents.hash(&choice.unit.inputs) == Ok(conditions.inputs)
+            if contents.hash(&choice.unit.inputs) == Ok(conditions.inputs)
                 && let Some(runs) = choice.runs(outcome)
             {
                 lock(notes).add(name, (conditions, scrutiny), &runs);
@@ -223,6 +245,11 @@ impl Selection {
 }
 
 impl Choice {
+    fn has_failed(&self, outcome: &Outcome) -> bool {
+        let lines = self.unit.lines.iter().map(|&index| &outcome.lines[index]);
+        lines.flat_map(|line| &line.trace).any(Trace::has_failed)
+    }
+
     /// What each process of the unit used, if that is known of them all.
     fn runs(&self, outcome: &Outcome) -> Option<Vec<(&Tool, Vec<Version>)>> {
         let mut runs = Vec::new();

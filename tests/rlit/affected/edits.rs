@@ -17,6 +17,11 @@ fn failures(run: &Run) -> BTreeSet<String> {
     failed.collect()
 }
 
+fn accept_failures(compiler: &Compiler, run: &Run) {
+    let features = failures(run).into_iter().filter(|name| name != "mixed");
+    features.for_each(|feature| compiler.accept(&feature));
+}
+
 /// Makes every edit in a random order. Now and then it runs only a part of the suite, or takes an
 /// edit back.
 fn check(compiler: Option<Compiler>, seed: u64) {
@@ -25,6 +30,11 @@ fn check(compiler: Option<Compiler>, seed: u64) {
     };
     let features = Vec::from_iter(features().filter(|&name| name != "spawning"));
     features.iter().for_each(|feature| compiler.accept(feature));
+    // An edit fails only some lines of this test.
+    let lines = features
+        .iter()
+        .map(|f| compiler.suite.read(&format!("{f}.t")));
+    compiler.suite.write("mixed.t", String::from_iter(lines));
     compiler.suite.run("--affected .").exits(0);
     let (mut random, mut edits) = (fastrand::Rng::with_seed(seed), edits());
     random.shuffle(&mut edits);
@@ -46,14 +56,14 @@ fn check(compiler: Option<Compiler>, seed: u64) {
         );
         ran.extend(run.results());
         counts.extend((!BROAD_EDITS.contains(&edit)).then_some((ran.len(), edit)));
-        failures(&run).iter().for_each(|name| compiler.accept(name));
+        accept_failures(&compiler, &run);
         compiler.suite.run("--affected .").exits(0);
         if random.u8(..6) == 0 {
             // The tests that the edit broke now expect it, so the same ones fail without it.
             compiler.toggle(edit);
             let run = compiler.suite.run("--affected .");
             assert_eq!(failures(&run), failures(&whole), "without {edit}: {run}");
-            failures(&run).iter().for_each(|name| compiler.accept(name));
+            accept_failures(&compiler, &run);
         }
     }
     // A mode that ran everything would be safe too.

@@ -35,7 +35,7 @@ fn skipped_tests_count_as_unaffected_and_only_with_the_option() {
     second.gives(&["FAIL b.t"]).exits(1).prints("Unaffected: 1");
     second
         .prints("skipped 1 of 2 RUN lines")
-        .prints("1  the test failed last time");
+        .prints("1  the line failed last time");
     second.prints("Unaffected Tests (1):\n  s :: a.t");
     assert!(!second.stdout.contains("Passed"), "{second}");
     assert!(
@@ -153,6 +153,32 @@ fn a_test_that_failed_in_a_plain_run_runs_again() {
     suite.write("Inputs/answer", "no").run(".").exits(1);
     let run = suite.write("Inputs/answer", "yes").run("--affected .");
     run.gives(&["PASS a.t"]).prints("failed last time");
+}
+
+#[test]
+fn of_a_failed_test_only_the_failed_line_and_those_that_never_ran_run_again() {
+    let script = format!("{PASSES}{READS_INPUT}RUN: grep yes %S/Inputs/other\n");
+    let files = [
+        ("a.t", &*script),
+        ("Inputs/answer", "no"),
+        ("Inputs/other", "no"),
+    ];
+    let suite = Suite::new("side-by-side = false", &files);
+    let run = || suite.run("--affected --no-digest .");
+    run().gives(&["FAIL a.t"]).prints("skipped 0 of 3");
+    run().gives(&["FAIL a.t"]).prints("skipped 1 of 3");
+    suite.write("Inputs/answer", "yes");
+    run().gives(&["FAIL a.t"]).prints("skipped 1 of 3");
+    suite.write("Inputs/other", "yes");
+    run().gives(&["PASS a.t"]).prints("skipped 2 of 3");
+    run().gives(&[]);
+}
+
+#[test]
+fn a_test_that_failed_on_each_retry_runs_whole() {
+    let suite = Suite::new("", &[("a.t", "ALLOW_RETRIES: 1\nRUN: true\nRUN: false\n")]);
+    suite.run("--affected .").exits(1);
+    suite.run("--affected .").exits(1).prints("skipped 0 of 2");
 }
 
 #[test]
