@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::SystemTime;
 use std::{env, fs};
 
 use bstr::ByteSlice;
-use rlit_tool::Invocation;
+use rlit_tool::{Invocation, lock};
 
 /// Holds the major version of LLVM to follow, whatever is installed.
 const VERSION_VARIABLE: &str = "FILECHECK_LLVM_VERSION";
@@ -59,15 +59,14 @@ fn llvm_version(program: PathBuf) -> Option<u32> {
     static KNOWN: Mutex<BTreeMap<Build, Option<u32>>> = Mutex::new(BTreeMap::new());
     let file = fs::metadata(&program).ok()?;
     let build = (program.clone(), file.len(), file.modified().ok()?);
-    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(&version) = known().get(&build) {
+    if let Some(&version) = lock(&KNOWN).get(&build) {
         return version;
     }
     let printed = ask_version(&program)?;
     let version = printed
         .split_once_str("LLVM version ")
         .and_then(|(_, rest)| leading_number(rest));
-    known().insert(build, version);
+    lock(&KNOWN).insert(build, version);
     version
 }
 

@@ -28,15 +28,9 @@ pub mod shell;
 pub mod test;
 mod warm;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use console::Console;
 pub use error::{Diagnostic, Error, Level};
 pub use host::Host;
 pub use python::cmake_launcher;
+pub use rlit_tool::lock;
 pub use session::Session;
-
-/// Locks `mutex` even after a panic, which fails one test while the others go on.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

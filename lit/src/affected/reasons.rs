@@ -105,8 +105,8 @@ impl Tally {
 /// Functions that are gone are counted, but have no name any more.
 fn changed_functions(tool: &Path, count: usize, mut names: Vec<String>) -> String {
     names.truncate(MOST_NAMES);
-    let plural = if count == 1 { "" } else { "s" };
-    let text = format!("{count} function{plural} changed in {}", name(tool));
+    let functions = rlit_tool::text::count(count, "function");
+    let text = format!("{functions} changed in {}", name(tool));
     match names.len() {
         0 => text,
         shown if shown < count => format!("{text}: {}, ...", names.join(", ")),

@@ -84,6 +84,7 @@ pub struct Options<'a> {
     /// Skip the lines that this finds unaffected. Only [`Executor::run`] does so.
     pub affected: Option<&'a Affected>,
     pub scrutiny: Scrutiny,
+    /// The suite's record of test times has the test as failed.
     pub failed_last_time: bool,
     /// What `affected` chose. The executor fills this in.
     pub selection: Option<&'a Selection>,

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::record::Record;
 use crate::analysis::RunLine;
 use crate::config::Config;
+use crate::lock;
 use crate::shell::{Cold, CommandResult, Launch};
 use crate::test::Test;
 
@@ -31,7 +32,7 @@ pub struct ToolUse {
 
 impl Usage {
     pub(super) fn add(&self, test: &Test, lines: &[RunLine], record: &Record) {
-        let mut tools = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tools = lock(&self.0);
         let mut count = |program: PathBuf, launch: Launch, time| {
             let tool = tools
                 .entry((program, launch))
@@ -80,7 +81,7 @@ impl Usage {
 
     /// Every tool that ran, sorted by total time, the longest first.
     pub fn tools(&self) -> Vec<ToolUse> {
-        let tools = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let tools = lock(&self.0);
         let mut tools = Vec::from_iter(tools.values().cloned());
         tools.sort_by_key(|tool| std::cmp::Reverse((tool.time, tool.runs)));
         tools

@@ -11,7 +11,7 @@ mod worker;
 
 use std::path::{Path, PathBuf};
 use std::process::Child;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::process::Pid;
 use serde::de::DeserializeOwned;
@@ -21,6 +21,7 @@ pub use start::cmake_launcher;
 pub(crate) use worker::run;
 
 use crate::config::Group;
+use crate::lock;
 use crate::{Error, guard};
 use channel::Channel;
 use worker::Workers;
@@ -90,7 +91,7 @@ impl Helper {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

@@ -5,8 +5,9 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use crate::lock;
 use crate::select::Job;
 
 pub struct Queue<'a> {
@@ -37,7 +38,7 @@ impl<'a> Queue<'a> {
     /// The next job for the thread that has just `finished` another, as an index.
     pub fn next(&self, finished: Option<usize>) -> Option<usize> {
         let group_of = |index: usize| self.jobs[index].test.parallelism_group();
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = lock(&self.state);
         let State { unseen, groups } = &mut *state;
         if let Some(group) = finished.and_then(group_of) {
             let group = groups.entry(&group.name).or_default();

@@ -7,13 +7,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use fancy_regex::{Expr, NoExpand, Regex};
 use memchr::memmem::Finder;
 
 use super::python;
 use crate::config::{Config, Substitution, Syntax};
+use crate::lock;
 use crate::python::PythonConfig;
 use crate::shell::literal;
 
@@ -56,7 +57,7 @@ impl SubstitutionCache {
         let list = &config.substitutions;
         let key = (Arc::as_ptr(list).addr(), config.lit_release);
         let prepare = || (Arc::clone(list), Arc::new(Substitutions::new(config)));
-        let mut cache = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = lock(&self.0);
         Arc::clone(&cache.entry(key).or_insert_with(prepare).1)
     }
 }

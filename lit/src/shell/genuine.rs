@@ -5,9 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bstr::ByteSlice;
+
+use crate::lock;
 
 /// Strings that identify a program, which contains all of them in every release. rlit's own
 /// FileCheck has them too.
@@ -38,7 +40,7 @@ pub fn is_genuine(file: &Path, messages: Messages) -> bool {
         data.ctime(),
         data.ctime_nsec(),
     );
-    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut known = lock(&KNOWN);
     *known.entry((version, messages)).or_insert_with(|| {
         let is_executable = data.mode() & 0o111 != 0;
         is_executable && has_messages(file, messages).unwrap_or(false)

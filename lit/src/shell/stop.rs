@@ -1,7 +1,7 @@
 //! Ends a test from another thread.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, test_kill_process_group};
@@ -9,6 +9,7 @@ use rustix::process::{Pid, Signal, test_kill_process_group};
 use super::fifos::{self, Mentioned};
 use super::kill;
 use crate::guard;
+use crate::lock;
 
 /// The exit status of a command that was stopped.
 pub const KILLED: i32 = -Signal::KILL.as_raw();
@@ -128,6 +129,6 @@ impl Stop {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }

@@ -6,13 +6,14 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::process::{Binding, WarmProcess};
 use super::sources::{Moment, Sources};
 use super::{Cold, Fork, Request, vetting};
+use crate::lock;
 use crate::shell::TEST_NAME_VARIABLE;
 
 const SERVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/warm_server.so"));
@@ -86,7 +87,7 @@ impl Pool {
 
     fn slot_for(&self, request: &Request) -> Arc<Slot> {
         let team = rayon::current_thread_index().unwrap_or(0) / TEAM_SIZE;
-        let mut teams = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut teams = lock(&self.slots);
         let slots = teams.entry(team).or_default();
         let slot = match slots.iter().position(|slot| slot.identity.matches(request)) {
             Some(index) => slots.remove(index),

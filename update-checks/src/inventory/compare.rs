@@ -1,5 +1,6 @@
 //! Compares two inventories: finds a successor for each old assertion, and gathers the differences.
 
+use rlit_tool::text::some_of;
 use rustc_hash::FxHashMap;
 
 use super::assertion::Assertion;
@@ -195,12 +196,7 @@ impl<'m> Matcher<'m> {
         }
         for (mut loss, mut names) in losses {
             names.dedup();
-            let rest = names.len().saturating_sub(MOST_NAMED);
-            names.truncate(MOST_NAMED);
-            loss.message += &format!(" on {}", names.join(", "));
-            if rest > 0 {
-                loss.message += &format!(" and {rest} more");
-            }
+            loss.message += &format!(" on {}", some_of(&names, MOST_NAMED));
             comparison.losses.push(loss);
         }
         for (new, predecessor) in self.new.iter().zip(&self.predecessors) {

@@ -364,7 +364,7 @@ impl<'a> Test<'a> {
 pub fn can_regenerate(path: &Path, text: &[u8]) -> bool {
     let has_runs =
         || Test::read(path, text, Reading::default()).map_or(true, |test| !test.runs().is_empty());
-    matches!(Origin::of(text), Origin::Generated(_)) && has_runs()
+    crate::is_generated(text) && has_runs()
 }
 
 pub(crate) fn no_run_line(tool: &str) -> Error {
